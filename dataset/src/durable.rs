@@ -1,0 +1,104 @@
+//! Files that are either whole or absent after a crash, and folders with one writer.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::DatasetError;
+use crate::error::Result;
+
+const LOCK: &str = ".lock";
+/// LeRobot globs `*.parquet`, so unfinished files need an ending of their own.
+const UNFINISHED: &str = "partial";
+
+/// Replaces `path` with `bytes` in one step, and returns once they are on the disk.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let unfinished = unfinished(path);
+    let attempt = || {
+        fs::create_dir_all(folder_of(path))?;
+        let mut file = File::create(&unfinished)?;
+        file.write_all(bytes)?;
+        file.sync_all()
+    };
+    attempt().map_err(DatasetError::io(path)).inspect_err(|_| drop(fs::remove_file(&unfinished)))?;
+    rename(&unfinished, path)
+}
+
+/// [`write`] for a value as JSON.
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write(path, &serde_json::to_vec_pretty(value).map_err(|cause| DatasetError::unsuitable(path, cause))?)
+}
+
+/// Reads a JSON file.
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let bytes = fs::read(path).map_err(DatasetError::io(path))?;
+    serde_json::from_slice(&bytes).map_err(|cause| DatasetError::damaged(path, cause))
+}
+
+/// Reads a JSON file that has a `format_version`, refusing one from a later release.
+pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T> {
+    let value: serde_json::Value = read_json(path)?;
+    if let Some(version) = value["format_version"].as_u64().filter(|&version| version > newest.into()) {
+        let cause = format!("format version {version} is newer than this showhow reads ({newest}); upgrade showhow");
+        return Err(DatasetError::unsuitable(path, cause));
+    }
+    T::deserialize(value).map_err(|cause| DatasetError::damaged(path, cause))
+}
+
+pub(crate) fn unfinished(path: &Path) -> PathBuf {
+    path.with_added_extension(UNFINISHED)
+}
+
+pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).map_err(DatasetError::io(to))?;
+    // Only Unix lets a folder be opened and flushed.
+    if cfg!(unix) {
+        File::open(folder_of(to)).and_then(|folder| folder.sync_all()).map_err(DatasetError::io(to))?;
+    }
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The sole right to write in a folder. It ends with this value or with the process.
+#[derive(Debug)]
+pub struct FolderLock {
+    _file: File,
+}
+
+impl FolderLock {
+    /// Takes `folder`, which must be new, empty, or hold `marker`: the file that the same kind of job writes first.
+    pub fn claim(folder: &Path, marker: &str) -> Result<Self> {
+        let is_ours = folder.join(marker).exists();
+        if !is_ours && holds_finished_files(folder)? {
+            return Err(DatasetError::unsuitable(
+                folder,
+                "holds other files, which stay as they are; choose a new or empty folder",
+            ));
+        }
+        fs::create_dir_all(folder).map_err(DatasetError::io(folder))?;
+        let file = File::create(folder.join(LOCK)).map_err(DatasetError::io(folder))?;
+        match file.try_lock() {
+            Ok(()) => Ok(Self { _file: file }),
+            Err(TryLockError::WouldBlock) => Err(DatasetError::Locked(folder.into())),
+            Err(TryLockError::Error(cause)) => Err(DatasetError::io(folder)(cause)),
+        }
+    }
+}
+
+fn holds_finished_files(path: &Path) -> Result<bool> {
+    if !path.is_dir() {
+        return Ok(path.exists() && !path.ends_with(LOCK) && path.extension() != Some(UNFINISHED.as_ref()));
+    }
+    for entry in fs::read_dir(path).map_err(DatasetError::io(path))? {
+        if holds_finished_files(&entry.map_err(DatasetError::io(path))?.path())? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

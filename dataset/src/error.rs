@@ -1,0 +1,58 @@
+//! What can go wrong with files, and with datasets among them.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+/// Each message names the file and the cause.
+#[derive(Debug, thiserror::Error)]
+pub enum DatasetError {
+    /// The folder is not a dataset.
+    #[error("{0}: no dataset here (meta/info.json is missing); give the folder that holds `meta` and `data`")]
+    Missing(PathBuf),
+    /// The operating system refused.
+    #[error("{path}: {cause}")]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The refusal.
+        cause: std::io::Error,
+    },
+    /// A file's content cannot be right.
+    #[error("{path}: truncated or damaged ({cause}); restore it from a copy")]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+        /// What gave it away.
+        cause: String,
+    },
+    /// The data is sound, but cannot serve the request.
+    #[error("{path}: {cause}")]
+    Unsuitable {
+        /// The file or folder.
+        path: PathBuf,
+        /// Why, and what to do.
+        cause: String,
+    },
+    /// Another process holds the folder.
+    #[error("{0}: another process is writing here; wait for it, or choose another folder")]
+    Locked(PathBuf),
+}
+
+impl DatasetError {
+    /// For `map_err`: an I/O error at `path`.
+    pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+
+    /// A [`DatasetError::Damaged`].
+    pub fn damaged(path: &Path, cause: impl Display) -> Self {
+        Self::Damaged { path: path.into(), cause: cause.to_string() }
+    }
+
+    /// A [`DatasetError::Unsuitable`].
+    pub fn unsuitable(path: &Path, cause: impl Display) -> Self {
+        Self::Unsuitable { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, DatasetError>;

@@ -1,0 +1,121 @@
+//! LeRobot's `meta/info.json`, and the description of a dataset that is drawn from it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{ACTION, ActionMeaning, STATE, Sidecar};
+
+pub(crate) const INFO: &str = "meta/info.json";
+pub(crate) const TASKS: &str = "meta/tasks.parquet";
+pub(crate) const VERSION: &str = "v3.0";
+pub(crate) const DATA_PATH: &str = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
+/// Columns that follow from an episode's place in its dataset.
+pub(crate) const BOOKKEEPING: [&str; 5] = ["timestamp", "frame_index", "episode_index", "index", "task_index"];
+
+/// Fills in one of LeRobot's path templates.
+pub(crate) fn file_path(template: &str, chunk: usize, file: usize) -> String {
+    template.replace("{chunk_index:03d}", &format!("{chunk:03}")).replace("{file_index:03d}", &format!("{file:03}"))
+}
+
+/// One column, as LeRobot describes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Feature {
+    /// Such as `float32`, `image` or `video`.
+    pub dtype: String,
+    /// `[1]` is a scalar.
+    pub shape: Vec<usize>,
+    /// A list, a map or null.
+    #[serde(default)]
+    pub names: Value,
+}
+
+impl Feature {
+    /// A `float32` vector with these column names.
+    pub fn vector(names: &[String]) -> Self {
+        Self { dtype: "float32".into(), shape: vec![names.len()], names: names.into() }
+    }
+
+    /// Whether it holds pictures.
+    pub fn is_visual(&self) -> bool {
+        matches!(self.dtype.as_str(), "image" | "video")
+    }
+
+    /// How many numbers one frame holds.
+    pub fn width(&self) -> usize {
+        self.shape.iter().fold(1, |width, &side| width.saturating_mul(side))
+    }
+
+    /// The names of the columns, if each has one.
+    pub fn column_names(&self) -> Option<Vec<String>> {
+        let names: Vec<String> = match &self.names {
+            Value::Object(map) if map.values().all(Value::is_u64) => {
+                let by_position: BTreeMap<_, _> = map.iter().map(|(name, at)| (at.as_u64(), name.clone())).collect();
+                by_position.into_values().collect()
+            }
+            Value::Object(map) => map.values().flat_map(Vec::<String>::deserialize).flatten().collect(),
+            list => Vec::deserialize(list).ok()?,
+        };
+        (names.len() == self.width()).then_some(names)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Info {
+    pub codebase_version: String,
+    pub fps: serde_json::Number,
+    pub features: BTreeMap<String, Feature>,
+    pub total_episodes: usize,
+    pub total_frames: usize,
+    pub data_path: String,
+    #[serde(default)]
+    pub robot_type: Option<String>,
+    #[serde(flatten)]
+    pub other: serde_json::Map<String, Value>,
+}
+
+/// What every episode of a dataset has in common.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Description {
+    /// Frames each second.
+    pub fps: f64,
+    /// Such as `panda`.
+    pub robot_type: Option<String>,
+    /// The columns, without LeRobot's indices and timestamp.
+    pub features: BTreeMap<String, Feature>,
+    /// Absent from other tools' datasets.
+    pub sidecar: Option<Sidecar>,
+}
+
+impl Description {
+    /// What the sidecar declares, or else what the column names imply.
+    pub fn action_meaning(&self) -> ActionMeaning {
+        let names = |feature: &str| self.features.get(feature).and_then(Feature::column_names);
+        match &self.sidecar {
+            Some(sidecar) => sidecar.action.clone(),
+            None => ActionMeaning::from_names(names(ACTION), names(STATE)),
+        }
+    }
+
+    /// The first difference that keeps two datasets from being used together, judged on the `wanted` features.
+    pub fn conflict_with(&self, other: &Self, wanted: impl Fn(&str) -> bool) -> Option<String> {
+        if self.fps != other.fps {
+            return Some(format!("it has {} frames a second, against {}", self.fps, other.fps));
+        }
+        for name in self.features.keys().chain(other.features.keys()).filter(|name| wanted(name)) {
+            let [ours, theirs] =
+                [self, other].map(|side| side.features.get(name).map(|it| (&it.dtype, &it.shape, it.column_names())));
+            let [our_units, their_units] =
+                [self, other].map(|side| side.sidecar.as_ref().and_then(|it| it.units.get(name)));
+            if ours.is_none() || theirs.is_none() {
+                return Some(format!("only one of them has the feature `{name}`"));
+            } else if ours != theirs || our_units != their_units {
+                return Some(format!("their features `{name}` differ in type, size, column names or units"));
+            }
+        }
+        let [ours, theirs] =
+            [self, other].map(|side| (side.action_meaning(), side.sidecar.as_ref().and_then(|it| it.frame.as_ref())));
+        (ours != theirs).then(|| "their actions differ in meaning or frame".into())
+    }
+}

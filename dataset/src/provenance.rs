@@ -1,0 +1,114 @@
+//! What showhow stores beside LeRobot's own files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::ActionMeaning;
+
+/// The version of the sidecar and of the provenance files.
+pub const FORMAT_VERSION: u32 = 1;
+pub(crate) const SIDECAR: &str = "meta/showhow.json";
+
+pub(crate) fn provenance_path(root: &Path, episode: usize) -> PathBuf {
+    root.join(format!("meta/provenance/episode-{episode:06}.json"))
+}
+
+/// What holds for a whole dataset.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sidecar {
+    /// See [`FORMAT_VERSION`].
+    pub format_version: u32,
+    /// What the actions mean.
+    pub action: ActionMeaning,
+    /// The frame of the poses, where it is known.
+    pub frame: Option<String>,
+    /// The unit of each column of a feature, where it is known.
+    pub units: BTreeMap<String, Vec<String>>,
+    /// The whole scenario, so that its scene can be built again; null if unknown.
+    pub scenario: Value,
+    /// The settings that made the dataset. Only the same settings may add to it.
+    pub origin: Value,
+}
+
+/// How an episode ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// How many stages of the task were reached.
+    pub stages: usize,
+    /// Whether the last was.
+    pub success: bool,
+}
+
+/// What an episode cost, with failed attempts and replays included.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Effort {
+    /// Demonstrations begun.
+    pub attempts: usize,
+    /// Time spent demonstrating, s.
+    pub demonstration_seconds: f64,
+    /// Time spent watching replays, s.
+    pub replay_seconds: f64,
+    /// Mechanical work of the hand on the arm, J. Braking counts as work.
+    pub hand_work: f64,
+}
+
+impl Effort {
+    /// The operator's whole time, s. Resetting the scene is not counted.
+    pub fn seconds(&self) -> f64 {
+        self.demonstration_seconds + self.replay_seconds
+    }
+}
+
+impl std::ops::AddAssign for Effort {
+    fn add_assign(&mut self, other: Self) {
+        self.attempts += other.attempts;
+        self.demonstration_seconds += other.demonstration_seconds;
+        self.replay_seconds += other.replay_seconds;
+        self.hand_work += other.hand_work;
+    }
+}
+
+/// How a recording was replayed. The errors and the jerkiness are those of the last pass.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ReplayRecord {
+    /// Such as `iterative`.
+    pub method: String,
+    /// Passes made.
+    pub passes: usize,
+    /// Root mean square distance from the recorded position at the same time, m.
+    pub tracking_error: f64,
+    /// The largest estimated force in any pass, N.
+    pub peak_force: f64,
+    /// Mean length of the second difference of the actions' translation, m.
+    pub jerkiness: f64,
+}
+
+/// Where one episode came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    /// Such as `kinesthetic`.
+    pub modality: String,
+    /// False only for a person.
+    pub simulated_operator: bool,
+    /// The name of the operator's profile.
+    pub operator: String,
+    /// Such as `sim`.
+    pub backend: String,
+    /// The arm's model, gains and limits.
+    pub setup: Value,
+    /// The run's seed.
+    pub seed: u64,
+    /// The number of the demonstration state.
+    pub initial_state: usize,
+    /// Which try at that state this was, from 0.
+    pub attempt: usize,
+    /// For a replayed recording.
+    pub replay: Option<ReplayRecord>,
+    /// How it ended.
+    pub outcome: Outcome,
+    /// What it cost.
+    pub effort: Effort,
+}

@@ -1,0 +1,211 @@
+//! Appends episodes. Each has files of its own, and counts once `meta/info.json` says so.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use arrow_array::builder::{ListBuilder, StringBuilder};
+use arrow_array::{ArrayRef, Float32Array, Int64Array};
+use serde_json::{Value, json};
+
+use crate::durable::{self, FolderLock};
+use crate::error::Result;
+use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, TASKS, VERSION, file_path};
+use crate::provenance::{SIDECAR, provenance_path};
+use crate::stats::Stats;
+use crate::{Dataset, DatasetError, Description, Episode, Feature, Matrix, Provenance, table};
+
+const FILES_PER_CHUNK: usize = 1000;
+const EPISODES_PATH: &str = "meta/episodes/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
+
+/// The one writer of a dataset.
+#[derive(Debug)]
+pub struct Writer {
+    root: PathBuf,
+    description: Description,
+    provenance: Vec<Option<Provenance>>,
+    frames: usize,
+    tasks: Vec<Arc<str>>,
+    stats: BTreeMap<String, Stats>,
+    _lock: FolderLock,
+}
+
+impl Writer {
+    /// Starts a dataset in `root`, or goes on with the one there if it has the same description.
+    pub fn open(root: &Path, description: Description) -> Result<Self> {
+        let _lock = FolderLock::claim(root, SIDECAR)?;
+        let (provenance, tasks, stats) = Default::default();
+        let mut writer = Self { root: root.into(), description, provenance, frames: 0, tasks, stats, _lock };
+        if Dataset::exists(root) {
+            writer.resume(&Dataset::open(root)?)?;
+        } else if root.join("data").exists() {
+            return Err(DatasetError::damaged(&root.join(INFO), "it is missing, although there are episodes"));
+        } else {
+            if let Some(sidecar) = &writer.description.sidecar {
+                durable::write_json(&root.join(SIDECAR), sidecar)?;
+            }
+            writer.commit()?;
+        }
+        Ok(writer)
+    }
+
+    /// The provenance of each finished episode.
+    pub fn finished(&self) -> &[Option<Provenance>] {
+        &self.provenance
+    }
+
+    /// Adds an episode, and returns once it is on the disk. After an error, drop the writer and open it again.
+    pub fn append(&mut self, episode: &Episode) -> Result<()> {
+        let matrices = self.numbers_of(episode)?;
+        let (index, length) = (self.provenance.len(), episode.frame_count());
+        let (chunk, file) = (index / FILES_PER_CHUNK, index % FILES_PER_CHUNK);
+        let task_indices = self.register_tasks(episode)?;
+
+        let schema = episode.frames.schema();
+        let mut columns: Vec<_> = schema
+            .fields()
+            .iter()
+            .map(|field| field.name().clone())
+            .zip(episode.frames.columns().iter().cloned())
+            .collect();
+        let timestamps =
+            Float32Array::from_iter_values((0..length).map(|frame| (frame as f64 / self.description.fps) as f32));
+        let bookkeeping = [
+            Arc::new(timestamps),
+            integers(0..length),
+            integers(std::iter::repeat_n(index, length)),
+            integers(self.frames..self.frames + length),
+            integers(task_indices),
+        ];
+        columns.extend(BOOKKEEPING.map(String::from).into_iter().zip(bookkeeping));
+        table::write(&self.root.join(file_path(DATA_PATH, chunk, file)), columns, None)?;
+
+        let summary = [
+            ("episode_index", index),
+            ("length", length),
+            ("data/chunk_index", chunk),
+            ("data/file_index", file),
+            ("dataset_from_index", self.frames),
+            ("dataset_to_index", self.frames + length),
+            ("meta/episodes/chunk_index", chunk),
+            ("meta/episodes/file_index", file),
+        ];
+        let mut columns = summary.map(|(name, value)| (name.to_owned(), integers([value]))).to_vec();
+        let mut tasks = ListBuilder::new(StringBuilder::new());
+        tasks.append_value(self.tasks.iter().filter(|task| episode.tasks.contains(task)).map(Some));
+        columns.push(("tasks".into(), Arc::new(tasks.finish())));
+        table::write(&self.root.join(file_path(EPISODES_PATH, chunk, file)), columns, None)?;
+
+        if let Some(provenance) = &episode.provenance {
+            durable::write_json(&provenance_path(&self.root, index), provenance)?;
+        }
+        self.count(episode, matrices);
+        let stats: BTreeMap<_, _> = self.stats.iter().map(|(name, stats)| (name, stats.to_json())).collect();
+        durable::write_json(&self.root.join("meta/stats.json"), &stats)?;
+        self.commit()
+    }
+
+    fn resume(&mut self, dataset: &Dataset) -> Result<()> {
+        if dataset.description() != &self.description {
+            let origin =
+                |description: &Description| description.sidecar.as_ref().map_or(Value::Null, |it| it.origin.clone());
+            let (stored, asked) = (origin(dataset.description()), origin(&self.description));
+            let changed =
+                stored.as_object().and_then(|settings| settings.iter().find(|(name, value)| asked[name] != **value));
+            let what = changed.map_or("scenario or features", |(name, _)| name);
+            let cause = format!(
+                "holds a dataset made with another {what}; repeat its settings to add to it, or choose another folder"
+            );
+            return Err(DatasetError::unsuitable(&self.root, cause));
+        }
+        self.tasks = dataset.tasks.values().cloned().collect();
+        for episode in dataset.episodes(|_| true) {
+            let episode = episode?;
+            self.count(&episode, self.numbers_of(&episode)?);
+        }
+        Ok(())
+    }
+
+    /// The numeric features, checked against the description.
+    fn numbers_of(&self, episode: &Episode) -> Result<Vec<(String, Matrix)>> {
+        let numeric = self.description.features.iter().filter(|(_, it)| !it.is_visual() && it.dtype != "string");
+        numeric
+            .map(|(name, feature)| {
+                let is_sound = |it: &Matrix| {
+                    it.width == feature.width() && it.height() > 0 && it.values.iter().all(|value| value.is_finite())
+                };
+                let unsound = || {
+                    DatasetError::unsuitable(
+                        &self.root,
+                        format!("the new episode's `{name}` is missing, of another size, or not finite"),
+                    )
+                };
+                Ok((name.clone(), episode.matrix(name).filter(is_sound).ok_or_else(unsound)?))
+            })
+            .collect()
+    }
+
+    fn count(&mut self, episode: &Episode, matrices: Vec<(String, Matrix)>) {
+        for (name, matrix) in matrices {
+            self.stats.entry(name).or_default().add(&matrix);
+        }
+        self.frames += episode.frame_count();
+        self.provenance.push(episode.provenance.clone());
+    }
+
+    /// Each frame's task index. The table of tasks is rewritten when it grows.
+    fn register_tasks(&mut self, episode: &Episode) -> Result<Vec<usize>> {
+        let known = self.tasks.len();
+        let mut index_of = |task: &Arc<str>| {
+            self.tasks.iter().position(|other| other == task).unwrap_or_else(|| {
+                self.tasks.push(task.clone());
+                self.tasks.len() - 1
+            })
+        };
+        let indices = episode.tasks.iter().map(&mut index_of).collect();
+        if self.tasks.len() > known {
+            let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks));
+            let columns =
+                vec![("task_index".into(), integers(0..self.tasks.len())), ("task".into(), texts as ArrayRef)];
+            // LeRobot looks tasks up by a pandas index of their texts.
+            let column = |name, pandas, numpy| json!({"name": name, "field_name": name, "pandas_type": pandas, "numpy_type": numpy, "metadata": null});
+            let described = [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
+            let pandas = json!({"index_columns": ["task"], "column_indexes": [], "columns": described});
+            table::write(&self.root.join(TASKS), columns, Some(pandas.to_string()))?;
+        }
+        Ok(indices)
+    }
+
+    fn commit(&self) -> Result<()> {
+        let Description { fps, robot_type, mut features, .. } = self.description.clone();
+        for name in BOOKKEEPING {
+            let dtype = if name == "timestamp" { "float32" } else { "int64" };
+            features.insert(name.into(), Feature { dtype: dtype.into(), shape: vec![1], names: Value::Null });
+        }
+        let other = [
+            ("total_tasks", json!(self.tasks.len())),
+            ("chunks_size", json!(FILES_PER_CHUNK)),
+            ("data_files_size_in_mb", json!(100)),
+            ("video_files_size_in_mb", json!(200)),
+            ("video_path", Value::Null),
+            ("splits", json!({"train": format!("0:{}", self.provenance.len())})),
+        ];
+        let info = Info {
+            codebase_version: VERSION.into(),
+            fps: serde_json::Number::from_f64(fps)
+                .filter(|_| fps.fract() != 0.0)
+                .unwrap_or_else(|| (fps as u64).into()),
+            features,
+            total_episodes: self.provenance.len(),
+            total_frames: self.frames,
+            data_path: DATA_PATH.into(),
+            robot_type,
+            other: other.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+        };
+        durable::write_json(&self.root.join(INFO), &info)
+    }
+}
+
+fn integers(values: impl IntoIterator<Item = usize>) -> ArrayRef {
+    Arc::new(Int64Array::from_iter_values(values.into_iter().map(|value| value as i64)))
+}
