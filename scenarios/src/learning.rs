@@ -1,0 +1,157 @@
+//! The settings of a policy and of its training.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+use crate::file::within;
+
+/// Declares a choice that files and the command line spell in lower case.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+    };
+}
+
+choice! {
+    /// The network that removes noise.
+    Denoiser {
+        /// A residual MLP over the whole chunk.
+        Mlp,
+        /// The conditional 1-D U-Net of Diffusion Policy.
+        Unet,
+    }
+}
+
+choice! {
+    /// What the denoiser is trained to give.
+    Prediction {
+        /// The noise that was added.
+        Noise,
+        /// The velocity of Salimans and Ho.
+        V,
+    }
+}
+
+choice! {
+    /// How a chunk is drawn.
+    Sampler {
+        /// Adds fresh noise at each step.
+        Ddpm,
+        /// Deterministic after the first draw.
+        Ddim,
+    }
+}
+
+choice! {
+    /// The form in which a policy learns actions.
+    ActionSpace {
+        /// Each target relative to the state at its own step.
+        Delta,
+        /// Each target relative to the state at the chunk's start.
+        Relative,
+        /// Absolute targets.
+        Absolute,
+    }
+}
+
+/// A diffusion policy and its training.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Training {
+    /// The network.
+    pub denoiser: Denoiser,
+    /// Of each MLP block or U-Net level. Empty takes the denoiser's usual ones.
+    pub widths: Vec<usize>,
+    /// Observations that the policy sees.
+    pub observation_steps: usize,
+    /// Actions that it predicts.
+    pub horizon: usize,
+    /// How many of them are executed.
+    pub action_steps: usize,
+    /// The form of the actions.
+    pub actions: ActionSpace,
+    /// The denoiser's target.
+    pub prediction: Prediction,
+    /// How chunks are drawn.
+    pub sampler: Sampler,
+    /// Denoising steps for one chunk.
+    pub sampling_steps: usize,
+    /// Gradient steps.
+    pub steps: usize,
+    /// Chunks in a step.
+    pub batch: usize,
+    /// Parts of a batch that are computed side by side. More use more cores, and change only the rounding.
+    pub shards: usize,
+    /// The peak of the schedule.
+    pub learning_rate: f64,
+    /// Share of the episodes that is kept out of training, to measure the error on.
+    pub held_out: f64,
+}
+
+impl Default for Training {
+    fn default() -> Self {
+        Self {
+            denoiser: Denoiser::Mlp,
+            widths: Vec::new(),
+            observation_steps: 2,
+            horizon: 16,
+            action_steps: 8,
+            actions: ActionSpace::Relative,
+            prediction: Prediction::V,
+            sampler: Sampler::Ddim,
+            sampling_steps: 10,
+            steps: 5000,
+            batch: 256,
+            shards: 2,
+            learning_rate: 2e-3,
+            held_out: 0.05,
+        }
+    }
+}
+
+impl Training {
+    /// Noise levels in training.
+    pub const NOISE_LEVELS: usize = 100;
+
+    /// The widths, with the default filled in.
+    pub fn layer_widths(&self) -> &[usize] {
+        match self.denoiser {
+            _ if !self.widths.is_empty() => &self.widths,
+            Denoiser::Mlp => &[256, 256, 256],
+            Denoiser::Unet => &[64, 128, 256],
+        }
+    }
+
+    /// Fails on a setting outside its range.
+    pub fn validate(&self) -> Result<(), String> {
+        within("`observation_steps`", self.observation_steps, 1..=16)?;
+        within("`horizon`", self.horizon, 1..=256)?;
+        within("`action_steps`", self.action_steps, 1..=self.horizon)?;
+        within("`sampling_steps`", self.sampling_steps, 1..=Self::NOISE_LEVELS)?;
+        within("`steps`", self.steps, 1..=100_000_000)?;
+        within("`batch`", self.batch, 1..=16_384)?;
+        within("`shards`", self.shards, 1..=64)?;
+        within("`learning_rate`", self.learning_rate, 1e-8..=0.1)?;
+        within("`held_out`", self.held_out, 0.0..=0.5)?;
+        let widths = self.layer_widths();
+        within("the number of `widths`", widths.len(), 1..=12)?;
+        widths.iter().try_for_each(|&width| within("a width", width, 8..=4096))?;
+        let halvings = 1 << (widths.len() - 1);
+        match self.denoiser {
+            Denoiser::Mlp if widths.iter().any(|&width| width != widths[0]) => {
+                Err("the MLP's blocks must all have one width".into())
+            }
+            Denoiser::Unet if widths.iter().any(|width| width % 8 != 0) => {
+                Err("the U-Net's widths must be multiples of 8".into())
+            }
+            Denoiser::Unet if !self.horizon.is_multiple_of(halvings) => {
+                Err(format!("this U-Net needs a `horizon` that is a multiple of {halvings}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
