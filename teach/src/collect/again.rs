@@ -1,0 +1,94 @@
+//! Replays stored recordings into a new dataset.
+
+use std::path::Path;
+
+use serde_json::json;
+use showhow_dataset::{ActionMeaning, Dataset, DatasetError, Effort, Provenance, Writer};
+
+use super::{Summary, describe, ordered};
+use crate::error::Result;
+use crate::replay::{Recording, Replay};
+use crate::{Backend, InitialState, Monitor, Seed, StateSet, features};
+
+/// Replays every recording, and stores those replays that succeed. The summary covers the failed ones too,
+/// and its time is that of the replays alone.
+pub fn replay_dataset(
+    backend: &dyn Backend,
+    recordings: &Dataset,
+    replay: &Replay,
+    out: &Path,
+    monitor: &dyn Monitor,
+) -> Result<Summary> {
+    let unsuitable = || {
+        DatasetError::unsuitable(
+            recordings.root(),
+            "holds no kinesthetic recordings; give a dataset from `collect --modality kinesthetic`",
+        )
+    };
+    let sidecar = recordings
+        .description()
+        .sidecar
+        .as_ref()
+        .filter(|it| it.action == ActionMeaning::Guided)
+        .ok_or_else(unsuitable)?;
+    replay.check_sensor(recordings.description().features.contains_key(features::WRIST_WRENCH))?;
+    let read = |episode: showhow_dataset::Episode| {
+        Recording::from_stored(&episode).zip(episode.provenance).ok_or_else(unsuitable)
+    };
+    let recorded =
+        recordings.episodes(|_| true).map(|episode| read(episode?)).collect::<std::result::Result<Vec<_>, _>>()?;
+
+    let scenario = backend.scenario();
+    let origin = json!({"recordings": sidecar.origin, "replay": replay});
+    let mut writer = Writer::open(out, describe(&mut backend.rig(Seed(0), 0.0)?, scenario, false, origin)?)?;
+    let identity = |it: &Provenance| (it.initial_state, it.attempt);
+    let stored: Vec<Provenance> = writer.finished().iter().flatten().cloned().collect();
+
+    let make = |index: usize| {
+        let (recording, made) = &recorded[index];
+        if let Ok(at) = stored.binary_search_by_key(&identity(made), identity) {
+            return Ok((stored[at].clone(), None));
+        }
+        let state = InitialState { seed: Seed(made.seed), set: StateSet::Demonstration, number: made.initial_state };
+        let seed = state.own_seed().named("replay").at(made.attempt);
+        let mut rig = backend.rig(seed, 0.0)?;
+        let replayed = replay.run(&mut rig, scenario, &state, recording, 0.0, seed)?;
+        let provenance = Provenance {
+            backend: rig.robot.backend().into(),
+            setup: json!(rig.robot.setup()),
+            replay: Some(replayed.record),
+            outcome: replayed.trajectory.outcome,
+            effort: Effort { replay_seconds: replayed.seconds, ..own_effort(&recorded, index) },
+            ..made.clone()
+        };
+        let episode = provenance
+            .outcome
+            .success
+            .then(|| features::to_stored(scenario, &replayed.trajectory, Some(provenance.clone())));
+        Ok((provenance, episode))
+    };
+    let mut replays = Vec::new();
+    ordered::make_and_store(0..recorded.len(), monitor, make, |(provenance, episode)| {
+        replays.push(Provenance {
+            effort: Effort { attempts: 1, replay_seconds: provenance.effort.replay_seconds, ..Effort::default() },
+            ..provenance
+        });
+        Ok(episode.iter().try_for_each(|episode| writer.append(episode))?)
+    })?;
+    Ok(Summary::of(&replays))
+}
+
+/// A recording's effort counts from the first attempt at its state, so that of an earlier recording there is taken off.
+fn own_effort(recorded: &[(Recording, Provenance)], index: usize) -> Effort {
+    let made = &recorded[index].1;
+    let earlier = recorded[..index]
+        .last()
+        .filter(|(_, it)| it.initial_state == made.initial_state)
+        .map_or(Effort::default(), |(_, it)| it.effort);
+    Effort {
+        attempts: made.effort.attempts.saturating_sub(earlier.attempts),
+        demonstration_seconds: made.effort.demonstration_seconds - earlier.demonstration_seconds,
+        replay_seconds: 0.0,
+        hand_work: made.effort.hand_work - earlier.hand_work,
+    }
+}

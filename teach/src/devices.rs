@@ -1,0 +1,122 @@
+//! From device readings to pose targets. Real and simulated devices share this code.
+
+use nalgebra::{UnitQuaternion, Vector3, Vector6};
+use showhow_robot::{Command, Delta, Gripper, Pose, SafetyLimits, pose};
+
+/// One sample of a VR controller, along the base frame's axes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct VrReading {
+    /// `None` while tracking is lost.
+    pub pose: Option<Pose>,
+    /// The grip button.
+    pub clutch: bool,
+    /// The trigger.
+    pub gripper: Gripper,
+}
+
+/// While the clutch is held, the target follows the controller's motion since it was pressed.
+#[derive(Clone, Debug, Default)]
+pub struct VrMapping {
+    target: Option<Pose>,
+    /// The controller's pose and the target when the clutch was pressed.
+    anchors: Option<(Pose, Pose)>,
+    was_pressed: bool,
+}
+
+impl VrMapping {
+    /// With the clutch up the last target holds. Lost tracking lifts the clutch until it is pressed again.
+    pub fn command(&mut self, reading: &VrReading, measured: &Pose) -> Command {
+        let mut target = self.target.unwrap_or(*measured);
+        match reading.pose.filter(|pose| reading.clutch && pose::is_valid(pose)) {
+            Some(controller) if !self.was_pressed => self.anchors = Some((controller, target)),
+            Some(controller) => {
+                if let Some((from, anchor)) = &self.anchors {
+                    let turn: UnitQuaternion<f64> = controller.rotation * from.rotation.inverse();
+                    let shift = controller.translation.vector - from.translation.vector;
+                    target = Pose::from_parts((anchor.translation.vector + shift).into(), turn * anchor.rotation);
+                }
+            }
+            None => self.anchors = None,
+        }
+        (self.target, self.was_pressed) = (Some(target), reading.clutch);
+        Command::target(target, reading.gripper)
+    }
+}
+
+/// One sample of a SpaceMouse.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SpaceMouseReading {
+    /// Translation, then rotation, from -1 to 1. x is right, y toward the user and z down.
+    pub axes: Vector6<f64>,
+    /// Chosen with a button.
+    pub gripper: Gripper,
+}
+
+/// Deflection sets the target's velocity, for a user who looks along the base's x axis.
+#[derive(Clone, Debug)]
+pub struct SpaceMouseMapping {
+    period: f64,
+    limits: SafetyLimits,
+    target: Option<Pose>,
+}
+
+impl SpaceMouseMapping {
+    /// The velocity at full deflection: m/s, then rad/s.
+    pub const FULL_RATE: Vector6<f64> = Vector6::new(0.25, 0.25, 0.25, 1.0, 1.0, 1.0);
+    /// Smaller deflections count as none.
+    pub const DEAD_ZONE: f64 = 0.05;
+
+    /// For one command every `period` seconds.
+    pub fn new(period: f64, limits: SafetyLimits) -> Self {
+        Self { period, limits, target: None }
+    }
+
+    /// Converts between the device's axes and the base's, in either direction.
+    pub fn swap_axes(vector: &Vector6<f64>) -> Vector6<f64> {
+        let swap = |part: Vector3<f64>| -Vector3::new(part.y, part.x, part.z);
+        pose::join(swap(pose::linear(vector)), swap(pose::angular(vector)))
+    }
+
+    /// Steps from the last target, not the measured pose: friction would swallow small steps, and the arm would droop.
+    pub fn command(&mut self, reading: &SpaceMouseReading, measured: &Pose) -> Command {
+        let live =
+            |axis: f64| axis.signum() * (axis.abs().min(1.0) - Self::DEAD_ZONE).max(0.0) / (1.0 - Self::DEAD_ZONE);
+        let step: Delta = Self::swap_axes(&reading.axes.map(live)).component_mul(&Self::FULL_RATE) * self.period;
+        let target = self.limits.restrain(&pose::displace(&self.target.unwrap_or(*measured), &step), measured);
+        self.target = Some(target);
+        Command::target(target, reading.gripper)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use showhow_robot::Motion;
+
+    use super::*;
+
+    fn position(command: Command) -> Vector3<f64> {
+        let Motion::Target(target) = command.motion else { panic!("not a target") };
+        target.translation.vector
+    }
+
+    #[test]
+    fn vr_follows_only_under_the_clutch_and_needs_a_new_press_after_lost_tracking() {
+        let mut mapping = VrMapping::default();
+        let mut x_after = |x: Option<f64>, clutch| {
+            let reading = VrReading { pose: x.map(|x| Pose::translation(x, 0.0, 0.0)), clutch, gripper: Gripper::Open };
+            position(mapping.command(&reading, &Pose::translation(0.5, 0.0, 0.0))).x
+        };
+        assert_eq!([x_after(Some(3.0), true), x_after(Some(3.25), true)], [0.5, 0.75]);
+        assert_eq!([x_after(Some(9.0), false), x_after(Some(1.0), true), x_after(Some(1.25), true)], [0.75, 0.75, 1.0]);
+        assert_eq!([x_after(None, true), x_after(Some(5.0), true), x_after(Some(6.0), true)], [1.0; 3]);
+    }
+
+    #[test]
+    fn a_spacemouse_pushed_away_moves_forward_and_at_rest_holds_the_target() {
+        let mut mapping = SpaceMouseMapping::new(0.05, SafetyLimits::default());
+        let reading = |y| SpaceMouseReading { axes: Vector6::y() * y, gripper: Gripper::Open };
+        let moved = position(mapping.command(&reading(-1.0), &Pose::translation(0.5, 0.0, 0.3)));
+        assert!((moved - Vector3::new(0.5125, 0.0, 0.3)).norm() < 1e-12);
+        assert!((position(mapping.command(&reading(0.04), &Pose::translation(0.5, 0.0, 0.29))) - moved).norm() < 1e-12);
+    }
+}

@@ -1,0 +1,134 @@
+//! The one episode loop, as a value that a driver steps.
+
+use showhow_dataset::Outcome;
+use showhow_robot::{Command, Gripper, RobotState};
+use showhow_scenarios::Scenario;
+
+use crate::error::Result;
+use crate::{ActionSource, InitialState, ObjectState, Progress, Rig};
+
+/// All that a source may know at one step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    /// Commands carried out so far.
+    pub step: usize,
+    /// The arm's measurements.
+    pub robot: RobotState,
+    /// The last gripper command.
+    pub gripper: Gripper,
+    /// The scenario's bodies, where the workcell can see them.
+    pub objects: Option<Vec<ObjectState>>,
+    /// The workcell's judgement.
+    pub progress: Progress,
+}
+
+/// An observation, and the command that followed it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    /// What was seen.
+    pub observation: Observation,
+    /// What the source asked for.
+    pub requested: Command,
+    /// What the robot did.
+    pub applied: Command,
+}
+
+/// A finished episode.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trajectory {
+    /// In order.
+    pub frames: Vec<Frame>,
+    /// After the last command.
+    pub last: Observation,
+    /// How it ended.
+    pub outcome: Outcome,
+}
+
+impl Trajectory {
+    /// One more than there are frames.
+    pub fn observations(&self) -> impl Iterator<Item = &Observation> {
+        self.frames.iter().map(|frame| &frame.observation).chain([&self.last])
+    }
+
+    /// On the robot's clock.
+    pub fn seconds(&self) -> f64 {
+        self.frames.first().map_or(0.0, |first| self.last.robot.time - first.observation.robot.time)
+    }
+}
+
+/// An episode in progress. It records as it goes.
+pub struct Episode<'a> {
+    rig: &'a mut Rig,
+    scenario: &'a Scenario,
+    frames: Vec<Frame>,
+    current: Observation,
+}
+
+impl<'a> Episode<'a> {
+    /// Moves the arm home and arranges the scene.
+    pub fn start(rig: &'a mut Rig, scenario: &'a Scenario, state: &InitialState) -> Result<Self> {
+        rig.robot.move_home(&scenario.arm.home)?;
+        rig.workcell.reset(state)?;
+        let current = look(rig, 0, Gripper::Open)?;
+        Ok(Self { rig, scenario, frames: Vec::new(), current })
+    }
+
+    /// The newest observation.
+    pub fn observe(&self) -> &Observation {
+        &self.current
+    }
+
+    /// The observation `steps` before the newest, or the first if there was none yet.
+    pub fn observed(&self, steps: usize) -> &Observation {
+        self.frames.get(self.frames.len().saturating_sub(steps)).map_or(&self.current, |frame| &frame.observation)
+    }
+
+    /// Carries out one command.
+    pub fn step(&mut self, requested: Command) -> Result<()> {
+        let applied = self.rig.robot.act(requested)?;
+        let next = look(self.rig, self.frames.len() + 1, applied.gripper)?;
+        self.frames.push(Frame { observation: std::mem::replace(&mut self.current, next), requested, applied });
+        Ok(())
+    }
+
+    /// How it would end now.
+    pub fn outcome(&self) -> Outcome {
+        let Progress { stages, failed } = self.current.progress;
+        Outcome { stages, success: stages == self.scenario.stages.len() && !failed }
+    }
+
+    /// Whether the attempt is lost or out of time.
+    pub fn is_over(&self) -> bool {
+        self.current.progress.failed || self.frames.len() >= self.scenario.step_limit()
+    }
+
+    /// Ends it.
+    pub fn finish(self) -> Trajectory {
+        Trajectory { outcome: self.outcome(), frames: self.frames, last: self.current }
+    }
+}
+
+fn look(rig: &mut Rig, step: usize, gripper: Gripper) -> Result<Observation> {
+    Ok(Observation {
+        step,
+        robot: rig.robot.observe()?,
+        gripper,
+        objects: rig.workcell.objects(),
+        progress: rig.workcell.progress(),
+    })
+}
+
+/// Drives one episode until its source has finished or it is over.
+pub fn run_episode(
+    rig: &mut Rig,
+    scenario: &Scenario,
+    state: &InitialState,
+    source: &mut dyn ActionSource,
+) -> Result<Trajectory> {
+    let mut episode = Episode::start(rig, scenario, state)?;
+    while !episode.is_over() {
+        let Some(command) = source.next_command(episode.observe())? else { break };
+        episode.step(command)?;
+    }
+    Ok(episode.finish())
+}

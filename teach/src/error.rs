@@ -1,0 +1,23 @@
+//! Why collecting, replaying or evaluating stopped.
+
+use showhow_dataset::DatasetError;
+use showhow_robot::RobotError;
+
+/// Each message names the cause and, where there is one, the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum TeachError {
+    /// From the robot.
+    #[error(transparent)]
+    Robot(#[from] RobotError),
+    /// From the disk.
+    #[error(transparent)]
+    Dataset(#[from] DatasetError),
+    /// The request cannot be carried out as it stands.
+    #[error("{0}")]
+    Refused(String),
+    /// The monitor asked to stop.
+    #[error("interrupted; finished work is kept, and the same command goes on from there")]
+    Interrupted,
+}
+
+pub(crate) type Result<T> = std::result::Result<T, TeachError>;

@@ -1,0 +1,29 @@
+//! The episode loop and all that runs on it: teleoperation, replay, collection and evaluation.
+//!
+//! Nothing here knows which backend it has.
+
+mod collect;
+mod devices;
+mod episode;
+mod error;
+mod evaluate;
+pub mod features;
+mod initial_state;
+mod monitor;
+mod predictor;
+pub mod replay;
+mod seed;
+mod source;
+mod workcell;
+
+pub use collect::{Collection, Summary, replay_dataset};
+pub use devices::{SpaceMouseMapping, SpaceMouseReading, VrMapping, VrReading};
+pub use episode::{Episode, Frame, Observation, Trajectory, run_episode};
+pub use error::TeachError;
+pub use evaluate::{Trial, evaluate, replay_blind, trial_states};
+pub use initial_state::{InitialState, StateSet};
+pub use monitor::{Monitor, Unwatched};
+pub use predictor::{Anchor, Chunk, ChunkPredictor, Interface, Query};
+pub use seed::{Random, Seed};
+pub use source::{ActionSource, Script};
+pub use workcell::{Backend, ObjectState, Operator, Progress, Rig, Workcell};

@@ -1,0 +1,106 @@
+//! Policies that give chunks of actions, and how a chunk becomes commands.
+
+use serde::{Deserialize, Serialize};
+use showhow_dataset::{ActionMeaning, Matrix};
+use showhow_robot::{Command, Gripper, Pose, pose};
+use showhow_scenarios::Scenario;
+
+use crate::error::Result;
+use crate::{Observation, Seed, TeachError, features};
+
+/// What a policy takes and gives.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Interface {
+    /// Actions each second.
+    pub rate_hz: f64,
+    /// Each input feature, with the names of its columns.
+    pub inputs: Vec<(String, Vec<String>)>,
+    /// The names of the action's columns.
+    pub action_names: Vec<String>,
+    /// What they mean.
+    pub action: ActionMeaning,
+    /// Observations in a query.
+    pub observation_steps: usize,
+    /// Actions of a chunk that are executed before the next query.
+    pub action_steps: usize,
+}
+
+impl Interface {
+    /// Fails, naming the difference, unless the policy can drive the arm in `scenario` from observations like this.
+    pub fn check_fit(&self, scenario: &Scenario, observation: &Observation) -> Result<()> {
+        let misfit = |(feature, columns): &(String, Vec<String>)| match features::names(feature, scenario, observation)
+        {
+            None => Some(format!("it needs `{feature}`, which is not given here")),
+            Some(given) if &given != columns => {
+                Some(format!("its `{feature}` is [{}], and here it is [{}]", columns.join(", "), given.join(", ")))
+            }
+            Some(_) => None,
+        };
+        let cause = if self.action != ActionMeaning::PoseDelta {
+            "its actions are not declared as tool pose deltas, so it may not move an arm".into()
+        } else if self.rate_hz != f64::from(scenario.rate_hz) {
+            format!("it acts at {} Hz, and the scenario at {} Hz", self.rate_hz, scenario.rate_hz)
+        } else if let Some(cause) = self.inputs.iter().find_map(misfit) {
+            cause
+        } else {
+            return Ok(());
+        };
+        Err(TeachError::Refused(format!(
+            "the policy does not fit the scenario `{}`: {cause}; train one on that scenario's demonstrations",
+            scenario.name
+        )))
+    }
+}
+
+/// One request for a chunk.
+#[derive(Clone, Debug)]
+pub struct Query {
+    /// The step of the newest observation.
+    pub step: usize,
+    /// For each observation, oldest first, the input features in the interface's order.
+    pub inputs: Vec<f32>,
+    /// For the policy's own randomness.
+    pub seed: Seed,
+}
+
+/// The pose from which a chunk's deltas count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Anchor {
+    /// The pose measured at the chunk's own step, so that its targets are absolute.
+    ChunkStart,
+    /// The pose measured when each action is due.
+    EachStep,
+}
+
+/// Actions from one step on, in the dataset's units.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chunk {
+    /// The step of its observation, at which the first action is due.
+    pub step: usize,
+    /// One row for each step.
+    pub actions: Matrix,
+    /// For pose deltas.
+    pub anchor: Anchor,
+}
+
+impl Chunk {
+    /// The command that is due at `now`, given the pose at the chunk's step. `None` once every entry has expired.
+    pub fn command(&self, start: &Pose, now: &Observation) -> Option<Command> {
+        let action = self.actions.rows().nth(now.step.checked_sub(self.step)?)?;
+        stored_command(if self.anchor == Anchor::ChunkStart { start } else { &now.robot.pose }, action)
+    }
+}
+
+/// The command that a stored action stands for, counted from `from`. `None` if it has too few numbers.
+pub(crate) fn stored_command(from: &Pose, action: &[f32]) -> Option<Command> {
+    let delta = nalgebra::Vector6::from_row_slice(action.get(..6)?).cast();
+    Some(Command::target(pose::displace(from, &delta), Gripper::from_value(*action.get(6)?)))
+}
+
+/// A policy.
+pub trait ChunkPredictor: Sync {
+    /// What it takes and gives.
+    fn interface(&self) -> &Interface;
+    /// One chunk for each query.
+    fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>>;
+}

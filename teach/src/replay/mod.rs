@@ -1,0 +1,116 @@
+//! Turns a kinesthetic recording into an episode with actions.
+//!
+//! Every method aims at `demo[t + 1] + correction[t]`, and they differ in the correction. None uses anything
+//! that a real arm cannot measure.
+
+mod correction;
+mod recording;
+
+use nalgebra::Vector3;
+pub use recording::Recording;
+use showhow_dataset::ReplayRecord;
+use showhow_robot::{Delta, pose};
+use showhow_scenarios::{ReplayMethod, Scenario};
+
+use crate::error::Result;
+use crate::source::Noisy;
+use crate::{InitialState, Rig, Script, Seed, TeachError, Trajectory, features, run_episode};
+
+/// How to replay.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+pub struct Replay {
+    /// The method.
+    pub method: ReplayMethod,
+    /// The share of the first pass's error that `compensated` adds.
+    pub lambda: f64,
+    /// The most passes that `iterative` makes, its plain first one included.
+    pub max_passes: usize,
+    /// `iterative` adds no correction that it expects to press harder than this, N.
+    pub force_limit: f64,
+}
+
+impl From<ReplayMethod> for Replay {
+    fn from(method: ReplayMethod) -> Self {
+        Self { method, lambda: 1.5, max_passes: 5, force_limit: 30.0 }
+    }
+}
+
+/// The last pass of a replay, and what all passes took.
+pub struct Replayed {
+    /// The last pass, successful or not.
+    pub trajectory: Trajectory,
+    /// Its figures.
+    pub record: ReplayRecord,
+    /// The duration of all passes.
+    pub seconds: f64,
+}
+
+impl Replay {
+    /// Fails if the method needs a wrist sensor, and there is none.
+    pub fn check_sensor(&self, has_sensor: bool) -> Result<()> {
+        if self.method == ReplayMethod::Force && !has_sensor {
+            let cause = "the `force` replay needs recordings made with a wrist sensor, because hand and contact cancel in the arm's own estimate; collect with --wrist-sensor, or use `iterative`";
+            return Err(TeachError::Refused(cause.into()));
+        }
+        Ok(())
+    }
+
+    /// Replays from `state` until the task succeeds or the method has no more to try.
+    /// `action_noise` is the deviation, in metres, of noise added to the targets.
+    pub fn run(
+        &self,
+        rig: &mut Rig,
+        scenario: &Scenario,
+        state: &InitialState,
+        recording: &Recording,
+        action_noise: f64,
+        seed: Seed,
+    ) -> Result<Replayed> {
+        self.check_sensor(recording.wrist_wrenches.is_some())?;
+        let setup = rig.robot.setup().clone();
+        let recording = recording.padded(setup.action_period);
+        let (mut corrections, most_passes) = match self.method {
+            ReplayMethod::Pose => (Vec::new(), 1),
+            ReplayMethod::Compensated => (Vec::new(), 2),
+            ReplayMethod::Iterative => (Vec::new(), self.max_passes),
+            ReplayMethod::Force => (correction::from_sensor(&recording, &setup), 1),
+        };
+        corrections.resize(recording.poses.len() - 1, Delta::zeros());
+
+        let (mut passes, mut seconds, mut peak_force, mut random) = (0, 0.0, 0.0, seed.random());
+        loop {
+            let mut script = Script(recording.commands(&corrections));
+            let pass = run_episode(
+                rig,
+                scenario,
+                state,
+                &mut Noisy { source: &mut script, deviation: action_noise, random: &mut random },
+            )?;
+            passes += 1;
+            seconds += pass.seconds();
+            peak_force = pass.observations().map(|it| pose::linear(&it.robot.wrench).norm()).fold(peak_force, f64::max);
+
+            let next = match self.method {
+                _ if pass.outcome.success || passes >= most_passes => None,
+                ReplayMethod::Compensated => Some(correction::compensate(&recording, &pass, self.lambda)),
+                _ => correction::learn(&recording, &pass, &corrections, &setup, self.force_limit),
+            };
+            let Some(next) = next else {
+                let (tracking_error, jerkiness) = (recording.tracking_error(&pass), jerkiness(&pass));
+                let record =
+                    ReplayRecord { method: self.method.to_string(), passes, tracking_error, peak_force, jerkiness };
+                return Ok(Replayed { trajectory: pass, record, seconds });
+            };
+            corrections = next;
+        }
+    }
+}
+
+/// The mean length of the second difference of the stored actions' translation, m.
+fn jerkiness(trajectory: &Trajectory) -> f64 {
+    let translation =
+        |frame: &crate::Frame| pose::linear(&features::action_delta(&frame.applied, &frame.observation.robot.pose));
+    let actions: Vec<Vector3<f64>> = trajectory.frames.iter().map(translation).collect();
+    actions.windows(3).map(|it| (it[2] - 2.0 * it[1] + it[0]).norm()).sum::<f64>()
+        / actions.len().saturating_sub(2).max(1) as f64
+}

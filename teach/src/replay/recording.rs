@@ -1,0 +1,80 @@
+//! What hand guiding leaves behind.
+
+use nalgebra::SVector;
+use showhow_dataset::{ACTION, Episode, Matrix, STATE};
+use showhow_robot::{Command, Delta, Gripper, Joints, Pose, Wrench, pose};
+
+use crate::Trajectory;
+use crate::features::{JOINTS, WRIST_WRENCH};
+
+/// The last pose is held this long, so that the lagging arm arrives, s.
+const SETTLING_TIME: f64 = 0.4;
+
+/// One entry of each list for each frame, of which there is at least one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recording {
+    /// The tool's.
+    pub poses: Vec<Pose>,
+    /// The arm's.
+    pub joints: Vec<Joints>,
+    /// The operator's commands.
+    pub grippers: Vec<Gripper>,
+    /// From a wrist sensor, if there was one.
+    pub wrist_wrenches: Option<Vec<Wrench>>,
+}
+
+fn vectors<const N: usize>(matrix: Matrix) -> Option<Vec<SVector<f64, N>>> {
+    (matrix.width == N).then(|| matrix.rows().map(|row| SVector::<f32, N>::from_row_slice(row).cast()).collect())
+}
+
+impl Recording {
+    /// From a stored episode, if it has the columns.
+    pub fn from_stored(episode: &Episode) -> Option<Self> {
+        Some(Self {
+            poses: episode.matrix(STATE).filter(|state| state.width >= 9)?.rows().map(pose::from_continuous).collect(),
+            joints: vectors(episode.matrix(JOINTS)?)?,
+            grippers: vectors::<7>(episode.matrix(ACTION)?)?
+                .iter()
+                .map(|action| Gripper::from_value(action[6] as f32))
+                .collect(),
+            wrist_wrenches: episode.matrix(WRIST_WRENCH).and_then(vectors),
+        })
+    }
+
+    /// With the last frame repeated for the settling time.
+    pub(super) fn padded(&self, period: f64) -> Self {
+        fn pad<T: Copy>(values: &[T], count: usize) -> Vec<T> {
+            values.iter().chain(values.last().into_iter().cycle().take(count)).copied().collect()
+        }
+        let count = (SETTLING_TIME / period).ceil() as usize;
+        Self {
+            poses: pad(&self.poses, count),
+            joints: pad(&self.joints, count),
+            grippers: pad(&self.grippers, count),
+            wrist_wrenches: self.wrist_wrenches.as_ref().map(|wrenches| pad(wrenches, count)),
+        }
+    }
+
+    /// `target[t] = demo[t + 1] + correction[t]`.
+    pub(super) fn commands(&self, corrections: &[Delta]) -> Vec<Command> {
+        let command = |(step, correction)| {
+            Command::target(pose::displace(&self.poses[step + 1], correction), self.grippers[step])
+        };
+        corrections.iter().enumerate().map(command).collect()
+    }
+
+    /// `demo[t + 1] - p[t + 1]` for each step `t` that the pass made.
+    pub(super) fn errors(&self, pass: &Trajectory) -> Vec<Delta> {
+        self.poses
+            .iter()
+            .zip(pass.observations())
+            .skip(1)
+            .map(|(demo, seen)| pose::difference(demo, &seen.robot.pose))
+            .collect()
+    }
+
+    pub(super) fn tracking_error(&self, pass: &Trajectory) -> f64 {
+        let errors = self.errors(pass);
+        (errors.iter().map(|error| pose::linear(error).norm_squared()).sum::<f64>() / errors.len().max(1) as f64).sqrt()
+    }
+}

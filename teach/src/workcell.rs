@@ -1,0 +1,64 @@
+//! The scene around the robot, and the backend that supplies both.
+
+use showhow_robot::{Pose, Robot};
+use showhow_scenarios::{Modality, OperatorProfile, Scenario};
+
+use crate::error::Result;
+use crate::{ActionSource, InitialState, Seed};
+
+/// How far the task has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// Stages reached.
+    pub stages: usize,
+    /// The attempt is lost, such as when a glass has fallen.
+    pub failed: bool,
+}
+
+/// Where one body is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ObjectState {
+    /// In the base frame.
+    pub pose: Pose,
+    /// Its joint's position, or zero.
+    pub joint: f64,
+}
+
+/// Sets the scene up and judges the task: from ground truth in simulation, by a person on hardware.
+pub trait Workcell: Send {
+    /// Arranges the scene. The arm is at home.
+    fn reset(&mut self, state: &InitialState) -> Result<()>;
+    /// Since the reset.
+    fn progress(&mut self) -> Progress;
+    /// Each body of the scenario, if this workcell can see them.
+    fn objects(&mut self) -> Option<Vec<ObjectState>>;
+}
+
+/// A robot in its workcell.
+pub struct Rig {
+    /// The robot.
+    pub robot: Box<dyn Robot>,
+    /// What is around it.
+    pub workcell: Box<dyn Workcell>,
+}
+
+/// Whoever gives demonstrations on a rig.
+pub trait Operator: Send {
+    /// False only for a person.
+    fn is_simulated(&self) -> bool;
+    /// One attempt at the task.
+    fn demonstrate(&mut self, modality: Modality, seed: Seed) -> Box<dyn ActionSource>;
+    /// The work that their hand did on the arm since the last reset, J.
+    fn hand_work(&self) -> f64;
+}
+
+/// Supplies rigs for one scenario.
+pub trait Backend: Sync {
+    /// The scenario.
+    fn scenario(&self) -> &Scenario;
+    /// A rig whose noise comes from `seed`, disturbed as if its targets strayed by `system_noise` metres.
+    fn rig(&self, seed: Seed, system_noise: f64) -> Result<Rig>;
+    /// The same, with an operator beside it.
+    fn staffed_rig(&self, seed: Seed, system_noise: f64, profile: &OperatorProfile)
+    -> Result<(Rig, Box<dyn Operator>)>;
+}
