@@ -1,0 +1,159 @@
+//! The simulator behind the `Robot`, `Workcell` and `Backend` seams.
+
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use showhow_robot::{ArmModel, Command, Joints, Pose, Robot, RobotError, RobotState, Setup};
+use showhow_scenarios::{OperatorProfile, Scenario};
+use showhow_teach::{
+    Backend, InitialState, ObjectState, Operator, Progress, Random, Rig, Seed, StateSet, TeachError, Workcell,
+};
+
+use crate::operator::SimulatedOperator;
+use crate::robot::Attempt;
+use crate::world::Solids;
+use crate::{Snapshot, World};
+
+/// All that rigs of one scenario share.
+#[derive(Clone)]
+pub(crate) struct Blueprint {
+    pub scenario: Scenario,
+    pub setup: Setup,
+    pub solids: Solids,
+    pub wrist_sensor: bool,
+}
+
+impl Blueprint {
+    pub fn world(&self, joints: &Joints, poses: &[Pose]) -> World {
+        World::new(&self.scenario, &self.setup, &self.solids, joints, poses)
+    }
+}
+
+/// Makes simulated rigs for one scenario.
+#[derive(Clone)]
+pub struct Simulator(pub(crate) Arc<Blueprint>);
+
+impl Simulator {
+    /// Splits the scenario's meshes into convex pieces, which can take seconds.
+    pub fn new(scenario: Scenario) -> Result<Self, TeachError> {
+        let solids = Solids::new(&scenario).map_err(TeachError::Refused)?;
+        Ok(Self(Arc::new(Blueprint { setup: scenario.setup(), scenario, solids, wrist_sensor: false })))
+    }
+
+    /// Fits or removes a force and torque sensor between flange and hand.
+    pub fn with_wrist_sensor(mut self, fitted: bool) -> Self {
+        Arc::make_mut(&mut self.0).wrist_sensor = fitted;
+        self
+    }
+
+    /// Simulates another arm, such as one without friction.
+    pub fn with_model(mut self, model: ArmModel) -> Self {
+        Arc::make_mut(&mut self.0).setup.model = model;
+        self
+    }
+
+    /// The bare physics at an initial state, with no controller.
+    pub fn world(&self, state: &InitialState) -> World {
+        self.0.world(&self.0.scenario.arm.home, &state.body_poses(&self.0.scenario))
+    }
+
+    /// A rig, with the handle through which its ground truth is seen.
+    pub fn rig_with_handle(&self, seed: Seed, system_noise: f64) -> (Rig, Handle) {
+        let scenario = &self.0.scenario;
+        let poses = InitialState { seed, set: StateSet::Demonstration, number: 0 }.body_poses(scenario);
+        let attempt = Attempt::new(self.0.clone(), &scenario.arm.home, &poses);
+        let handle = Handle { blueprint: self.0.clone(), attempt: Arc::new(Mutex::new(attempt)) };
+        let robot = SimulatedRobot { handle: handle.clone(), random: seed.random(), system_noise };
+        (Rig { robot: Box::new(robot), workcell: Box::new(handle.clone()) }, handle)
+    }
+}
+
+impl Backend for Simulator {
+    fn scenario(&self) -> &Scenario {
+        &self.0.scenario
+    }
+
+    fn rig(&self, seed: Seed, system_noise: f64) -> Result<Rig, TeachError> {
+        Ok(self.rig_with_handle(seed, system_noise).0)
+    }
+
+    fn staffed_rig(
+        &self,
+        seed: Seed,
+        system_noise: f64,
+        profile: &OperatorProfile,
+    ) -> Result<(Rig, Box<dyn Operator>), TeachError> {
+        let (rig, handle) = self.rig_with_handle(seed, system_noise);
+        Ok((rig, Box::new(SimulatedOperator { handle, profile: profile.clone() })))
+    }
+}
+
+/// A way into a simulated rig that a real one does not have. The simulated operator sees and pushes through it.
+#[derive(Clone)]
+pub struct Handle {
+    pub(crate) blueprint: Arc<Blueprint>,
+    attempt: Arc<Mutex<Attempt>>,
+}
+
+impl Handle {
+    pub(crate) fn attempt(&self) -> MutexGuard<'_, Attempt> {
+        self.attempt.lock().expect("no thread panics while stepping")
+    }
+
+    /// The ground truth after the last command.
+    pub fn scene(&self) -> Snapshot {
+        self.attempt().scene.clone()
+    }
+}
+
+impl Workcell for Handle {
+    fn reset(&mut self, state: &InitialState) -> Result<(), TeachError> {
+        let mut attempt = self.attempt();
+        *attempt = Attempt::new(self.blueprint.clone(), &attempt.joints(), &state.body_poses(&self.blueprint.scenario));
+        Ok(())
+    }
+
+    fn progress(&mut self) -> Progress {
+        self.attempt().judge.progress
+    }
+
+    fn objects(&mut self) -> Option<Vec<ObjectState>> {
+        Some(
+            self.attempt().scene.bodies.iter().map(|body| ObjectState { pose: body.pose, joint: body.joint }).collect(),
+        )
+    }
+}
+
+struct SimulatedRobot {
+    handle: Handle,
+    random: Random,
+    system_noise: f64,
+}
+
+impl Robot for SimulatedRobot {
+    fn backend(&self) -> &str {
+        "sim"
+    }
+
+    fn setup(&self) -> &Setup {
+        &self.handle.blueprint.setup
+    }
+
+    fn observe(&mut self) -> Result<RobotState, RobotError> {
+        Ok(self.handle.attempt().observe(&mut self.random))
+    }
+
+    /// The way home lies between episodes, so it is not simulated.
+    fn move_home(&mut self, home: &Joints) -> Result<(), RobotError> {
+        if !home.norm().is_finite() || self.setup().model.joint_margin(home) < 0.0 {
+            return Err(RobotError::InvalidHome);
+        }
+        let mut attempt = self.handle.attempt();
+        let poses: Vec<Pose> = attempt.scene.bodies.iter().map(|body| body.pose).collect();
+        *attempt = Attempt::new(self.handle.blueprint.clone(), home, &poses);
+        Ok(())
+    }
+
+    fn act(&mut self, command: Command) -> Result<Command, RobotError> {
+        self.handle.attempt().act(command, self.random.normal3() * self.system_noise)
+    }
+}
