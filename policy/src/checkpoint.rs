@@ -1,0 +1,132 @@
+//! A checkpoint's files: `config.json`, the averaged weights, and the state from which training resumes.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use burn::tensor::Device;
+use safetensors::SafeTensors;
+use serde::{Deserialize, Serialize};
+use showhow_dataset::{ActionMeaning, DatasetError, STATE, durable};
+use showhow_scenarios::Training;
+use showhow_teach::{Interface, Seed};
+
+use crate::actions::Codec;
+use crate::networks::Network;
+use crate::scaling::Scaling;
+use crate::{Blueprint, Measurement, Weights};
+
+pub const FORMAT_VERSION: u32 = 1;
+pub const CONFIG: &str = "config.json";
+pub const WEIGHTS: &str = "weights.safetensors";
+pub const TRAINING: &str = "training.safetensors";
+
+/// All that a policy needs besides its weights.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Config {
+    pub format_version: u32,
+    pub settings: Training,
+    pub seed: Seed,
+    /// A hash of the examples, so that training resumes only on the same ones.
+    pub data: String,
+    /// Whether any demonstration came from a simulated operator.
+    pub simulated_operator: bool,
+    pub interface: Interface,
+    pub inputs: Scaling,
+    pub chunks: Scaling,
+    /// The lowest and highest standardised value that training saw at each place of a chunk.
+    pub bounds: Vec<[f32; 2]>,
+}
+
+/// Whether the columns are there that the actions' meaning refers to.
+pub fn is_consistent(interface: &Interface) -> bool {
+    let state =
+        interface.inputs.first().filter(|(feature, _)| feature == STATE).map_or(0, |(_, columns)| columns.len());
+    let actions = interface.action_names.len();
+    match &interface.action {
+        ActionMeaning::PoseDelta => state >= 9 && actions == 7,
+        ActionMeaning::StateTarget { state_columns } => {
+            state_columns.len() == actions && state_columns.iter().all(|&column| column < state)
+        }
+        ActionMeaning::Undeclared => actions > 0,
+        ActionMeaning::Guided => false,
+    }
+}
+
+impl Config {
+    pub fn read(folder: &Path) -> Result<Self, DatasetError> {
+        let path = folder.join(CONFIG);
+        if !path.is_file() {
+            return Err(DatasetError::unsuitable(
+                folder,
+                "no checkpoint here (config.json is missing); give the folder that `showhow train` wrote",
+            ));
+        }
+        let config: Self = durable::read_versioned(&path, FORMAT_VERSION)?;
+        config.settings.validate().map_err(|cause| DatasetError::damaged(&path, cause))?;
+        let (interface, chunk) = (&config.interface, config.settings.horizon * config.action_width());
+        let fits = |it: &Scaling, width| {
+            width > 0
+                && it.mean.len() == width
+                && it.spread.len() == width
+                && it.spread.iter().all(|&spread| spread > 0.0)
+        };
+        let is_sound = is_consistent(interface)
+            && fits(&config.inputs, interface.inputs.iter().map(|(_, columns)| columns.len()).sum())
+            && fits(&config.chunks, chunk)
+            && config.bounds.len() == chunk
+            && config.bounds.iter().all(|[low, high]| low <= high)
+            && (interface.observation_steps, interface.action_steps)
+                == (config.settings.observation_steps, config.settings.action_steps);
+        if is_sound { Ok(config) } else { Err(DatasetError::damaged(&path, "its parts do not agree with each other")) }
+    }
+
+    pub fn codec(&self) -> Codec<'_> {
+        Codec { meaning: &self.interface.action, space: self.settings.actions }
+    }
+
+    pub fn action_width(&self) -> usize {
+        self.codec().width(self.interface.action_names.len())
+    }
+
+    pub fn network(&self) -> Network {
+        Network::new(&self.settings, self.inputs.mean.len(), self.action_width(), None)
+    }
+}
+
+/// How far training had come when a file was written.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub step: usize,
+    pub history: Vec<Measurement>,
+}
+
+pub fn write(
+    path: &Path,
+    blueprint: &Blueprint,
+    sets: &[(&str, &Weights)],
+    progress: &Progress,
+) -> Result<(), DatasetError> {
+    let metadata = HashMap::from([("progress".into(), serde_json::json!(progress).to_string())]);
+    durable::write(path, &blueprint.encode(sets, metadata))
+}
+
+pub fn read<const N: usize>(
+    path: &Path,
+    blueprint: &Blueprint,
+    prefixes: [&str; N],
+    device: &Device,
+) -> Result<([Weights; N], Progress), DatasetError> {
+    let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
+    let decode = || -> Result<_, Box<dyn std::error::Error>> {
+        let (file, (_, header)) = (SafeTensors::deserialize(&bytes)?, SafeTensors::read_metadata(&bytes)?);
+        let progress = header
+            .metadata()
+            .as_ref()
+            .and_then(|it| it.get("progress"))
+            .ok_or("it does not say how far training had come")?;
+        let sets =
+            prefixes.iter().map(|prefix| blueprint.decode(&file, prefix, device)).collect::<Result<Vec<_>, _>>()?;
+        Ok((sets.try_into().expect("one set for each prefix"), serde_json::from_str(progress)?))
+    };
+    decode().map_err(|cause| DatasetError::damaged(path, cause))
+}

@@ -1,0 +1,20 @@
+//! Why training or loading a policy stopped.
+
+use showhow_dataset::DatasetError;
+use showhow_teach::TeachError;
+
+/// Each message names the cause and, where there is one, the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum PolicyError {
+    /// From a dataset or a checkpoint's files.
+    #[error(transparent)]
+    File(#[from] DatasetError),
+    /// An interruption.
+    #[error(transparent)]
+    Teach(#[from] TeachError),
+    /// The request cannot be carried out as it stands.
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub(crate) type Result<T> = std::result::Result<T, PolicyError>;

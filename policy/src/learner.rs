@@ -1,0 +1,90 @@
+//! One gradient step, split into shards that run on separate threads.
+
+use std::ops::Range;
+
+use burn::tensor::{Device, Tensor, TensorData};
+use rayon::prelude::*;
+use showhow_scenarios::Training;
+use showhow_teach::Seed;
+
+use crate::Weights;
+use crate::diffusion::LEVELS;
+use crate::networks::{Network, Observed};
+use crate::optimiser::{State, learning_rate};
+use crate::weights::numbers;
+
+/// Standardised examples.
+pub struct Batch {
+    /// What was seen.
+    pub observed: Observed,
+    /// `[examples, horizon, action width]`, row after row.
+    pub chunks: Vec<f32>,
+}
+
+/// A network in training.
+pub struct Learner {
+    pub(crate) network: Network,
+    pub(crate) state: State,
+    /// Steps taken.
+    pub(crate) step: usize,
+    settings: Training,
+    seed: Seed,
+}
+
+impl Learner {
+    /// Starts from fresh weights.
+    pub fn new(network: Network, settings: Training, seed: Seed, device: &Device) -> Self {
+        let state = State::new(network.blueprint.initialise(seed.named("weights"), device));
+        Self { network, state, step: 0, settings, seed }
+    }
+
+    /// The averaged weights, which a policy uses.
+    pub fn averaged(&self) -> &Weights {
+        &self.state.0[1]
+    }
+
+    /// Takes a step and returns its loss. `load` gives the examples with these numbers, counted through all steps.
+    ///
+    /// The shards and the order of their sum are fixed by the settings, so the threads do not change the result.
+    pub fn step(&mut self, load: impl Fn(Range<usize>) -> Batch + Sync) -> f32 {
+        let Training { batch, steps, learning_rate: peak, .. } = self.settings;
+        let (shards, first) = (self.settings.shards.min(batch), self.step * batch);
+        let shard = |shard: usize| {
+            let examples = first + shard * batch / shards..first + (shard + 1) * batch / shards;
+            self.gradients(load(examples.clone()), examples)
+        };
+        let (losses, gradients): (Vec<f32>, Vec<Weights>) =
+            (0..shards).into_par_iter().with_max_len(1).map(shard).unzip();
+        self.state.update(&gradients, learning_rate(peak, self.step, steps), self.step);
+        self.step += 1;
+        losses.iter().sum()
+    }
+
+    /// These examples' share of the batch's mean squared error, and its gradients.
+    fn gradients(&self, Batch { observed, chunks }: Batch, examples: Range<usize>) -> (f32, Weights) {
+        let [horizon, width] = self.network.chunk;
+        let (mut levels, mut noisy, mut targets) = (Vec::new(), chunks, Vec::new());
+        let seed = self.seed.named("noise");
+        for (chunk, example) in noisy.chunks_exact_mut(horizon * width).zip(examples) {
+            let mut random = seed.at(example).random();
+            let level = random.below(LEVELS.len());
+            levels.push(level);
+            let level = LEVELS[level];
+            targets.extend(chunk.iter_mut().map(|value| {
+                let target;
+                (*value, target) = level.corrupt(self.settings.prediction, *value, random.normal() as f32);
+                target
+            }));
+        }
+
+        let weights = self.state.0[0].tracked();
+        let device = weights.device();
+        let [noisy, targets] = [noisy, targets]
+            .map(|values| Tensor::from_data(TensorData::new(values, [levels.len(), horizon, width]), &device));
+        let condition = self.network.condition(&weights, observed);
+        let errors = self.network.denoise(&weights, noisy, &levels, condition) - targets;
+        let loss = errors.square().sum() / (self.settings.batch * horizon * width) as f32;
+        let gradients = weights.gradients(loss.backward());
+        (numbers(loss.inner().unsqueeze())[0], gradients)
+    }
+}

@@ -1,0 +1,23 @@
+//! Diffusion policies on burn: the networks, their training, checkpoints and sampling.
+
+mod actions;
+mod checkpoint;
+mod device;
+mod diffusion;
+mod error;
+mod examples;
+mod learner;
+pub mod networks;
+mod ops;
+mod optimiser;
+mod policy;
+mod scaling;
+mod train;
+mod weights;
+
+pub use device::Device;
+pub use error::PolicyError;
+pub use learner::{Batch, Learner};
+pub use policy::Policy;
+pub use train::{Measurement, Trained, train};
+pub use weights::{Blueprint, Weights};

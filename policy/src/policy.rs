@@ -1,0 +1,77 @@
+//! A trained policy, ready to act.
+
+use std::path::Path;
+
+use showhow_teach::{Chunk, ChunkPredictor, Interface, Query, TeachError};
+
+use crate::checkpoint::{self, Config, WEIGHTS};
+use crate::networks::{Network, Observed};
+use crate::{Device, PolicyError, Weights};
+
+/// A diffusion policy with its averaged weights.
+pub struct Policy {
+    config: Config,
+    network: Network,
+    weights: Weights,
+    steps: usize,
+}
+
+impl Policy {
+    /// Reads the checkpoint in `folder`.
+    pub fn load(folder: &Path, device: Device) -> Result<Self, PolicyError> {
+        let config = Config::read(folder)?;
+        let network = config.network();
+        let ([weights], progress) = checkpoint::read(&folder.join(WEIGHTS), &network.blueprint, [""], &device.open()?)?;
+        Ok(Self { config, network, weights, steps: progress.step })
+    }
+
+    /// Gradient steps taken, and planned.
+    pub fn steps(&self) -> [usize; 2] {
+        [self.steps, self.config.settings.steps]
+    }
+
+    /// Whether any of its demonstrations came from a simulated operator.
+    pub fn simulated_operator(&self) -> bool {
+        self.config.simulated_operator
+    }
+}
+
+impl ChunkPredictor for Policy {
+    fn interface(&self) -> &Interface {
+        &self.config.interface
+    }
+
+    fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>, TeachError> {
+        let Config { settings, inputs, chunks, bounds, .. } = &self.config;
+        let (steps, width) = (settings.observation_steps, inputs.mean.len());
+        if queries.is_empty()
+            || queries
+                .iter()
+                .any(|query| query.inputs.len() != steps * width || !query.inputs.iter().all(|it| it.is_finite()))
+        {
+            return Err(TeachError::Refused(format!(
+                "the policy needs queries of {steps} observations, each of {width} finite numbers"
+            )));
+        }
+        let mut states: Vec<f32> = queries.iter().flat_map(|query| &query.inputs).copied().collect();
+        inputs.standardise(&mut states);
+        let mut randoms: Vec<_> = queries.iter().map(|query| query.seed.random()).collect();
+        let mut learned = self.network.sample(
+            &self.weights,
+            settings,
+            Observed { states, pictures: Vec::new() },
+            bounds,
+            &mut randoms,
+        );
+        chunks.restore(&mut learned);
+        let decode = |(query, learned): (&Query, &[f32])| {
+            let (actions, anchor) = self.config.codec().decode(
+                learned.to_vec(),
+                self.config.action_width(),
+                &query.inputs[(steps - 1) * width..],
+            );
+            Chunk { step: query.step, actions, anchor }
+        };
+        Ok(queries.iter().zip(learned.chunks_exact(bounds.len())).map(decode).collect())
+    }
+}
