@@ -1,0 +1,75 @@
+//! A policy on random data, for timing.
+
+use serde::Deserialize;
+use showhow::policy::networks::{Cameras, Network, Observed, Trunk};
+use showhow::policy::{Batch, Device, Learner};
+use showhow::scenarios::Training;
+use showhow::teach::Seed;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// What to time.
+#[derive(Default, Deserialize)]
+pub struct Model {
+    pub settings: Training,
+    pub state_width: usize,
+    pub action_width: usize,
+    pub cameras: usize,
+    pub picture: [usize; 2],
+    pub resnet: bool,
+}
+
+pub struct Workload {
+    model: Model,
+    network: Network,
+    learner: Learner,
+    noise: Vec<f32>,
+}
+
+impl Workload {
+    pub fn new(model: Model, device: Device) -> Self {
+        let trunk = if model.resnet { Trunk::Resnet18 } else { Trunk::Compact };
+        let network = Network::new(
+            &model.settings,
+            model.state_width,
+            model.action_width,
+            Some(Cameras { count: model.cameras, size: model.picture, trunk }),
+        );
+        let learner = Learner::new(
+            network.clone(),
+            model.settings.clone(),
+            Seed(0),
+            &device.open().expect("the device is built in"),
+        );
+        let mut random = Seed(1).random();
+        let most = model.settings.batch
+            * model.settings.horizon
+            * (model.state_width + model.action_width + model.picture[0] * model.picture[1]);
+        Self { noise: (0..most).map(|_| random.normal() as f32).collect(), model, network, learner }
+    }
+
+    fn batch(model: &Model, noise: &[f32], examples: usize) -> Batch {
+        let (take, seen) = (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps);
+        let pictures = (0..model.cameras).map(|_| take(seen * model.picture[0] * model.picture[1] * 3)).collect();
+        let observed = Observed { states: take(seen * model.state_width), pictures };
+        Batch { observed, chunks: take(examples * model.settings.horizon * model.action_width) }
+    }
+
+    /// Noising, forward, backward, AdamW and weight averaging.
+    pub fn training_step(&mut self) -> f32 {
+        self.learner.step(|examples| Self::batch(&self.model, &self.noise, examples.len()))
+    }
+
+    /// Every sampling step, for one observation.
+    pub fn chunk(&self) -> Vec<f32> {
+        let Batch { observed, chunks } = Self::batch(&self.model, &self.noise, 1);
+        self.network.sample(
+            self.learner.averaged(),
+            &self.model.settings,
+            observed,
+            &vec![[-3.0, 3.0]; chunks.len()],
+            &mut [Seed(2).random()],
+        )
+    }
+}

@@ -1,0 +1,111 @@
+//! `showhow collect`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow, ensure};
+use serde_json::json;
+use showhow::scenarios::{Described, Modality, Noise, OperatorProfile, ReplayMethod, Scenario};
+use showhow::teach::{Collection, Seed, Summary};
+
+use super::progress::Bar;
+use super::{Output, RobotChoice, choice, count, operator_note, table};
+
+/// Who demonstrates.
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum OperatorChoice {
+    /// A model of a person; see --profile
+    #[default]
+    Simulated,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// open-drawer, flip-glass, push-sanitizer, or a TOML file
+    scenario: String,
+    /// How the operator moves the arm
+    #[arg(long, value_parser = choice::<Modality>())]
+    modality: Modality,
+    /// Successful episodes that the dataset should hold in the end
+    #[arg(long, value_parser = count(100_000))]
+    episodes: usize,
+    /// The dataset's folder
+    #[arg(long)]
+    out: PathBuf,
+    /// The arm
+    #[arg(long, value_enum, default_value_t)]
+    robot: RobotChoice,
+    /// Who demonstrates
+    #[arg(long, value_enum, default_value_t)]
+    operator: OperatorChoice,
+    /// The simulated operator: expert, novice, or a TOML file
+    #[arg(long, default_value = "expert")]
+    profile: String,
+    /// How kinesthetic recordings become actions [default: iterative]
+    #[arg(long, value_parser = choice::<ReplayMethod>())]
+    replay: Option<ReplayMethod>,
+    /// Fit a force sensor at the wrist, which the `force` replay needs
+    #[arg(long)]
+    wrist_sensor: bool,
+    /// Push the arm as if each target strayed by this deviation, in metres; the actions do not hold it
+    #[arg(long, default_value_t = 0.0)]
+    system_noise: f64,
+    /// Add noise of this deviation to each target, in metres; the actions hold it
+    #[arg(long, default_value_t = 0.0)]
+    action_noise: f64,
+    /// Decides the initial states and all noise
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl Arguments {
+    pub fn run(self) -> Result<Output> {
+        ensure!(
+            self.replay.is_none() || self.modality == Modality::Kinesthetic,
+            "--replay applies only to --modality kinesthetic"
+        );
+        let noise = Noise { system: self.system_noise, action: self.action_noise };
+        noise.validate().map_err(|cause| anyhow!(cause))?;
+        let backend = self.robot.connect(Scenario::load(&self.scenario)?, self.wrist_sensor)?;
+        let operator = match self.operator {
+            OperatorChoice::Simulated => OperatorProfile::load(&self.profile)?,
+        };
+        let collection = Collection {
+            modality: self.modality,
+            operator,
+            replay: self.replay.unwrap_or_default().into(),
+            noise,
+            seed: Seed(self.seed),
+        };
+        let summary = collection.run(&backend, self.episodes, &self.out, &Bar::new("collect", self.episodes))?;
+        Ok(describe(&summary, &self.out))
+    }
+}
+
+/// The output of `collect` and `replay`.
+pub fn describe(summary: &Summary, out: &Path) -> Output {
+    let mut rows = vec![
+        ("episodes", summary.episodes.to_string()),
+        ("attempts", summary.attempts.to_string()),
+        ("operator time, replays included", format!("{:.0} s", summary.simulated_seconds)),
+    ];
+    rows.extend((summary.hand_work > 0.0).then(|| ("work of the hand", format!("{:.0} J", summary.hand_work))));
+    if let Some(replay) = &summary.replay {
+        rows.extend([
+            ("replay passes", format!("{:.2} on average, {} at most", replay.passes, replay.most_passes)),
+            ("tracking error", format!("{:.1} mm", 1e3 * replay.tracking_error)),
+            ("peak force", format!("{:.1} N", replay.peak_force)),
+            ("jerkiness", format!("{:.3} mm", 1e3 * replay.jerkiness)),
+        ]);
+    }
+    let mut json = json!(summary);
+    json["dataset"] = out.display().to_string().into();
+    let rows = rows.into_iter().map(|(name, value)| [name.into(), value]);
+    Output::new(
+        [
+            table(["figure", "value"], rows),
+            operator_note(summary.simulated_operator),
+            format!("Dataset: {}", out.display()),
+        ],
+        json,
+    )
+}

@@ -1,0 +1,69 @@
+//! The `showhow` command line.
+
+mod cli;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Collect, replay, mix, train and evaluate with robot demonstrations.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    verb: Verb,
+    /// Print one JSON object in place of the table
+    #[arg(long, global = true, help_heading = "Every verb")]
+    json: bool,
+    /// Threads to use; they do not change the results [default: one for each core]
+    #[arg(long, global = true, help_heading = "Every verb", value_parser = cli::count(1024))]
+    threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Verb {
+    /// Compare kinds of demonstration from collection to report, or go on with an interrupted study
+    Study(cli::study::Arguments),
+    /// Collect demonstrations into a LeRobot dataset, or add to one
+    Collect(cli::collect::Arguments),
+    /// Replay a kinesthetic dataset's raw recordings by another method
+    Replay(cli::replay::Arguments),
+    /// Join episodes of several datasets into a new one
+    Mix(cli::mix::Arguments),
+    /// Train a diffusion policy, or go on with an interrupted training
+    Train(cli::train::Arguments),
+    /// Measure a policy's success in a scenario
+    Eval(cli::eval::Arguments),
+    /// Look for faults in a scenario, and draw it
+    Check(cli::check::Arguments),
+}
+
+fn run(cli: Cli) -> anyhow::Result<ExitCode> {
+    cli::progress::handle_interrupts()?;
+    rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;
+    let started = std::time::Instant::now();
+    // On a worker, so that each parallel step does not have to wake one.
+    let mut output = rayon::scope(|_| match cli.verb {
+        Verb::Study(arguments) => arguments.run(),
+        Verb::Collect(arguments) => arguments.run(),
+        Verb::Replay(arguments) => arguments.run(),
+        Verb::Mix(arguments) => arguments.run(),
+        Verb::Train(arguments) => arguments.run(),
+        Verb::Eval(arguments) => arguments.run(),
+        Verb::Check(arguments) => arguments.run(),
+    })?;
+    output.json["wall_seconds"] = started.elapsed().as_secs_f64().into();
+    writeln!(std::io::stdout(), "{}", if cli.json { format!("{:#}", output.json) } else { output.text })?;
+    Ok(if output.is_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse()).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        if cli::progress::is_interrupted() { cli::progress::INTERRUPTED.into() } else { ExitCode::FAILURE }
+    })
+}
