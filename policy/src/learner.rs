@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::Device;
 use rayon::prelude::*;
 use showhow_scenarios::Training;
 use showhow_teach::Seed;
@@ -11,7 +11,6 @@ use crate::Weights;
 use crate::diffusion::LEVELS;
 use crate::networks::{Network, Observed};
 use crate::optimiser::{State, learning_rate};
-use crate::weights::numbers;
 
 /// Standardised examples.
 pub struct Batch {
@@ -77,14 +76,7 @@ impl Learner {
             }));
         }
 
-        let weights = self.state.0[0].tracked();
-        let device = weights.device();
-        let [noisy, targets] = [noisy, targets]
-            .map(|values| Tensor::from_data(TensorData::new(values, [levels.len(), horizon, width]), &device));
-        let condition = self.network.condition(&weights, observed);
-        let errors = self.network.denoise(&weights, noisy, &levels, condition) - targets;
-        let loss = errors.square().sum() / (self.settings.batch * horizon * width) as f32;
-        let gradients = weights.gradients(loss.backward());
-        (numbers(loss.inner().unsqueeze())[0], gradients)
+        let fit = self.network.fit(&self.state.0[0], observed, noisy, &levels, targets, self.settings.batch);
+        (fit.loss, fit.gradients)
     }
 }

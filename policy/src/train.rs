@@ -75,12 +75,6 @@ pub fn train(
     if out.join(TRAINING).exists() {
         (learner.state.0, Progress { step: learner.step, history }) =
             checkpoint::read(&out.join(TRAINING), &learner.network.blueprint, PREFIXES, &device)?;
-    } else if out.join(WEIGHTS).exists() {
-        return Err(DatasetError::unsuitable(
-            out,
-            "holds weights without the state to go on from; choose another folder",
-        )
-        .into());
     } else {
         history.push(measure(&learner, &config, &held_out, None));
     }
@@ -108,7 +102,9 @@ pub fn train(
         }
         monitor.advance(1);
     }
-    save(&learner, &history, out)?;
+    if learner.step > resumed_from || !out.join(WEIGHTS).exists() {
+        save(&learner, &history, out)?;
+    }
     if learner.step < settings.steps {
         return Err(TeachError::Interrupted.into());
     }
@@ -149,13 +145,10 @@ fn claim(out: &Path, config: &Config) -> Result<FolderLock> {
 fn save(learner: &Learner, history: &[Measurement], out: &Path) -> Result<()> {
     let (blueprint, progress) =
         (&learner.network.blueprint, Progress { step: learner.step, history: history.to_vec() });
-    checkpoint::write(
-        &out.join(TRAINING),
-        blueprint,
-        &PREFIXES.into_iter().zip(&learner.state.0).collect::<Vec<_>>(),
-        &progress,
-    )?;
-    Ok(checkpoint::write(&out.join(WEIGHTS), blueprint, &[("", learner.averaged())], &progress)?)
+    // In this order, so that a finished training state always has its weights beside it.
+    checkpoint::write(&out.join(WEIGHTS), blueprint, &[("", learner.averaged())], &progress)?;
+    let sets: Vec<_> = PREFIXES.into_iter().zip(&learner.state.0).collect();
+    Ok(checkpoint::write(&out.join(TRAINING), blueprint, &sets, &progress)?)
 }
 
 fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option<f32>) -> Measurement {

@@ -71,7 +71,7 @@ pub struct Weights(pub(crate) Vec<Tensor<3>>);
 
 /// A tensor's numbers, in order.
 pub(crate) fn numbers(tensor: Tensor<3>) -> Vec<f32> {
-    tensor.into_data().iter::<f32>().collect()
+    tensor.into_data().try_into_vec().expect("tensors hold f32")
 }
 
 impl Blueprint {
@@ -148,7 +148,7 @@ impl Weights {
     }
 
     /// The same numbers as the leaves of a new autodiff graph.
-    pub fn tracked(&self) -> Self {
+    pub(crate) fn tracked(&self) -> Self {
         self.map(|tensor| tensor.clone().autodiff().require_grad())
     }
 
@@ -156,7 +156,7 @@ impl Weights {
     ///
     /// # Panics
     /// If the loss does not depend on one of them.
-    pub fn gradients(&self, mut gradients: Gradients) -> Self {
+    pub(crate) fn gradients(&self, mut gradients: Gradients) -> Self {
         Self(
             self.0
                 .iter()

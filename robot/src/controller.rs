@@ -3,7 +3,7 @@
 use nalgebra::{Matrix6, SMatrix, Vector3, Vector6};
 use serde::{Deserialize, Serialize};
 
-use crate::{Delta, Frames, Inertia, Joints, Motion, Pose, RobotError, Setup, Wrench, pose};
+use crate::{Frames, Inertia, Joints, Motion, Pose, RobotError, Setup, pose};
 
 /// A joint wall's stiffness (Nm/rad) and damping (Nm s/rad), for each Nm of the joint's rated torque.
 const JOINT_WALL: [f64; 2] = [10.0, 0.2];
@@ -52,12 +52,12 @@ fn diagonal([linear, angular]: [f64; 2]) -> Vector6<f64> {
 }
 
 impl Gains {
-    /// The target offset that makes the tool exert `wrench` at rest: `J (J' Kx J + Kq)⁻¹ J' w`.
-    pub fn offset_for(&self, frames: &Frames, wrench: &Wrench) -> Delta {
+    /// Maps the wrench that the tool exerts at rest to the target's offset from it: `J (J' Kx J + Kq)⁻¹ J'`.
+    pub fn compliance(&self, frames: &Frames) -> Matrix6<f64> {
         let (flange, tool) = (frames.jacobian(&frames.flange), frames.jacobian(&frames.tool));
         let stiffness = flange.tr_mul(&(Matrix6::from_diagonal(&diagonal(self.cartesian_stiffness)) * flange))
             + SMatrix::from_diagonal(&self.joint_stiffness);
-        stiffness.cholesky().map_or(Delta::zeros(), |factors| tool * factors.solve(&tool.tr_mul(wrench)))
+        stiffness.cholesky().map_or(Matrix6::zeros(), |factors| tool * factors.solve(&tool.transpose()))
     }
 }
 

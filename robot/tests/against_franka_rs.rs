@@ -29,7 +29,8 @@ fn coriolis(peer: &Model, joints: Joints, speeds: Joints) -> Joints {
 
 /// The peer's own Panda, with its fitted link inertias replaced by ours.
 fn peer_with_our_inertias() -> Model {
-    let mut parts = franka::model::FER_URDF.split("<inertial>");
+    let original = franka::model::FER_URDF;
+    let mut parts = original[original.rfind("<robot").unwrap()..].split("<inertial>");
     let mut urdf = parts.next().unwrap().to_owned();
     for (joint, part) in ArmModel::panda().joints.iter().zip(parts) {
         let (centre, tensor) = (joint.link.centre, joint.link.tensor);

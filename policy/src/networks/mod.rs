@@ -11,6 +11,7 @@ use showhow_scenarios::{Denoiser, Training};
 pub use unet::Unet;
 pub use vision::{Encoder, Trunk};
 
+use crate::weights::numbers;
 use crate::{Blueprint, Weights};
 
 /// The cameras that a network looks through. Each has its own encoder.
@@ -31,6 +32,16 @@ pub struct Observed {
     pub states: Vec<f32>,
     /// For each camera, `[examples, observation steps, height, width, 3]`.
     pub pictures: Vec<Vec<f32>>,
+}
+
+/// One forward and backward pass.
+pub struct Fit {
+    /// The denoiser's, `[examples, horizon, action width]`.
+    pub output: Vec<f32>,
+    /// These examples' share of the batch's mean squared error.
+    pub loss: f32,
+    /// Of that loss.
+    pub gradients: Weights,
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +83,7 @@ impl Network {
         Self { blueprint, chunk, history: [settings.observation_steps, state_width], encoders, body }
     }
 
-    /// The denoiser's condition, `[batch, 1, width]`: for each observation step its state, then each camera's features.
+    /// [`Network::features`] as `[batch, 1, width]`.
     pub(crate) fn condition(&self, weights: &Weights, Observed { states, pictures }: Observed) -> Tensor<3> {
         let ([steps, width], device) = (self.history, weights.device());
         let batch = states.len() / (steps * width);
@@ -90,6 +101,32 @@ impl Network {
             1,
             -1,
         ])
+    }
+
+    /// The numbers of the denoiser's condition: for each example and observation step, the state and then each
+    /// camera's features.
+    pub fn features(&self, weights: &Weights, observed: Observed) -> Vec<f32> {
+        numbers(self.condition(weights, observed))
+    }
+
+    /// Compares the denoiser's output with `targets`, for one example at each of `levels` out of a whole `batch`.
+    pub fn fit(
+        &self,
+        weights: &Weights,
+        observed: Observed,
+        noisy: Vec<f32>,
+        levels: &[usize],
+        targets: Vec<f32>,
+        batch: usize,
+    ) -> Fit {
+        let (weights, [horizon, width]) = (weights.tracked(), self.chunk);
+        let [noisy, targets] = [noisy, targets].map(|values| {
+            Tensor::from_data(TensorData::new(values, [levels.len(), horizon, width]), &weights.device())
+        });
+        let output = self.denoise(&weights, noisy, levels, self.condition(&weights, observed));
+        let loss = (output.clone() - targets).square().sum() / (batch * horizon * width) as f32;
+        let gradients = weights.gradients(loss.backward());
+        Fit { output: numbers(output.inner()), loss: numbers(loss.inner().unsqueeze())[0], gradients }
     }
 
     /// The noise or the velocity in `noisy`, which is `[batch, horizon, action width]`.

@@ -9,7 +9,7 @@ use crate::{Blueprint, Weights};
 const KEYPOINTS: usize = 32;
 const CHANNELS_PER_GROUP: usize = 16;
 /// The compact trunk's layers: width, kernel and stride.
-const COMPACT: [(usize, usize, usize); 4] = [(16, 5, 2), (32, 3, 2), (64, 3, 2), (64, 3, 1)];
+const COMPACT: [(usize, usize, usize); 4] = [(16, 3, 2), (32, 3, 2), (32, 3, 2), (32, 3, 1)];
 
 /// The convolutional part of an encoder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,12 +19,12 @@ fn exponential(x: f32) -> f32 {
     const LN_2_HIGH: f32 = 355.0 / 512.0;
     const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
     let x = x.clamp(-30.0, 20.0);
-    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
+    let rounded = x.mul_add(std::f32::consts::LOG2_E, ROUNDER);
     let power = rounded - ROUNDER;
-    let r = x - power * LN_2_HIGH - power * LN_2_LOW;
+    let r = power.mul_add(-LN_2_LOW, power.mul_add(-LN_2_HIGH, x));
     let square = r * r;
-    let series = (1.0 + r)
-        + square * ((0.5 + r * (1.0 / 6.0)) + square * ((1.0 / 24.0 + r * (1.0 / 120.0)) + square * (1.0 / 720.0)));
+    let tail = square.mul_add(1.0 / 720.0, r.mul_add(1.0 / 120.0, 1.0 / 24.0));
+    let series = square.mul_add(square.mul_add(tail, r.mul_add(1.0 / 6.0, 0.5)), 1.0 + r);
     f32::from_bits(series.to_bits().wrapping_add(rounded.to_bits() << 23))
 }
 

@@ -1,10 +1,13 @@
 //! Convolutions in one or two dimensions, transposed ones, and linear layers.
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 use burn::tensor::ops::{ConvOptions, ConvTransposeOptions};
 use burn::tensor::{Tensor, module};
 
 use super::product::{self, Forward, Line, PANEL, WeightGradient};
-use super::window::Taps;
+use super::taps::Taps;
 use super::{Array, Operation, Window, vectorised};
 
 /// Takes the input, the weights as `[panels, taps * input channels, PANEL]`, and perhaps a bias `[1, 1, width]`.
@@ -15,43 +18,64 @@ pub struct Convolution {
     pub width: usize,
 }
 
+/// About this many rows are unfolded at a time, so that they stay in the cache.
+const UNFOLDED_ROWS: usize = 240;
+
+/// A linear layer's table: one position, which reads itself.
+static POINTWISE: LazyLock<Taps> = LazyLock::new(|| Taps::new(1, 1, vec![Some(0)]));
+
 impl Convolution {
-    /// Few channels make the inner loop too short, so such an input has its taps laid side by side first.
-    fn unfolds(&self, depth: usize) -> bool {
-        depth < PANEL && self.window.forward.count > 1
+    /// Calls `product` with a table, input rows, their depth, and the output rows that those make.
+    ///
+    /// Few channels would make the inner loop too short, so such an input has its taps laid side by side first.
+    fn for_each_block(&self, input: &Array, mut product: impl FnMut(&Taps, &[f32], usize, Range<usize>)) {
+        let (taps, [examples, _, depth]) = (&self.window.forward, input.dims());
+        let rows = examples * taps.targets;
+        if depth >= PANEL || taps.count == 1 || self.window.is_transposed {
+            return product(taps, input.values(), depth, 0..rows);
+        }
+        let (pointwise, unfolded_depth) = (&*POINTWISE, taps.count * depth);
+        let mut unfolded = vec![0.0; UNFOLDED_ROWS.min(rows) * unfolded_depth + PANEL];
+        for start in (0..rows).step_by(UNFOLDED_ROWS) {
+            let block = start..rows.min(start + UNFOLDED_ROWS);
+            vectorised(
+                #[inline(always)]
+                || self.unfold(input.values(), depth, block.clone(), &mut unfolded),
+            );
+            product(pointwise, &unfolded[..block.len() * unfolded_depth], unfolded_depth, block);
+        }
     }
 
-    fn unfold(&self, input: &Array) -> Vec<f32> {
-        let (taps, [examples, _, depth]) = (&self.window.forward, input.dims());
-        let mut unfolded = vec![0.0; examples * taps.targets * taps.count * depth];
-        for (example, rows) in input
-            .values()
-            .chunks_exact(taps.sources * depth)
-            .zip(unfolded.chunks_exact_mut(taps.targets * taps.count * depth))
-        {
-            for (target, row) in rows.chunks_exact_mut(taps.count * depth).enumerate() {
-                for (tap, cell) in row.chunks_exact_mut(depth).enumerate() {
-                    match (taps.source(target, tap), cell) {
-                        // Pictures are the large case.
-                        (Some(source), cell @ [_, _, _]) => cell.copy_from_slice(&example[source * 3..][..3]),
-                        (Some(source), cell) => cell.copy_from_slice(&example[source * depth..][..depth]),
-                        (None, _) => {}
+    /// Writes what each of these output rows reads. It may spill one line past the last.
+    #[inline(always)]
+    fn unfold(&self, input: &[f32], depth: usize, rows: Range<usize>, unfolded: &mut [f32]) {
+        let (taps, kernel_width) = (&self.window.forward, self.window.kernel[1]);
+        let (run, mut at) = (kernel_width * depth, 0);
+        let (mut example, mut target) = (rows.start / taps.targets, rows.start % taps.targets);
+        for _ in rows {
+            let input = &input[example * taps.sources * depth..];
+            for sources in taps.sources_of(target).chunks_exact(kernel_width) {
+                // Away from the edges, a row of the kernel reads neighbours, which are copied in whole lines.
+                match (sources[0], sources[kernel_width - 1]) {
+                    (Some(first), Some(_)) if first as usize * depth + run + PANEL <= input.len() => {
+                        for line in (0..run).step_by(PANEL) {
+                            unfolded[at + line..][..PANEL]
+                                .copy_from_slice(&input[first as usize * depth + line..][..PANEL]);
+                        }
+                    }
+                    _ => {
+                        for (cell, source) in unfolded[at..].chunks_exact_mut(depth).zip(sources) {
+                            match source {
+                                Some(source) => cell.copy_from_slice(&input[*source as usize * depth..][..depth]),
+                                None => cell.fill(0.0),
+                            }
+                        }
                     }
                 }
+                at += run;
             }
+            (example, target) = if target + 1 == taps.targets { (example + 1, 0) } else { (example, target + 1) };
         }
-        unfolded
-    }
-
-    /// The table, input and depth that the products work on.
-    fn operands<'a>(
-        &'a self,
-        input: &'a Array,
-        unfolded: &'a [f32],
-        pointwise: &'a Taps,
-    ) -> (&'a Taps, &'a [f32], usize) {
-        let (taps, depth) = (&self.window.forward, input.dims()[2]);
-        if self.unfolds(depth) { (pointwise, unfolded, taps.count * depth) } else { (taps, input.values(), depth) }
     }
 }
 
@@ -86,23 +110,17 @@ impl Operation for Convolution {
     }
 
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let ([examples, _, depth], targets) = (inputs[0].dims(), self.window.forward.targets);
-        let unfolded = if self.unfolds(depth) { self.unfold(&inputs[0]) } else { Vec::new() };
-        let pointwise = Taps::pointwise(1);
-        let (taps, input, depth) = self.operands(&inputs[0], &unfolded, &pointwise);
-        let mut output = vec![0.0; examples * targets * self.width];
+        let (dims, width) = ([inputs[0].dims()[0], self.window.forward.targets, self.width], self.width);
+        let mut output = vec![0.0; dims.iter().product()];
         let (weights, bias) = (inputs[1].values().as_chunks().0, inputs.get(2).map(Array::values));
-        product::run(Forward { taps, input, channels: [depth, self.width], weights, bias, output: &mut output });
-        (Array::new(output, [examples, targets, self.width]), unfolded)
+        self.for_each_block(&inputs[0], |taps, input, depth, rows| {
+            let output = &mut output[rows.start * width..rows.end * width];
+            product::run(Forward { taps, input, channels: [depth, width], weights, bias, output });
+        });
+        (Array::new(output, dims), Vec::new())
     }
 
-    fn backward(
-        &self,
-        inputs: &[Array],
-        unfolded: &[f32],
-        gradient: &Array,
-        first_is_tracked: bool,
-    ) -> Vec<Option<Array>> {
+    fn backward(&self, inputs: &[Array], _: &[f32], gradient: &Array, first_is_tracked: bool) -> Vec<Option<Array>> {
         let (gradient, width) = (gradient.values(), self.width);
         let of_input = first_is_tracked.then(|| {
             let (taps, depth) = (&self.window.backward, inputs[0].dims()[2]);
@@ -119,15 +137,10 @@ impl Operation for Convolution {
             Array::new(output, inputs[0].dims())
         });
 
-        let pointwise = Taps::pointwise(1);
-        let (taps, input, depth) = self.operands(&inputs[0], unfolded, &pointwise);
         let mut of_weights = vec![0.0; inputs[1].values().len()];
-        product::run(WeightGradient {
-            taps,
-            input,
-            gradient,
-            channels: [depth, width],
-            result: of_weights.as_chunks_mut().0,
+        self.for_each_block(&inputs[0], |taps, input, depth, rows| {
+            let (gradient, result) = (&gradient[rows.start * width..rows.end * width], of_weights.as_chunks_mut().0);
+            product::run(WeightGradient { taps, input, gradient, channels: [depth, width], result });
         });
 
         let of_bias = inputs.get(2).map(|bias| {

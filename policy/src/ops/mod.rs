@@ -8,6 +8,7 @@ mod convolution;
 mod normalisation;
 mod pooling;
 mod product;
+mod taps;
 #[cfg(test)]
 mod tests;
 mod window;

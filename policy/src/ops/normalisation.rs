@@ -30,6 +30,14 @@ fn sum(values: &[f32]) -> f32 {
     lanes.iter().chain(rest).sum()
 }
 
+/// Copies one example to the end of `all` and returns the copy, to be worked on while it is in the cache.
+#[inline(always)]
+fn append<'a>(all: &'a mut Vec<f32>, example: &[f32]) -> &'a mut [f32] {
+    let start = all.len();
+    all.extend_from_slice(example);
+    &mut all[start..]
+}
+
 impl GroupNorm {
     /// Replaces each channel's sum over `positions` by the mean of its group.
     #[inline(always)]
@@ -69,10 +77,15 @@ impl GroupNorm {
     fn normalise(&self, activation: Activation, inputs: &[Array]) -> (Vec<f32>, Vec<f32>) {
         let [examples, positions, channels] = inputs[0].dims();
         let (gain, shift) = (&inputs[1].values()[..channels], &inputs[2].values()[..channels]);
-        let (mut output, mut moments) = (inputs[0].values().to_vec(), vec![0.0; examples * 2 * channels]);
-        for (index, (example, moments)) in
-            output.chunks_exact_mut(positions * channels).zip(moments.chunks_exact_mut(2 * channels)).enumerate()
+        let (mut output, mut moments) =
+            (Vec::with_capacity(inputs[0].values().len()), vec![0.0; examples * 2 * channels]);
+        for (index, (example, moments)) in inputs[0]
+            .values()
+            .chunks_exact(positions * channels)
+            .zip(moments.chunks_exact_mut(2 * channels))
+            .enumerate()
         {
+            let example = append(&mut output, example);
             let (means, inverses) = moments.split_at_mut(channels);
             self.measure(example, means, inverses);
             let film = inputs.get(3).map(|film| film.values()[index * 2 * channels..].split_at(channels));
@@ -103,7 +116,7 @@ impl GroupNorm {
     ) -> [Vec<f32>; 4] {
         let [_, positions, channels] = inputs[0].dims();
         let (gain, shift) = (&inputs[1].values()[..channels], &inputs[2].values()[..channels]);
-        let mut of_input = gradient.to_vec();
+        let mut of_input = Vec::with_capacity(gradient.len());
         let mut of_film = vec![0.0; inputs.get(3).map_or(0, |film| film.values().len())];
         let [mut of_gain, mut of_shift, mut plain, mut weighted, mut activated] =
             std::array::from_fn(|_| vec![0.0; channels]);
@@ -112,9 +125,10 @@ impl GroupNorm {
         for (index, (example, result)) in inputs[0]
             .values()
             .chunks_exact(positions * channels)
-            .zip(of_input.chunks_exact_mut(positions * channels))
+            .zip(gradient.chunks_exact(positions * channels))
             .enumerate()
         {
+            let result = append(&mut of_input, result);
             let (means, inverses) = moments[index * 2 * channels..].split_at(channels);
             plain.fill(0.0);
             weighted.fill(0.0);

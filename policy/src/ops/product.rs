@@ -5,20 +5,16 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::window::Taps;
+use super::taps::{TILE_ROWS, Taps, Tile};
 
 /// Output channels that are stored together: one cache line.
 pub const PANEL: usize = 16;
 pub type Line = [f32; PANEL];
 
-/// Rows whose sums stay in registers.
-const TILE_ROWS: usize = 6;
-/// Rows that stay in the cache while the weights pass by.
-const BLOCK_ROWS: usize = 32 * TILE_ROWS;
+/// Tiles whose input stays in the cache while the weights pass by.
+const BLOCK_TILES: usize = 32;
 /// Rows that are gathered at a time for a weight gradient.
 const GATHERED_ROWS: usize = 128;
-/// Up to this many positions, a tile takes one position of several examples, so that it can skip their padding.
-const FEW_POSITIONS: usize = 64;
 
 /// A product that works on `P` panels at a time, which fill `V` vectors.
 pub trait Product {
@@ -101,16 +97,6 @@ pub struct Forward<'a> {
     pub output: &'a mut [f32],
 }
 
-/// Up to [`TILE_ROWS`] output rows, and which entries of the block's reads are theirs.
-struct Tile {
-    rows: [usize; TILE_ROWS],
-    height: usize,
-    reads: std::ops::Range<usize>,
-}
-
-/// One tap, and the input row that each row of a tile reads for it.
-type Read<'a> = (usize, [&'a [f32]; TILE_ROWS]);
-
 impl Product for Forward<'_> {
     fn panels(&self) -> usize {
         self.channels[1].div_ceil(PANEL)
@@ -118,58 +104,19 @@ impl Product for Forward<'_> {
 
     #[inline(always)]
     fn run<S: Simd, const P: usize, const V: usize>(mut self, simd: S) {
-        let zeros = vec![0.0; self.channels[0]];
-        let (mut tiles, mut reads) = (Vec::new(), Vec::new());
-        let rows = self.output.len() / self.channels[1];
-        for start in (0..rows).step_by(BLOCK_ROWS) {
-            plan(self.taps, self.input, &zeros, start..rows.min(start + BLOCK_ROWS), &mut tiles, &mut reads);
+        let (taps, zeros) = (self.taps, vec![0.0; self.channels[0]]);
+        let tiles = taps.tiles(self.output.len() / self.channels[1] / taps.targets);
+        for block in tiles.chunks(BLOCK_TILES) {
             for panel in (0..self.panels()).step_by(P) {
-                for tile in &tiles {
-                    match tile.height {
-                        1 => self.tile::<S, 1, P, V>(simd, tile, &reads, panel),
-                        2..=4 => self.tile::<S, 4, P, V>(simd, tile, &reads, panel),
-                        _ => self.tile::<S, TILE_ROWS, P, V>(simd, tile, &reads, panel),
+                for &(example, tile) in block {
+                    match tile.rows.len() {
+                        1 => self.tile::<S, 1, P, V>(simd, example, tile, &zeros, panel),
+                        2..=4 => self.tile::<S, 4, P, V>(simd, example, tile, &zeros, panel),
+                        _ => self.tile::<S, TILE_ROWS, P, V>(simd, example, tile, &zeros, panel),
                     }
                 }
             }
         }
-    }
-}
-
-/// Splits a block into tiles, and lists the taps at which each reads more than padding.
-fn plan<'a>(
-    taps: &Taps,
-    input: &'a [f32],
-    zeros: &'a [f32],
-    block: std::ops::Range<usize>,
-    tiles: &mut Vec<Tile>,
-    reads: &mut Vec<Read<'a>>,
-) {
-    let examples = input.len() / zeros.len() / taps.sources;
-    let place = |row: usize| {
-        if taps.targets <= FEW_POSITIONS {
-            (row % examples, row / examples)
-        } else {
-            (row / taps.targets, row % taps.targets)
-        }
-    };
-    tiles.clear();
-    reads.clear();
-    for start in block.clone().step_by(TILE_ROWS) {
-        let (height, first_read) = (TILE_ROWS.min(block.end - start), reads.len());
-        let places: [_; TILE_ROWS] = std::array::from_fn(|r| place(start + r.min(height - 1)));
-        for tap in 0..taps.count {
-            let sources =
-                places.map(|(example, target)| taps.source(target, tap).map(|source| example * taps.sources + source));
-            if sources.iter().any(Option::is_some) {
-                reads.push((tap, sources.map(|row| row.map_or(zeros, |row| &input[row * zeros.len()..]))));
-            }
-        }
-        tiles.push(Tile {
-            rows: places.map(|(example, target)| example * taps.targets + target),
-            height,
-            reads: first_read..reads.len(),
-        });
     }
 }
 
@@ -178,8 +125,9 @@ impl Forward<'_> {
     fn tile<S: Simd, const R: usize, const P: usize, const V: usize>(
         &mut self,
         simd: S,
+        example: usize,
         tile: &Tile,
-        reads: &[Read],
+        zeros: &[f32],
         panel: usize,
     ) {
         let [depth, width] = self.channels;
@@ -189,11 +137,11 @@ impl Forward<'_> {
                 copy_line(line, &bias[(panel + p) * PANEL..]);
             }
         }
-        let mut sums = [start; R];
-        for (tap, rows) in &reads[tile.reads.clone()] {
-            let mut left = [rows[0]; R];
-            for (left, row) in left.iter_mut().zip(rows) {
-                *left = &row[..depth];
+        let (mut sums, input) = ([start; R], &self.input[example * self.taps.sources * depth..]);
+        for (tap, sources) in &tile.reads {
+            let mut left = [zeros; R];
+            for (left, &source) in left.iter_mut().zip(sources) {
+                *left = &input.get(source as usize * depth..).unwrap_or(zeros)[..depth];
             }
             let right = lines::<P>(self.weights, panel, self.taps.count * depth, tap * depth, depth);
             accumulate(
@@ -207,8 +155,8 @@ impl Forward<'_> {
         }
         // A copy, so that the sums themselves need no address.
         let sums = sums;
-        for (sums, row) in sums.iter().zip(&tile.rows[..tile.height]) {
-            let row = &mut self.output[row * width..][..width];
+        for (sums, row) in sums.iter().zip(&tile.rows) {
+            let row = &mut self.output[(example * self.taps.targets + row) * width..][..width];
             for (p, line) in pulp::bytemuck::cast_slice(sums).chunks_exact(PANEL).enumerate() {
                 copy_line(&mut row[(panel + p) * PANEL..], line);
             }
@@ -225,13 +173,13 @@ pub struct WeightGradient<'a> {
     pub result: &'a mut [Line],
 }
 
-/// Puts these rows of `matrix` into panels of [`GATHERED_ROWS`] lines.
+/// Puts these rows of `matrix` into panels of [`GATHERED_ROWS`] lines. Past a row's end, a line holds zeros if
+/// `pads`, and otherwise whatever follows, which is faster.
 #[inline(always)]
-fn gather(matrix: &[f32], width: usize, rows: impl Iterator<Item = usize>, panels: &mut [Line]) {
+fn gather(matrix: &[f32], width: usize, rows: impl Iterator<Item = usize>, pads: bool, panels: &mut [Line]) {
     for (k, row) in rows.enumerate() {
-        for (values, panel) in
-            matrix[row * width..][..width].chunks(PANEL).zip(panels.chunks_exact_mut(GATHERED_STRIDE))
-        {
+        let values = &matrix[row * width..if pads { (row + 1) * width } else { matrix.len() }];
+        for (values, panel) in values.chunks(PANEL).zip(panels.chunks_exact_mut(GATHERED_STRIDE)) {
             copy_line(&mut panel[k], values);
         }
     }
@@ -258,14 +206,16 @@ impl Product for WeightGradient<'_> {
         {
             pairs.clear();
             for example in first..examples.min(first + group) {
-                let pair = |target| {
-                    Some((example * taps.sources + taps.source(target, tap)?, example * taps.targets + target))
-                };
-                pairs.extend((0..taps.targets).filter_map(pair));
+                let (sources, targets) = (example * taps.sources, example * taps.targets);
+                pairs.extend(
+                    taps.links(tap)
+                        .iter()
+                        .map(|&(source, target)| (sources + source as usize, targets + target as usize)),
+                );
             }
             for pairs in pairs.chunks(pairs.len().div_ceil(pairs.len().div_ceil(GATHERED_ROWS).max(1)).max(1)) {
-                gather(self.input, depth, pairs.iter().map(|pair| pair.0), &mut inputs);
-                gather(self.gradient, width, pairs.iter().map(|pair| pair.1), &mut gradients);
+                gather(self.input, depth, pairs.iter().map(|pair| pair.0), false, &mut inputs);
+                gather(self.gradient, width, pairs.iter().map(|pair| pair.1), true, &mut gradients);
                 for panel in (0..self.panels()).step_by(P) {
                     let right = lines::<P>(&gradients, panel, GATHERED_STRIDE, 0, pairs.len());
                     for (index, left) in inputs.chunks_exact(GATHERED_STRIDE).enumerate() {

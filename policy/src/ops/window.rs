@@ -1,38 +1,8 @@
-//! The geometry of a sliding window, as tables of positions.
+//! The geometry of a sliding window, in one or two dimensions.
 
 use std::sync::Arc;
 
-/// For each target position and each tap of the kernel, the source position that it reads, if any.
-#[derive(Debug)]
-pub struct Taps {
-    pub sources: usize,
-    pub targets: usize,
-    pub count: usize,
-    table: Vec<Option<u32>>,
-}
-
-impl Taps {
-    /// Each position reads itself.
-    pub fn pointwise(positions: usize) -> Self {
-        Self { sources: positions, targets: positions, count: 1, table: (0..positions as u32).map(Some).collect() }
-    }
-
-    #[inline(always)]
-    pub fn source(&self, target: usize, tap: usize) -> Option<usize> {
-        self.table[target * self.count + tap].map(|source| source as usize)
-    }
-
-    /// The same links, followed from source to target.
-    fn reversed(&self) -> Self {
-        let mut table = vec![None; self.sources * self.count];
-        for (entry, source) in self.table.iter().enumerate() {
-            if let Some(source) = source {
-                table[*source as usize * self.count + entry % self.count] = Some((entry / self.count) as u32);
-            }
-        }
-        Self { sources: self.targets, targets: self.sources, count: self.count, table }
-    }
-}
+use super::taps::Taps;
 
 /// A window over positions that are `[height, width]` in row order. A sequence has height 1.
 #[derive(Clone, Debug)]
@@ -62,8 +32,7 @@ impl Window {
             Some((along(0)? * input[1] + along(1)?) as u32)
         };
         let table = cells(output).flat_map(|target| cells(kernel).map(move |tap| source(target, tap))).collect();
-        let forward =
-            Taps { sources: input[0] * input[1], targets: output[0] * output[1], count: kernel[0] * kernel[1], table };
+        let forward = Taps::new(input[0] * input[1], kernel[0] * kernel[1], table);
         Self {
             input,
             output,

@@ -1,7 +1,7 @@
 //! The corrections of the three methods that add one.
 
 use nalgebra::Vector3;
-use showhow_robot::{Delta, Setup, Wrench, pose};
+use showhow_robot::{Delta, Setup, pose};
 
 use super::Recording;
 use crate::Trajectory;
@@ -23,7 +23,7 @@ pub(super) fn compensate(recording: &Recording, plain: &Trajectory, lambda: f64)
 /// The offsets at which the controller exerts the recorded wrench.
 pub(super) fn from_sensor(recording: &Recording, setup: &Setup) -> Vec<Delta> {
     let recorded = recording.joints.iter().zip(recording.wrist_wrenches.iter().flatten()).skip(1);
-    recorded.map(|(joints, wrench)| setup.gains.offset_for(&setup.model.frames(joints), wrench)).collect()
+    recorded.map(|(joints, wrench)| setup.gains.compliance(&setup.model.frames(joints)) * wrench).collect()
 }
 
 /// One step of iterative learning control: `c + Q(gain * error)` where the pass was in contact, within the force
@@ -46,14 +46,13 @@ pub(super) fn learn(
         }
     }
 
-    // Against a rigid object, an offset from the recorded pose turns wholly into force.
+    // The worst case is a rigid object that holds the tool at the recorded pose, so that the whole offset becomes force.
     let bounded = |(step, (previous, update)): (usize, (&Delta, Delta))| {
         let correction = previous + update;
-        let Some(direction) = pose::linear(&correction).try_normalize(1e-9) else { return correction };
-        let push: Wrench = pose::join(direction * force_limit, Vector3::zeros());
-        let limit = pose::linear(&setup.gains.offset_for(&setup.model.frames(&recording.joints[step + 1]), &push))
-            .dot(&direction);
-        pose::cap(&correction, limit, 0.0)
+        let compliance = setup.gains.compliance(&setup.model.frames(&recording.joints[step + 1]));
+        let force =
+            compliance.cholesky().map_or(f64::INFINITY, |factors| pose::linear(&factors.solve(&correction)).norm());
+        correction * (force_limit / force).min(1.0)
     };
     let updates = smooth(&updates, SMOOTHING_TIME / setup.action_period);
     let corrections: Vec<Delta> = previous.iter().zip(updates).enumerate().map(bounded).collect();

@@ -31,7 +31,7 @@ pub struct Replay {
 
 impl From<ReplayMethod> for Replay {
     fn from(method: ReplayMethod) -> Self {
-        Self { method, lambda: 1.5, max_passes: 5, force_limit: 30.0 }
+        Self { method, lambda: 1.5, max_passes: 5, force_limit: 28.0 }
     }
 }
 

@@ -1,0 +1,129 @@
+"""Times showhow and its peers by turns, in float32 and on the same threads, and prints Markdown tables."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+import torch
+from models import Model, action_chunk, build, training_step
+from torch.utils.flop_counter import FlopCounterMode
+
+ROUNDS, ROUND_SECONDS = 3, 1.0
+MLP, UNET = (256, 256, 256), (64, 128, 256)
+STEPS = {
+    "MLP 3 x 256, batch 256": Model("mlp", MLP, 256),
+    "MLP 4 x 360, batch 200 (untuned)": Model("mlp", (360,) * 4, 200),
+    "U-Net 64, 128, 256, batch 64": Model("unet", UNET, 64),
+    "U-Net 88, 200, batch 50 (untuned)": Model("unet", (88, 200), 50),
+    "Compact CNN + MLP, two 96x96, batch 32": Model("mlp", MLP, 32, 2, (96, 96)),
+    "Compact CNN + MLP, one 120x160, batch 20 (untuned)": Model("mlp", MLP, 20, 1, (120, 160)),
+    "ResNet-18 + U-Net, two 96x96, batch 32": Model("unet", UNET, 32, 2, (96, 96), True),
+    "ResNet-18 + U-Net, one 76x108, batch 14 (untuned)": Model("unet", UNET, 14, 1, (76, 108), True),
+}
+CHUNKS = {"MLP 3 x 256": Model("mlp", MLP, 1), "U-Net 64, 128, 256": Model("unet", UNET, 1)}
+
+
+def output(*command: object, cores: set[int] | None = None) -> str:
+    pin = (lambda: os.sched_setaffinity(0, cores)) if cores else None
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, preexec_fn=pin)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return done.stdout
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def header(*titles: str) -> None:
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def times(call: Callable[[], object]) -> list[float]:
+    """The seconds of each call in one round, after one call that is not timed."""
+    call()
+    seconds: list[float] = []
+    while sum(seconds) < ROUND_SECONDS:
+        started = time.perf_counter()
+        call()
+        seconds.append(time.perf_counter() - started)
+    return seconds
+
+
+class Comparison:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.peer_device = {"cpu": "cpu", "metal": "mps"}.get(options.device, "cuda")
+        features = [] if options.device == "cpu" else ["--features", options.device]
+        built = output("cargo", "build", "--release", "--bins", "--bench=peers", "--message-format=json", *features)
+        messages = map(json.loads, built.splitlines())
+        self.programs = {it["target"]["name"]: it["executable"] for it in messages if it.get("executable")}
+
+    def by_turns(self, job: str, model: Model, peers: list[Callable[[], object]]) -> list[float]:
+        """Median milliseconds: ours, then each peer's."""
+        arguments = [job, json.dumps(model.for_showhow()), self.options.device, self.options.threads, ROUND_SECONDS]
+        samples: list[list[float]] = [[] for _ in range(1 + len(peers))]
+        for _ in range(ROUNDS):
+            samples[0] += json.loads(output(self.programs["peers"], *arguments))
+            for seconds, peer in zip(samples[1:], peers, strict=True):
+                seconds += times(peer)
+        return [1e3 * median(seconds) for seconds in samples]
+
+    def training(self) -> None:
+        header("Training step", "Ours (ms)", "GFLOP/s", "Eager (ms)", "Ratio", "Compiled (ms)", "Ratio")
+        for name, model in STEPS.items():
+            if self.options.match not in name:
+                continue
+            torch.compiler.reset()
+            steps = [training_step(*build(model, self.peer_device), compiled) for compiled in (False, True)]
+            with FlopCounterMode(display=False) as counter:
+                steps[0]()
+            ours, *theirs = self.by_turns("step", model, steps)
+            against = [cell for peer in theirs for cell in (f"{peer:.1f}", f"{peer / ours:.2f}")]
+            row(name, f"{ours:.1f}", f"{counter.get_total_flops() / ours / 1e6:.0f}", *against)
+
+    def chunks(self) -> None:
+        header("One action chunk", "Ours (ms)", "LeRobot (ms)", "Ratio")
+        for name, model in CHUNKS.items():
+            ours, peer = self.by_turns("chunk", model, [action_chunk(*build(model, self.peer_device))])
+            row(name, f"{ours:.2f}", f"{peer:.1f}", f"{peer / ours:.1f}")
+
+    def simulation(self) -> None:
+        header("Simulated seconds per second, one core", "Ours", "robosuite", "Ratio")
+        core = {min(os.sched_getaffinity(0))}
+        peer = [Path(os.environ["SHOWHOW_PEERS"], "robosuite/bin/python"), Path(__file__).parent / "robosuite_speed.py"]
+        for scenario in ("open-drawer", "flip-glass", "push-sanitizer"):
+            ours, theirs = [], []
+            for seed in range(ROUNDS):
+                with tempfile.TemporaryDirectory() as folder:
+                    options = ["--modality=vr", "--episodes=20", f"--seed={seed}", f"--out={folder}", "--json"]
+                    result = json.loads(output(self.programs["showhow"], "collect", scenario, *options, cores=core))
+                ours.append(result["simulated_seconds"] / result["wall_seconds"])
+                theirs.append(float(output(*peer, cores=core).split()[-1]))
+            row(f"`collect {scenario}`", f"{median(ours):.1f}", f"{median(theirs):.1f}", f"{median(ours) / median(theirs):.1f}")
+
+
+def main() -> None:
+    tables = ["training", "chunks", "simulation"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
+    parser.add_argument("--match", default="", help="only the training rows whose name holds this")
+    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--device", choices=["cpu", "vulkan", "cuda", "metal"], default="cpu")
+    options = parser.parse_args()
+    torch.set_num_threads(options.threads)
+    comparison = Comparison(options)
+    for table in options.tables:
+        getattr(comparison, table)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,20 @@
+//! Shared by the simulator's tests.
+
+use showhow_scenarios::{Described, Modality, OperatorProfile, Scenario};
+use showhow_sim::Simulator;
+use showhow_teach::{Backend, InitialState, Seed, StateSet, Trajectory, run_episode};
+
+pub fn simulator(name: &str) -> Simulator {
+    Simulator::new(Scenario::load(name).unwrap()).unwrap()
+}
+
+pub fn state(number: usize) -> InitialState {
+    InitialState { seed: Seed(7), set: StateSet::Demonstration, number }
+}
+
+/// One attempt by a built-in operator.
+pub fn attempt(simulator: &Simulator, profile: &str, modality: Modality, number: usize) -> Trajectory {
+    let (seed, profile) = (state(number).own_seed(), OperatorProfile::load(profile).unwrap());
+    let (mut rig, mut operator) = simulator.staffed_rig(seed, 0.0, &profile).unwrap();
+    run_episode(&mut rig, simulator.scenario(), &state(number), &mut *operator.demonstrate(modality, seed)).unwrap()
+}

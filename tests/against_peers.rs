@@ -1,0 +1,163 @@
+//! Checks against LeRobot and MuJoCo, which `.ci/run` installs. Without them these tests fail.
+
+mod common;
+
+use std::path::Path;
+use std::process::Command;
+
+use common::{Lab, json_of};
+use safetensors::SafeTensors;
+use serde_json::{Value, json};
+use showhow::dataset::{ACTION, Dataset};
+use showhow::policy::Device;
+use showhow::policy::networks::{Cameras, Network, Observed, Trunk};
+use showhow::robot::{ArmModel, Joints};
+use showhow::scenarios::{Denoiser, Described, Scenario, Training};
+use showhow::sim::Simulator;
+use showhow::teach::{Seed, trial_states};
+
+fn python(lab: &Lab, script: &str, arguments: &[&str]) -> Value {
+    let peers = std::env::var_os("SHOWHOW_PEERS").expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers");
+    let mut command = Command::new(Path::new(&peers).join("lerobot/bin/python"));
+    command.arg("-B").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers").join(script)).args(arguments);
+    json_of(command.current_dir(lab.path("")).env("HF_HUB_OFFLINE", "1").env("HF_HOME", lab.path("hub")))
+}
+
+#[test]
+#[ignore = "needs LeRobot"]
+fn lerobot_reads_back_the_same_numbers() {
+    let lab = Lab::new();
+    lab.run("collect open-drawer --modality kinesthetic --episodes 2 --out guided");
+    lab.run("collect open-drawer --modality vr --episodes 2 --out vr");
+    lab.run("mix guided:1 vr:2 --out mixed");
+    for name in ["guided", "mixed"] {
+        let (theirs, dataset) = (python(&lab, "read_dataset.py", &[name]), Dataset::open(&lab.path(name)).unwrap());
+        assert_eq!((&theirs["episodes"], &theirs["fps"]), (&dataset.episode_count().into(), &20.into()));
+        let (mut index, mut sum) = (0, 0.0);
+        for (number, episode) in dataset.episodes(|_| true).map(Result::unwrap).enumerate() {
+            let matrices: Vec<_> = dataset
+                .description()
+                .features
+                .keys()
+                .map(|feature| (feature, episode.matrix(feature).unwrap()))
+                .collect();
+            for frame in 0..episode.frame_count() {
+                let read = &theirs["frames"][index];
+                matrices
+                    .iter()
+                    .for_each(|(feature, matrix)| assert_eq!(read[feature], json!(matrix.row(frame)), "{feature}"));
+                assert_eq!(
+                    [&read["index"][0], &read["episode_index"][0], &read["frame_index"][0]],
+                    [index, number, frame]
+                );
+                assert_eq!(
+                    (&read["task"], &read["timestamp"][0]),
+                    (&json!("Open the drawer by its knob."), &json!((frame as f64 / 20.0) as f32))
+                );
+                index += 1;
+            }
+            sum += episode.matrix(ACTION).unwrap().rows().map(|action| f64::from(action[2])).sum::<f64>();
+            assert!(
+                number != 1
+                    || theirs["second_episode"] == json!({"length": episode.frame_count(), "padding": [false, true]})
+            );
+        }
+        assert_eq!(theirs["frames"].as_array().unwrap().len(), index);
+        assert!((theirs["action_mean"][2].as_f64().unwrap() - sum / index as f64).abs() < 1e-9);
+    }
+}
+
+/// The largest difference from MuJoCo in any joint during one second of free motion without friction, rad.
+fn distance_from_mujoco(physics_hz: u32) -> f64 {
+    let (mut model, mut scenario) = (ArmModel::panda(), Scenario::load("push-sanitizer").unwrap());
+    model.joints.iter_mut().for_each(|joint| joint.friction = 0.0);
+    scenario.physics_hz = physics_hz;
+    let (start, period) = (scenario.arm.home, scenario.setup().control_period);
+    let amplitudes = Joints::from([3.0, -3.0, 2.0, 2.0, 0.8, 0.8, 0.8]);
+    let torque = |step: u32| {
+        Joints::from_fn(|joint, _| amplitudes[joint] * (f64::from(step) * period * (3.0 + joint as f64)).cos())
+    };
+    let torques: Vec<Joints> = (0..physics_hz).map(torque).collect();
+
+    let lab = Lab::new();
+    std::fs::write(
+        lab.path("job.json"),
+        json!({"model": model, "start": start, "period": period, "torques": torques}).to_string(),
+    )
+    .unwrap();
+    let theirs: Vec<Joints> = serde_json::from_value(python(&lab, "free_motion.py", &["job.json"])).unwrap();
+    let mut world = Simulator::new(scenario).unwrap().with_model(model).world(&trial_states(Seed(0), 1)[0]);
+    let (mut error, mut travel) = (0.0f64, Joints::zeros());
+    for (torques, theirs) in torques.iter().zip(&theirs) {
+        world.step(torques);
+        (error, travel) = (error.max((world.joints() - theirs).amax()), travel.sup(&(theirs - start).abs()));
+    }
+    println!("{physics_hz} Hz: {error:e} rad, while the joints moved by {:.2?}", travel.as_slice());
+    assert!(theirs.len() == torques.len() && travel.min() > 0.05 && world.joints().norm().is_finite());
+    error
+}
+
+#[test]
+#[ignore = "needs MuJoCo"]
+fn without_friction_free_motion_is_within_1e_4_rad_of_mujocos() {
+    let errors = [400, 1000, 4000].map(distance_from_mujoco);
+    // What is left comes from the two integrators, so it shrinks with the step.
+    assert!(errors[0] < 1e-4 && errors[1] < errors[0] / 2.0 && errors[2] < errors[1] / 3.0);
+}
+
+fn numbers(file: &SafeTensors, name: &str) -> Vec<f32> {
+    file.tensor(name).unwrap().data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}
+
+/// The largest difference, as a share of the reference's largest value or of `floor`.
+fn error(ours: &[f32], theirs: &[f32], floor: f32) -> f32 {
+    assert!(ours.len() == theirs.len() && ours.iter().all(|value| value.is_finite()));
+    ours.iter().zip(theirs).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max)
+        / theirs.iter().map(|value| value.abs()).fold(floor, f32::max)
+}
+
+fn assert_matches_lerobot(cameras: usize) {
+    let lab = Lab::new();
+    let parameters = python(&lab, "networks.py", &["peer.safetensors", &cameras.to_string()]);
+    let bytes = std::fs::read(lab.path("peer.safetensors")).unwrap();
+    let peer = SafeTensors::deserialize(&bytes).unwrap();
+    let settings = Training { denoiser: Denoiser::Unet, ..Training::default() };
+    let network = Network::new(
+        &settings,
+        if cameras == 0 { 24 } else { 11 },
+        7,
+        Some(Cameras { count: cameras, size: [96, 96], trunk: Trunk::Resnet18 }),
+    );
+    assert_eq!(parameters, network.blueprint.parameter_count());
+
+    let weights = network.blueprint.decode(&peer, "weights.", &Device::Cpu.open().unwrap()).unwrap();
+    let observed = Observed {
+        states: numbers(&peer, "states"),
+        pictures: (0..cameras).map(|at| numbers(&peer, &format!("pictures.{at}"))).collect(),
+    };
+    let features = error(&network.features(&weights, observed.clone()), &numbers(&peer, "condition"), 0.0);
+    let fit = network.fit(&weights, observed, numbers(&peer, "noisy"), &[0, 37, 99], numbers(&peer, "targets"), 3);
+    let output = error(&fit.output, &numbers(&peer, "output"), 0.0);
+    let bytes = network.blueprint.encode(&[("gradients.", &fit.gradients)], Default::default());
+    let ours = SafeTensors::deserialize(&bytes).unwrap();
+    // A gradient that is zero but for rounding, such as that of a bias under a softmax, has no scale of its own.
+    let gradients = ours
+        .names()
+        .into_iter()
+        .map(|name| error(&numbers(&ours, name), &numbers(&peer, name), 1e-3))
+        .fold(0.0, f32::max);
+    println!("{cameras} cameras: features {features:e}, output {output:e}, gradients {gradients:e}");
+    assert!(features < 1e-4 && output < 1e-4 && gradients < 1e-4);
+}
+
+#[test]
+#[ignore = "needs LeRobot"]
+fn the_unet_gives_lerobots_outputs_and_gradients() {
+    assert_matches_lerobot(0);
+}
+
+#[test]
+#[ignore = "needs LeRobot"]
+fn the_resnet_encoder_gives_lerobots_outputs_and_gradients() {
+    assert_matches_lerobot(2);
+}
