@@ -16,8 +16,8 @@ TASKS = ("open-drawer", "flip-glass", "push-sanitizer")
 MODALITIES = ("kinesthetic", "vr", "spacemouse")
 COLORS = ("#0072b2", "#d55e00", "#009e73")
 RATE = 20
-# Defaults are chosen on a seed that no published result uses.
-TUNING_SEED = 1000
+# Defaults are chosen on seeds that no published result uses.
+TUNING_SEEDS = (1000, 1001)
 
 
 def showhow(*arguments: object) -> Any:
@@ -57,15 +57,27 @@ def speed_figure(profiles: dict[tuple[str, str], Any]) -> str:
             samples = enumerate(profiles[task, modality])
             points = " ".join(f"{60 + 45 * step / RATE:.0f},{floor - 250 * speed:.1f}" for step, speed in samples)
             parts.append(f'<polyline points="{points}" fill="none" stroke="{color}" stroke-width="1.5"/>')
-            parts.append(f'<text x="735" y="{floor - 78 + 15 * index}" text-anchor="end" fill="{color}">{modality}</text>')
+            parts.append(
+                f'<text x="735" y="{floor - 78 + 15 * index}" text-anchor="end" fill="{color}">{modality}</text>'
+            )
     svg = '<svg xmlns="http://www.w3.org/2000/svg" width="750" height="460" font-family="sans-serif" font-size="13">'
     return "\n".join([svg, *parts, "</svg>\n"])
 
 
 def operator(out: Path) -> None:
     """Success, time and speed of both profiles, and speeds.svg."""
-    header("Profile", "Task", "Modality", "Attempts that succeed", "Duration (s)", "Peak speed (m/s)", "Speed peaks", "Operator time (s)", "Hand work (J)")
-    first_profiles = {}
+    header(
+        "Profile",
+        "Task",
+        "Modality",
+        "Attempts that succeed",
+        "Duration (s)",
+        "Peak speed (m/s)",
+        "Speed peaks",
+        "Operator time (s)",
+        "Hand work (J)",
+    )
+    first_profiles: dict[tuple[str, str], Any] = {}
     for (profile, count), task, modality in product((("expert", 100), ("novice", 40)), TASKS, MODALITIES):
         folder = out / f"{profile}-{task}-{modality}"
         options = [f"--modality={modality}", f"--profile={profile}", f"--episodes={count}", f"--out={folder}"]
@@ -93,26 +105,36 @@ def replay(out: Path) -> None:
     """The four methods on the same recordings of Push Sanitizer."""
     options = ["--modality=kinesthetic", "--episodes=100", "--wrist-sensor", f"--out={out / 'recorded'}"]
     showhow("collect", "push-sanitizer", *options)
-    header("Method", "Succeed", "Passes, mean", "Passes, most", "Tracking error (mm)", "Peak force (N)", "Jerkiness (mm)")
+    header(
+        "Method", "Succeed", "Passes, mean", "Passes, most", "Tracking error (mm)", "Peak force (N)", "Jerkiness (mm)"
+    )
     for method in ("pose", "compensated", "iterative", "force"):
         result = showhow("replay", out / "recorded", f"--method={method}", "--max-passes=3", f"--out={out / method}")
         it = result["replay"]
         figures = [f"{1e3 * it['tracking_error']:.1f}", f"{it['peak_force']:.1f}", f"{1e3 * it['jerkiness']:.3f}"]
-        row(f"`{method}`", f"{result['episodes']} of {result['attempts']}", f"{it['passes']:.2f}", it["most_passes"], *figures)
+        row(
+            f"`{method}`",
+            f"{result['episodes']} of {result['attempts']}",
+            f"{it['passes']:.2f}",
+            it["most_passes"],
+            *figures,
+        )
 
 
 def defaults(out: Path) -> None:
     """Success in and out of distribution, for each action space and prediction target."""
-    header("Actions", "Target", *TASKS, "Mean")
+    header("Seed", "Actions", "Target", *TASKS, "Mean")
     data = ", ".join(f'{{ modality = "{modality}", episodes = 20 }}' for modality in MODALITIES)
-    for actions, prediction in product(("relative", "absolute", "delta"), ("v", "noise")):
-        policy = f'policy = {{ actions = "{actions}", prediction = "{prediction}", held_out = 0 }}'
+    everything = product(TUNING_SEEDS[:1], ("delta", "relative", "absolute"), ("v", "noise"))
+    best_two = product(TUNING_SEEDS[1:], ("delta", "relative"), ("v",))
+    for seed, actions, prediction in [*everything, *best_two]:
+        policy = f'policy = {{ actions = "{actions}", prediction = "{prediction}" }}'
         lines = ['name = "defaults"', f"scenarios = {json.dumps(TASKS)}", "trials = 100", policy]
         (out / "defaults.toml").write_text("\n".join([*lines, f'condition = [{{ name = "mix", data = [{data}] }}]']))
-        cells = showhow("study", out / "defaults.toml", f"--seed={TUNING_SEED}", f"--out={out / 'defaults'}")["cells"]
+        cells = showhow("study", out / "defaults.toml", f"--seed={seed}", f"--out={out / 'defaults'}")["cells"]
         sets = ("in_distribution", "out_of_distribution")
         rates = [" / ".join(f"{cell[states]['success_rate']:.0%}" for states in sets) for cell in cells]
-        row(f"`{actions}`", f"`{prediction}`", *rates, f"{mean(cell['success_rate'] for cell in cells):.0%}")
+        row(seed, f"`{actions}`", f"`{prediction}`", *rates, f"{mean(cell['success_rate'] for cell in cells):.0%}")
 
 
 def main() -> None:

@@ -33,12 +33,11 @@ impl Rate {
 
 impl std::fmt::Display for Rate {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.success_rate {
-            Some(rate) => {
-                write!(out, "{:.0}% ({:.0}-{:.0})", 100.0 * rate, 100.0 * self.interval[0], 100.0 * self.interval[1])
-            }
-            None => write!(out, "no trials"),
-        }
+        let Some(rate) = self.success_rate else { return write!(out, "no trials") };
+        // Enough digits that one failure never rounds to 100%.
+        let digits = (self.trials - 1).max(10).ilog10() as usize - 1;
+        let [rate, low, high] = [rate, self.interval[0], self.interval[1]].map(|share| 100.0 * share);
+        write!(out, "{rate:.digits$}% ({low:.digits$}-{high:.digits$})")
     }
 }
 
@@ -58,6 +57,11 @@ mod tests {
                 "{rate:?}"
             );
         }
-        assert_eq!(Rate::of([]).to_string(), "no trials");
+    }
+
+    #[test]
+    fn one_failure_never_shows_as_100_percent() {
+        let shown = |trials: usize| Rate::of((0..trials).map(|trial| trial > 0)).to_string();
+        assert_eq!([shown(0), shown(100), shown(1000)], ["no trials", "99% (95-100)", "99.9% (99.4-100.0)"]);
     }
 }

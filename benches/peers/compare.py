@@ -108,7 +108,12 @@ class Comparison:
                     result = json.loads(output(self.programs["showhow"], "collect", scenario, *options, cores=core))
                 ours.append(result["simulated_seconds"] / result["wall_seconds"])
                 theirs.append(float(output(*peer, cores=core).split()[-1]))
-            row(f"`collect {scenario}`", f"{median(ours):.1f}", f"{median(theirs):.1f}", f"{median(ours) / median(theirs):.1f}")
+            row(
+                f"`collect {scenario}`",
+                f"{median(ours):.1f}",
+                f"{median(theirs):.1f}",
+                f"{median(ours) / median(theirs):.1f}",
+            )
 
 
 def main() -> None:

@@ -183,8 +183,8 @@ fn read_places(root: &Path, info: &Info) -> Result<Vec<Place>> {
         for path in entries(chunk)?.iter().filter(|path| path.extension().is_some_and(|it| it == "parquet")) {
             let table = table::read(path, |name| COLUMNS.contains(&name))?;
             let columns = COLUMNS.iter().map(|name| table::indices(&table, name, path)).collect::<Result<Vec<_>>>()?;
-            for row in 0..table.num_rows() {
-                let [episode, length, chunk, file] = std::array::from_fn(|column| columns[column][row]);
+            let row = |row: usize| std::array::from_fn(|column| columns[column][row]);
+            for [episode, length, chunk, file] in (0..table.num_rows()).map(row) {
                 places.insert(episode, Place { file: root.join(file_path(&info.data_path, chunk, file)), length });
             }
         }

@@ -81,7 +81,7 @@ impl Config {
     }
 
     pub fn codec(&self) -> Codec<'_> {
-        Codec { meaning: &self.interface.action, space: self.settings.actions }
+        Codec { meaning: &self.interface.action, space: self.settings.action_space() }
     }
 
     pub fn action_width(&self) -> usize {

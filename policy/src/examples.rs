@@ -38,7 +38,7 @@ impl Examples {
         let matrix = |feature: &str| episode.matrix(feature).expect("reading checks the wanted features");
         let (inputs, actions): (Vec<_>, _) =
             (interface.inputs.iter().map(|(feature, _)| matrix(feature)).collect(), matrix(ACTION));
-        let (codec, states) = (Codec { meaning: &interface.action, space: settings.actions }, &inputs[0]);
+        let (codec, states) = (Codec { meaning: &interface.action, space: settings.action_space() }, &inputs[0]);
         self.inputs.width = inputs.iter().map(|input| input.width).sum();
         self.chunks.width = settings.horizon * codec.width(actions.width);
         let (start, frames) = (self.count(), episode.frame_count());
@@ -68,6 +68,9 @@ impl Examples {
 /// The standardised training and held-out examples, and the configuration that they imply.
 pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<(Config, [Examples; 2])> {
     let first = datasets.first().ok_or_else(|| PolicyError::Refused("training needs at least one dataset".into()))?;
+    let has_targets = matches!(first.description().action_meaning(), ActionMeaning::StateTarget { .. });
+    let usual = if has_targets { ActionSpace::Relative } else { settings.action_space() };
+    let settings = &Training { actions: settings.actions.or(Some(usual)), ..settings.clone() };
     let interface =
         interface(first.description(), settings).map_err(|cause| DatasetError::unsuitable(first.root(), cause))?;
     for dataset in datasets {
@@ -158,7 +161,7 @@ fn interface(description: &Description, settings: &Training) -> std::result::Res
         ActionMeaning::Guided => {
             Err("holds raw recordings, which have no actions; turn them into episodes with `showhow replay`".into())
         }
-        ActionMeaning::StateTarget { .. } if settings.actions == ActionSpace::Delta => {
+        ActionMeaning::StateTarget { .. } if settings.action_space() == ActionSpace::Delta => {
             Err("its actions are absolute targets; learn them as `relative` or `absolute`".into())
         }
         _ if !crate::checkpoint::is_consistent(&interface) => {

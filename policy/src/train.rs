@@ -15,6 +15,8 @@ use crate::error::Result;
 use crate::examples::{self, Examples};
 use crate::{Device, Learner, PolicyError};
 
+/// Training needs about 50 bytes for each.
+const MAX_PARAMETERS: usize = 400_000_000;
 /// A kill loses at most this much training.
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 /// Measurements after the one at step 0.
@@ -68,9 +70,16 @@ pub fn train(
     settings.validate().map_err(PolicyError::Refused)?;
     let device = device.open()?;
     let (config, [examples, held_out]) = examples::prepare(datasets, settings, seed)?;
+    let network = config.network();
+    let parameters = network.blueprint.parameter_count();
+    if parameters > MAX_PARAMETERS {
+        return Err(PolicyError::Refused(format!(
+            "{parameters} parameters are past the limit of {MAX_PARAMETERS}; lower the widths"
+        )));
+    }
     let _lock = claim(out, &config)?;
 
-    let mut learner = Learner::new(config.network(), settings.clone(), seed, &device);
+    let mut learner = Learner::new(network, settings.clone(), seed, &device);
     let mut history = Vec::new();
     if out.join(TRAINING).exists() {
         (learner.state.0, Progress { step: learner.step, history }) =
@@ -108,8 +117,7 @@ pub fn train(
     if learner.step < settings.steps {
         return Err(TeachError::Interrupted.into());
     }
-    let (parameters, frames, held_out_frames) =
-        (learner.network.blueprint.parameter_count(), examples.count(), held_out.count());
+    let (frames, held_out_frames) = (examples.count(), held_out.count());
     Ok(Trained {
         steps: learner.step,
         resumed_from,

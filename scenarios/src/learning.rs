@@ -72,8 +72,8 @@ pub struct Training {
     pub horizon: usize,
     /// How many of them are executed.
     pub action_steps: usize,
-    /// The form of the actions.
-    pub actions: ActionSpace,
+    /// The form of the actions. Left out, it is `Delta`, or `Relative` for a dataset of absolute targets.
+    pub actions: Option<ActionSpace>,
     /// The denoiser's target.
     pub prediction: Prediction,
     /// How chunks are drawn.
@@ -100,7 +100,7 @@ impl Default for Training {
             observation_steps: 2,
             horizon: 16,
             action_steps: 8,
-            actions: ActionSpace::Relative,
+            actions: None,
             prediction: Prediction::V,
             sampler: Sampler::Ddim,
             sampling_steps: 10,
@@ -108,7 +108,7 @@ impl Default for Training {
             batch: 256,
             shards: 2,
             learning_rate: 2e-3,
-            held_out: 0.05,
+            held_out: 0.0,
         }
     }
 }
@@ -116,6 +116,11 @@ impl Default for Training {
 impl Training {
     /// Noise levels in training.
     pub const NOISE_LEVELS: usize = 100;
+
+    /// The form of the actions, with the default for pose deltas filled in.
+    pub fn action_space(&self) -> ActionSpace {
+        self.actions.unwrap_or(ActionSpace::Delta)
+    }
 
     /// The widths, with the default filled in.
     pub fn layer_widths(&self) -> &[usize] {

@@ -60,8 +60,10 @@ pub struct Study {
 
 impl Described for Study {
     const KIND: &'static str = "study";
-    const BUILT_IN: &'static [(&'static str, &'static str)] =
-        &[("quick", include_str!("../builtin/studies/quick.toml"))];
+    const BUILT_IN: &'static [(&'static str, &'static str)] = &[
+        ("quick", include_str!("../builtin/studies/quick.toml")),
+        ("modalities", include_str!("../builtin/studies/modalities.toml")),
+    ];
 
     fn resolve(&mut self, folder: &Path) -> Result<(), String> {
         within("`trials`", self.trials, 2..=100_000)?;

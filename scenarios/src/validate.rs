@@ -135,8 +135,9 @@ impl Scenario {
             }
             None => ensure(body.joint.is_none(), "a joint needs a `parent`")?,
         }
-        if self.can_move(body) {
-            within("`mass`", body.mass.ok_or("it can move, so it needs a `mass`")?, 1e-3..=1e3)?;
+        ensure(body.joint.is_none() || body.mass.is_some(), "it has a joint, so it needs a `mass`")?;
+        if let Some(mass) = body.mass.filter(|_| self.can_move(body)) {
+            within("`mass`", mass, 1e-3..=1e3)?;
             let has_bulk = body.inertia.is_some() || body.shapes.iter().any(|shape| shape.collides);
             ensure(has_bulk, "it can move, so it needs a colliding shape")?;
         }

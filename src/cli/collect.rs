@@ -86,7 +86,7 @@ pub fn describe(summary: &Summary, out: &Path) -> Output {
     let mut rows = vec![
         ("episodes", summary.episodes.to_string()),
         ("attempts", summary.attempts.to_string()),
-        ("operator time, replays included", format!("{:.0} s", summary.simulated_seconds)),
+        ("time in all attempts and passes", format!("{:.0} s", summary.simulated_seconds)),
     ];
     rows.extend((summary.hand_work > 0.0).then(|| ("work of the hand", format!("{:.0} J", summary.hand_work))));
     if let Some(replay) = &summary.replay {

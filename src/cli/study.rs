@@ -16,7 +16,7 @@ use super::{Output, choice, operator_note, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A preset, or a TOML file
+    /// quick, modalities, or a TOML file
     #[arg(default_value = "quick")]
     study: String,
     /// The folder for its datasets, checkpoints and report

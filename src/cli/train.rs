@@ -26,9 +26,10 @@ pub struct Arguments {
     /// Of each MLP block or U-Net level [default: 256,256,256 or 64,128,256]
     #[arg(long, value_delimiter = ',')]
     widths: Vec<usize>,
-    /// Per-step deltas, targets relative to the chunk's start, or absolute targets
-    #[arg(long, value_parser = choice::<ActionSpace>(), default_value_t = Training::default().actions)]
-    actions: ActionSpace,
+    /// Per-step deltas, targets relative to the chunk's start, or absolute targets [default: delta, or relative for a
+    /// dataset of absolute targets]
+    #[arg(long, value_parser = choice::<ActionSpace>())]
+    actions: Option<ActionSpace>,
     /// What the denoiser is trained to give
     #[arg(long, value_parser = choice::<Prediction>(), default_value_t = Training::default().prediction)]
     prediction: Prediction,
@@ -60,7 +61,7 @@ pub struct Arguments {
     #[arg(long, default_value_t = Training::default().learning_rate)]
     learning_rate: f64,
     /// Share of the episodes that is kept out of training, to measure the error on
-    #[arg(long, default_value_t = Training::default().held_out)]
+    #[arg(long, default_value_t = 0.05)]
     held_out: f64,
     /// Where to compute
     #[arg(long, value_parser = choice::<Device>(), default_value_t)]

@@ -18,7 +18,7 @@ pub fn departures(study: &Study) -> Vec<String> {
         sources().any(|source| source.noise != Noise::default()).then(|| "Noise is injected while collecting.".into()),
         (policy.denoiser != Denoiser::Unet).then(|| "The denoiser is a residual MLP, against a U-Net.".into()),
         (policy.prediction != Prediction::Noise).then(|| "It predicts v, against the noise.".into()),
-        (policy.actions != ActionSpace::Delta).then(|| format!("Actions are learned as {} targets, against per-step deltas.", policy.actions)),
+        (policy.action_space() != ActionSpace::Delta).then(|| format!("Actions are learned as {} targets, against per-step deltas.", policy.action_space())),
         ((policy.horizon, policy.action_steps) != (16, 8)).then(|| format!("It predicts {} actions and executes {}, against 16 and 8.", policy.horizon, policy.action_steps)),
         Some(format!("Training takes {} steps and its averaged weights are evaluated, against 800,000 steps and the best of five probed checkpoints.", policy.steps)),
         (study.trials != 20).then(|| format!("Each policy gets {} trials, against 20.", study.trials)),

@@ -6,7 +6,10 @@ import sys
 from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
 dataset = LeRobotDataset("local/dataset", root=sys.argv[1])
-frames = [{key: it if isinstance(it, str) else it.reshape(-1).tolist() for key, it in frame.items()} for frame in (dataset[index] for index in range(len(dataset)))]
+frames = [
+    {key: it if isinstance(it, str) else it.reshape(-1).tolist() for key, it in frame.items()}
+    for frame in (dataset[index] for index in range(len(dataset)))
+]
 windowed = LeRobotDataset("local/dataset", root=sys.argv[1], episodes=[1], delta_timestamps={"action": [0, 0.05]})
 last = windowed[len(windowed) - 1]
 result = {

@@ -46,7 +46,7 @@ pub struct Fit {
 
 #[derive(Clone, Debug)]
 enum Body {
-    Mlp(Mlp),
+    Mlp(Box<Mlp>),
     Unet(Box<Unet>),
 }
 
@@ -77,7 +77,7 @@ impl Network {
             settings.observation_steps * (state_width + encoders.len() * Encoder::FEATURES),
         );
         let body = match settings.denoiser {
-            Denoiser::Mlp => Body::Mlp(Mlp::new(&mut blueprint, chunk, condition, settings.layer_widths())),
+            Denoiser::Mlp => Body::Mlp(Mlp::new(&mut blueprint, chunk, condition, settings.layer_widths()).into()),
             Denoiser::Unet => Body::Unet(Unet::new(&mut blueprint, chunk, condition, settings.layer_widths()).into()),
         };
         Self { blueprint, chunk, history: [settings.observation_steps, state_width], encoders, body }

@@ -43,6 +43,16 @@ pub fn run(product: impl Product) {
     pulp::Arch::new().dispatch(Tiled(product));
 }
 
+/// Line `k` of each panel, as vectors.
+#[inline(always)]
+fn load<S: Simd, const P: usize, const V: usize>(simd: S, panels: [&[Line]; P], k: usize) -> [S::f32s; V] {
+    let mut vectors = [simd.splat_f32s(0.0); V];
+    for (v, vector) in vectors.iter_mut().enumerate() {
+        *vector = S::as_simd_f32s(&panels[v / (V / P)][k]).0[v % (V / P)];
+    }
+    vectors
+}
+
 /// `sums[r] += left(k, r) * right[k]` for each `k` below `length`.
 #[inline(always)]
 fn accumulate<S: Simd, const R: usize, const P: usize, const V: usize>(
@@ -53,10 +63,7 @@ fn accumulate<S: Simd, const R: usize, const P: usize, const V: usize>(
     right: [&[Line]; P],
 ) {
     for k in 0..length {
-        let mut vectors = [simd.splat_f32s(0.0); V];
-        for (v, vector) in vectors.iter_mut().enumerate() {
-            *vector = S::as_simd_f32s(&right[v / (V / P)][k]).0[v % (V / P)];
-        }
+        let vectors = load::<S, P, V>(simd, right, k);
         for (r, row) in sums.iter_mut().enumerate() {
             let factor = simd.splat_f32s(left(k, r));
             for (sum, vector) in row.iter_mut().zip(vectors) {

@@ -36,7 +36,7 @@ pub fn empty_world(period: f64) -> PhysicsWorld {
 }
 
 /// The parts of one mechanism, such as the arm, do not collide with each other. Saying so by groups spares rapier
-/// the contact search; mechanisms beyond the 30th share the last group, and have only their contacts dropped.
+/// the contact search; beyond 30 mechanisms there are no groups left, and only the contacts are dropped.
 fn groups(mechanism: Option<usize>) -> InteractionGroups {
     match mechanism.filter(|&number| number < 31) {
         Some(number) => InteractionGroups::all()
@@ -187,7 +187,9 @@ pub fn add_scene(world: &mut PhysicsWorld, scenario: &Scenario, solids: &Solids,
     }
 
     let mut masses = std::collections::BTreeMap::new();
-    for (index, body) in scenario.bodies.iter().enumerate().filter(|(_, body)| scenario.can_move(body)) {
+    for (index, body) in
+        scenario.bodies.iter().enumerate().filter(|(_, body)| body.mass.is_some() && scenario.can_move(body))
+    {
         let Carried { carrier, offset, .. } = carried[index];
         let total: &mut MassProperties = masses.entry(carrier.into_raw_parts()).or_default();
         *total += mass_of(body, &solids.bodies[index]).transform_by(&convert::pose(&offset));

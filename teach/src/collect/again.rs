@@ -1,5 +1,6 @@
 //! Replays stored recordings into a new dataset.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::json;
@@ -41,13 +42,13 @@ pub fn replay_dataset(
     let scenario = backend.scenario();
     let origin = json!({"recordings": sidecar.origin, "replay": replay});
     let mut writer = Writer::open(out, describe(&mut backend.rig(Seed(0), 0.0)?, scenario, false, origin)?)?;
-    let identity = |it: &Provenance| (it.initial_state, it.attempt);
-    let stored: Vec<Provenance> = writer.finished().iter().flatten().cloned().collect();
+    let identity = |it: &Provenance| (it.seed, it.initial_state, it.attempt);
+    let stored: BTreeMap<_, _> = writer.finished().iter().flatten().map(|it| (identity(it), it.clone())).collect();
 
     let make = |index: usize| {
         let (recording, made) = &recorded[index];
-        if let Ok(at) = stored.binary_search_by_key(&identity(made), identity) {
-            return Ok((stored[at].clone(), None));
+        if let Some(finished) = stored.get(&identity(made)) {
+            return Ok((finished.clone(), None));
         }
         let state = InitialState { seed: Seed(made.seed), set: StateSet::Demonstration, number: made.initial_state };
         let seed = state.own_seed().named("replay").at(made.attempt);
