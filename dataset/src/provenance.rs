@@ -99,6 +99,10 @@ pub struct Provenance {
     pub backend: String,
     /// The arm's model, gains and limits.
     pub setup: Value,
+    /// The deviation of the noise injected into the system, m.
+    pub system_noise: f64,
+    /// The deviation of the noise injected into the actions, m.
+    pub action_noise: f64,
     /// The run's seed.
     pub seed: u64,
     /// The number of the demonstration state.

@@ -60,8 +60,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         ensure!(
-            self.replay.is_none() || self.modality == Modality::Kinesthetic,
-            "--replay applies only to --modality kinesthetic"
+            (self.replay.is_none() && !self.wrist_sensor) || self.modality == Modality::Kinesthetic,
+            "--replay and --wrist-sensor apply only to --modality kinesthetic"
         );
         let noise = Noise { system: self.system_noise, action: self.action_noise };
         noise.validate().map_err(|cause| anyhow!(cause))?;

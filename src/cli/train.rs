@@ -73,41 +73,25 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let Self {
-            denoiser,
-            widths,
-            actions,
-            prediction,
-            sampler,
-            sampling_steps,
-            observation_steps,
-            horizon,
-            action_steps,
-            steps,
-            batch,
-            shards,
-            learning_rate,
-            held_out,
-            ..
-        } = self;
         let settings = Training {
-            denoiser,
-            widths,
-            actions,
-            prediction,
-            sampler,
-            sampling_steps,
-            observation_steps,
-            horizon,
-            action_steps,
-            steps,
-            batch,
-            shards,
-            learning_rate,
-            held_out,
+            denoiser: self.denoiser,
+            widths: self.widths,
+            actions: self.actions,
+            prediction: self.prediction,
+            sampler: self.sampler,
+            sampling_steps: self.sampling_steps,
+            observation_steps: self.observation_steps,
+            horizon: self.horizon,
+            action_steps: self.action_steps,
+            steps: self.steps,
+            batch: self.batch,
+            shards: self.shards,
+            learning_rate: self.learning_rate,
+            held_out: self.held_out,
         };
         let datasets = self.datasets.iter().map(|path| Dataset::open(path)).collect::<Result<Vec<_>, _>>()?;
-        let trained = train(&datasets, &settings, Seed(self.seed), self.device, &self.out, &Bar::new("train", steps))?;
+        let trained =
+            train(&datasets, &settings, Seed(self.seed), self.device, &self.out, &Bar::new("train", self.steps))?;
 
         let figure = |value: Option<f32>| value.map_or("-".into(), |value| format!("{value:.4}"));
         let rows = trained.history.iter().map(|it| [it.step.to_string(), figure(it.loss), figure(it.held_out_error)]);

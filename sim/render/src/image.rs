@@ -49,13 +49,13 @@ pub fn gif(frames: &[Image], period: f64) -> Result<Vec<u8>, ::gif::EncodingErro
     let [width, height] = frames.first().map_or([1, 1], |first| first.size.map(|side| side as u16));
     let mut encoder = ::gif::Encoder::new(Vec::new(), width, height, &[])?;
     encoder.set_repeat(::gif::Repeat::Infinite)?;
+    // With fewer colours most frames fit a palette exactly, so that a moving part leaves no specks behind.
+    let coarse = |pixel: [u8; 3]| pixel.map(|channel| channel & !7 | 4);
     for (index, image) in frames.iter().enumerate() {
         // A pixel that stays the same is left transparent, which keeps the file small.
-        let changed = |(at, &[red, green, blue]): (usize, &[u8; 3])| match index > 0
-            && frames[index - 1].pixels[at] == [red, green, blue]
-        {
-            true => [0; 4],
-            false => [red, green, blue, 255],
+        let changed = |(at, &pixel): (usize, &[u8; 3])| match coarse(pixel) {
+            color if index > 0 && coarse(frames[index - 1].pixels[at]) == color => [0; 4],
+            [red, green, blue] => [red, green, blue, 255],
         };
         let mut pixels: Vec<u8> = image.pixels.iter().enumerate().flat_map(changed).collect();
         let mut frame = ::gif::Frame::from_rgba_speed(width, height, &mut pixels, 10);

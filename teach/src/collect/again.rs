@@ -57,6 +57,8 @@ pub fn replay_dataset(
         let provenance = Provenance {
             backend: rig.robot.backend().into(),
             setup: json!(rig.robot.setup()),
+            system_noise: 0.0,
+            action_noise: 0.0,
             replay: Some(replayed.record),
             outcome: replayed.trajectory.outcome,
             effort: Effort { replay_seconds: replayed.seconds, ..own_effort(&recorded, index) },

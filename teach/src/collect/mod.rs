@@ -112,6 +112,8 @@ impl Collection {
                 operator: self.operator.name.clone(),
                 backend: rig.robot.backend().into(),
                 setup: json!(rig.robot.setup()),
+                system_noise: self.noise.system,
+                action_noise: self.noise.action,
                 seed: self.seed.0,
                 initial_state: number,
                 attempt,
