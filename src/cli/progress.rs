@@ -33,7 +33,7 @@ impl Bar {
         let bar = ProgressBar::new(units as u64)
             .with_style(style)
             .with_message(name.to_owned())
-            .with_finish(ProgressFinish::Abandon);
+            .with_finish(ProgressFinish::AndClear);
         if bar.is_hidden() {
             eprintln!("{name} ({units})");
         }

@@ -14,7 +14,7 @@ pub fn departures(study: &Study) -> Vec<String> {
         Some("A simulated operator and a simulated Panda stand in for one person and a real arm.".to_owned()),
         Some("The policy sees the objects' poses, where the paper's sees two cameras.".into()),
         (sizes != ["100"]).then(|| format!("A condition has {} demonstrations, against 100.", sizes.join(" or "))),
-        other_replay.map(|source| format!("Kinesthetic recordings use the `{}` replay, against `compensated`.", source.replay)),
+        other_replay.map(|source| format!("Kinesthetic recordings use the {} replay, against the compensated one.", source.replay)),
         sources().any(|source| source.noise != Noise::default()).then(|| "Noise is injected while collecting.".into()),
         (policy.denoiser != Denoiser::Unet).then(|| "The denoiser is a residual MLP, against a U-Net.".into()),
         (policy.prediction != Prediction::Noise).then(|| "It predicts v, against the noise.".into()),
