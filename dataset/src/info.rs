@@ -42,6 +42,11 @@ impl Feature {
         matches!(self.dtype.as_str(), "image" | "video")
     }
 
+    /// Whether it holds numbers, and neither pictures nor text.
+    pub fn is_numeric(&self) -> bool {
+        !self.is_visual() && self.dtype != "string"
+    }
+
     /// How many numbers one frame holds.
     pub fn width(&self) -> usize {
         self.shape.iter().fold(1, |width, &side| width.saturating_mul(side))

@@ -101,11 +101,7 @@ impl Dataset {
         let tasks = file.task_indices[rows.clone()].iter().map(task).collect::<Result<_>>()?;
         let frames = file.frames.slice(rows.start, length);
 
-        let numeric = self
-            .description
-            .features
-            .iter()
-            .filter(|(name, it)| wanted(name) && !it.is_visual() && it.dtype != "string");
+        let numeric = self.description.features.iter().filter(|(name, it)| wanted(name) && it.is_numeric());
         for (name, feature) in numeric {
             let matrix = frames.column_by_name(name).and_then(|column| Matrix::from_array(column));
             let Some(matrix) = matrix.filter(|matrix| matrix.width == feature.width()) else {

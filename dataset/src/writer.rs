@@ -128,7 +128,7 @@ impl Writer {
 
     /// The numeric features, checked against the description.
     fn numbers_of(&self, episode: &Episode) -> Result<Vec<(String, Matrix)>> {
-        let numeric = self.description.features.iter().filter(|(_, it)| !it.is_visual() && it.dtype != "string");
+        let numeric = self.description.features.iter().filter(|(_, it)| it.is_numeric());
         numeric
             .map(|(name, feature)| {
                 let is_sound = |it: &Matrix| {

@@ -137,10 +137,8 @@ pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<
 
 fn interface(description: &Description, settings: &Training) -> std::result::Result<Interface, String> {
     let columns = |name: &str| {
-        let feature = description
-            .features
-            .get(name)
-            .filter(|it| !it.is_visual() && it.dtype != "string" && (1..=4096).contains(&it.width()))?;
+        let feature =
+            description.features.get(name).filter(|it| it.is_numeric() && (1..=4096).contains(&it.width()))?;
         Some(feature.column_names().unwrap_or_else(|| (0..feature.width()).map(|column| column.to_string()).collect()))
     };
     let inputs: Vec<_> =

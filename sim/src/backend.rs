@@ -4,9 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use showhow_robot::{ArmModel, Command, Joints, Pose, Robot, RobotError, RobotState, Setup};
 use showhow_scenarios::{OperatorProfile, Scenario};
-use showhow_teach::{
-    Backend, InitialState, ObjectState, Operator, Progress, Random, Rig, Seed, StateSet, TeachError, Workcell,
-};
+use showhow_teach::{Backend, InitialState, ObjectState, Operator, Progress, Random, Rig, Seed, TeachError, Workcell};
 
 use crate::operator::SimulatedOperator;
 use crate::robot::Attempt;
@@ -59,7 +57,7 @@ impl Simulator {
     /// A rig, with the handle through which its ground truth is seen.
     pub fn rig_with_handle(&self, seed: Seed, system_noise: f64) -> (Rig, Handle) {
         let scenario = &self.0.scenario;
-        let poses = InitialState { seed, set: StateSet::Demonstration, number: 0 }.body_poses(scenario);
+        let poses = InitialState::demonstration(seed, 0).body_poses(scenario);
         let attempt = Attempt::new(self.0.clone(), &scenario.arm.home, &poses);
         let handle = Handle { blueprint: self.0.clone(), attempt: Arc::new(Mutex::new(attempt)) };
         let robot = SimulatedRobot { handle: handle.clone(), random: seed.random(), system_noise };

@@ -31,6 +31,11 @@ pub struct InitialState {
 }
 
 impl InitialState {
+    /// The state from which demonstration `number` of a run starts.
+    pub fn demonstration(seed: Seed, number: usize) -> Self {
+        Self { seed, set: StateSet::Demonstration, number }
+    }
+
     /// A seed that belongs to this state alone.
     pub fn own_seed(&self) -> Seed {
         self.seed.named(self.set.into()).at(self.number)

@@ -9,7 +9,7 @@ use showhow_dataset::{ActionMeaning, Dataset, DatasetError, Effort, Provenance, 
 use super::{Summary, describe, ordered};
 use crate::error::Result;
 use crate::replay::{Recording, Replay};
-use crate::{Backend, InitialState, Monitor, Seed, StateSet, features};
+use crate::{Backend, InitialState, Monitor, Seed, features};
 
 /// Replays every recording, and stores those replays that succeed. The summary covers the failed ones too,
 /// and its time is that of the replays alone.
@@ -50,7 +50,7 @@ pub fn replay_dataset(
         if let Some(finished) = stored.get(&identity(made)) {
             return Ok((finished.clone(), None));
         }
-        let state = InitialState { seed: Seed(made.seed), set: StateSet::Demonstration, number: made.initial_state };
+        let state = InitialState::demonstration(Seed(made.seed), made.initial_state);
         let seed = state.own_seed().named("replay").at(made.attempt);
         let mut rig = backend.rig(seed, 0.0)?;
         let replayed = replay.run(&mut rig, scenario, &state, recording, 0.0, seed)?;

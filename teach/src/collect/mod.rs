@@ -16,7 +16,7 @@ pub use summary::Summary;
 use crate::error::Result;
 use crate::replay::{Recording, Replay};
 use crate::source::Noisy;
-use crate::{Backend, Episode, Frame, InitialState, Monitor, Rig, Seed, StateSet, TeachError, features, run_episode};
+use crate::{Backend, Episode, Frame, InitialState, Monitor, Rig, Seed, TeachError, features, run_episode};
 
 /// Tries at one initial state before the collection gives up.
 const MAX_ATTEMPTS: usize = 12;
@@ -59,14 +59,11 @@ impl Collection {
         if guided {
             self.replay.check_sensor(rig.robot.observe()?.wrist_wrench.is_some())?;
         }
-        let mut writer = Writer::open(out, describe(&mut rig, scenario, false, self.origin())?)?;
-        let mut open_recordings = || {
-            Ok::<_, TeachError>(Writer::open(
-                &out.join(Self::RECORDINGS),
-                describe(&mut rig, scenario, true, self.origin())?,
-            )?)
+        let mut open = |folder: &Path, guided| -> Result<Writer> {
+            Ok(Writer::open(folder, describe(&mut rig, scenario, guided, self.origin())?)?)
         };
-        let mut recordings = guided.then(&mut open_recordings).transpose()?;
+        let mut writer = open(out, false)?;
+        let mut recordings = guided.then(|| open(&out.join(Self::RECORDINGS), true)).transpose()?;
 
         let done = writer.finished().len();
         monitor.resume(done);
@@ -89,7 +86,7 @@ impl Collection {
 
     fn demonstrate(&self, backend: &dyn Backend, number: usize) -> Result<Demonstrated> {
         let scenario = backend.scenario();
-        let state = InitialState { seed: self.seed, set: StateSet::Demonstration, number };
+        let state = InitialState::demonstration(self.seed, number);
         let seed = state.own_seed().named(&self.modality.to_string());
         let (mut rig, mut operator) = backend.staffed_rig(seed.named("rig"), self.noise.system, &self.operator)?;
         let (mut effort, mut recordings, mut furthest) = (Effort::default(), Vec::new(), 0);
@@ -162,7 +159,7 @@ impl Collection {
 
 /// Describes the dataset that this rig will give, from one look at it.
 fn describe(rig: &mut Rig, scenario: &Scenario, guided: bool, origin: Value) -> Result<Description> {
-    let state = InitialState { seed: Seed(0), set: StateSet::Demonstration, number: 0 };
+    let state = InitialState::demonstration(Seed(0), 0);
     let observation = Episode::start(rig, scenario, &state)?.finish().last;
     let motion = if guided { Motion::Guide } else { Motion::Target(observation.robot.pose) };
     let command = Command { motion, gripper: observation.gripper };
