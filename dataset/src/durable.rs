@@ -1,7 +1,7 @@
 //! Files that are either whole or absent after a crash, and folders with one writer.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -16,11 +16,20 @@ const UNFINISHED: &str = "partial";
 
 /// Replaces `path` with `bytes` in one step, and returns once they are on the disk.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_from(path, bytes)
+}
+
+/// [`write`] for the content of the file `from`.
+pub(crate) fn copy(from: &Path, path: &Path) -> Result<()> {
+    write_from(path, File::open(from).map_err(DatasetError::io(from))?)
+}
+
+fn write_from(path: &Path, mut content: impl Read) -> Result<()> {
     let unfinished = unfinished(path);
-    let attempt = || {
+    let mut attempt = || {
         fs::create_dir_all(folder_of(path))?;
         let mut file = File::create(&unfinished)?;
-        file.write_all(bytes)?;
+        std::io::copy(&mut content, &mut file)?;
         file.sync_all()
     };
     attempt().map_err(DatasetError::io(path)).inspect_err(|_| drop(fs::remove_file(&unfinished)))?;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::Float32Type;
-use arrow_array::{Array, ArrayRef, FixedSizeListArray, Float32Array, RecordBatch};
+use arrow_array::{Array, ArrayRef, FixedSizeListArray, Float32Array, RecordBatch, UInt64Array};
 use arrow_schema::{DataType, Field};
 
 use crate::Provenance;
+use crate::catalogue::Clip;
 
 /// Rows of equal width, one for each frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,6 +74,10 @@ pub struct Episode {
     pub(crate) frames: RecordBatch,
     /// The instruction of each frame.
     pub(crate) tasks: Vec<Arc<str>>,
+    /// Where each video feature's pictures are.
+    pub(crate) clips: Vec<(String, Clip)>,
+    /// LeRobot's `timestamp` column, in an episode that was read whole. A writer computes its own.
+    pub timestamps: Option<Vec<f64>>,
     /// Absent from other tools' episodes.
     pub provenance: Option<Provenance>,
 }
@@ -89,12 +94,44 @@ impl Episode {
     ) -> Self {
         let columns = columns.into_iter().map(|(name, matrix)| (name, matrix.into_array(), true));
         let frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
-        Self { tasks: vec![task.into(); frames.num_rows()], frames, provenance }
+        Self { tasks: vec![task.into(); frames.num_rows()], frames, clips: Vec::new(), timestamps: None, provenance }
+    }
+
+    /// The instruction of its first frame.
+    pub fn task(&self) -> &str {
+        self.tasks.first().map_or("", |task| task)
+    }
+
+    /// Sets a feature. One that had its name is kept under `former_name`.
+    ///
+    /// # Panics
+    /// If the height is not the episode's.
+    pub fn replace(&mut self, feature: &str, matrix: Matrix, former_name: &str) {
+        let schema = self.frames.schema();
+        let names = schema.fields().iter().map(|it| if it.name() == feature { former_name } else { it.name() });
+        let columns = names.zip(self.frames.columns().iter().cloned()).chain([(feature, matrix.into_array())]);
+        self.frames = RecordBatch::try_from_iter_with_nullable(columns.map(|(name, array)| (name, array, true)))
+            .expect("columns of one height");
+    }
+
+    /// These frames of it, in rising order.
+    pub(crate) fn only_frames(mut self, kept: &[usize], fps: f64) -> Result<Self, String> {
+        for (name, clip) in &mut self.clips {
+            if kept[kept.len() - 1] - kept[0] >= kept.len() {
+                return Err(format!("`{name}` is a video, which can be trimmed only at an episode's ends"));
+            }
+            clip.start += kept[0] as f64 / fps;
+        }
+        let rows = UInt64Array::from_iter_values(kept.iter().map(|&frame| frame as u64));
+        if self.frames.num_columns() > 0 {
+            self.frames = arrow_select::take::take_record_batch(&self.frames, &rows).map_err(|it| it.to_string())?;
+        }
+        Ok(Self { tasks: kept.iter().map(|&frame| self.tasks[frame].clone()).collect(), timestamps: None, ..self })
     }
 
     /// How many frames it has.
     pub fn frame_count(&self) -> usize {
-        self.frames.num_rows()
+        self.tasks.len()
     }
 
     /// A feature's numbers, if it is there and numeric.

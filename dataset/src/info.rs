@@ -1,22 +1,31 @@
 //! LeRobot's `meta/info.json`, and the description of a dataset that is drawn from it.
 
 use std::collections::BTreeMap;
+use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ACTION, ActionMeaning, STATE, Sidecar};
+use crate::{ACTION, ActionMeaning, DatasetError, STATE, Sidecar, durable};
 
 pub(crate) const INFO: &str = "meta/info.json";
 pub(crate) const TASKS: &str = "meta/tasks.parquet";
 pub(crate) const VERSION: &str = "v3.0";
 pub(crate) const DATA_PATH: &str = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
+pub(crate) const VIDEO_PATH: &str = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4";
+pub(crate) const STATS: &str = "meta/stats.json";
+/// The versions with a file for each episode, and metadata in JSON lines.
+const OLDER_VERSIONS: [&str; 2] = ["v2.0", "v2.1"];
 /// Columns that follow from an episode's place in its dataset.
 pub(crate) const BOOKKEEPING: [&str; 5] = ["timestamp", "frame_index", "episode_index", "index", "task_index"];
 
 /// Fills in one of LeRobot's path templates.
 pub(crate) fn file_path(template: &str, chunk: usize, file: usize) -> String {
-    template.replace("{chunk_index:03d}", &format!("{chunk:03}")).replace("{file_index:03d}", &format!("{file:03}"))
+    template
+        .replace("{chunk_index:03d}", &format!("{chunk:03}"))
+        .replace("{file_index:03d}", &format!("{file:03}"))
+        .replace("{episode_chunk:03d}", &format!("{chunk:03}"))
+        .replace("{episode_index:06d}", &format!("{file:06}"))
 }
 
 /// One column, as LeRobot describes it.
@@ -29,17 +38,25 @@ pub struct Feature {
     /// A list, a map or null.
     #[serde(default)]
     pub names: Value,
+    /// Whatever else is said of it, such as a video's codec.
+    #[serde(flatten)]
+    pub other: serde_json::Map<String, Value>,
 }
 
 impl Feature {
     /// A `float32` vector with these column names.
     pub fn vector(names: &[String]) -> Self {
-        Self { dtype: "float32".into(), shape: vec![names.len()], names: names.into() }
+        Self { dtype: "float32".into(), shape: vec![names.len()], names: names.into(), other: Default::default() }
     }
 
     /// Whether it holds pictures.
     pub fn is_visual(&self) -> bool {
         matches!(self.dtype.as_str(), "image" | "video")
+    }
+
+    /// Whether its pictures are in video files.
+    pub fn is_video(&self) -> bool {
+        self.dtype == "video"
     }
 
     /// Whether it holds numbers, and neither pictures nor text.
@@ -75,9 +92,32 @@ pub(crate) struct Info {
     pub total_frames: usize,
     pub data_path: String,
     #[serde(default)]
+    pub video_path: Option<String>,
+    #[serde(default)]
     pub robot_type: Option<String>,
     #[serde(flatten)]
     pub other: serde_json::Map<String, Value>,
+}
+
+impl Info {
+    pub fn read(path: &Path) -> Result<Self, DatasetError> {
+        let value: Value = durable::read_json(path)?;
+        let is_unknown = |version: &&str| *version != VERSION && !OLDER_VERSIONS.contains(version);
+        if let Some(version) = value["codebase_version"].as_str().filter(is_unknown) {
+            let cause = format!("this is LeRobot {version}, and showhow reads v2.0, v2.1 and {VERSION}");
+            return Err(DatasetError::unsuitable(path, cause));
+        }
+        let info = Self::deserialize(value).map_err(|cause| DatasetError::damaged(path, cause))?;
+        if !info.fps.as_f64().is_some_and(|fps| fps > 0.0) {
+            return Err(DatasetError::damaged(path, "`fps` is not positive"));
+        }
+        let videos = info.features.iter().filter(|(_, it)| it.is_video()).map(|(name, _)| name);
+        let leads_out = |it: &&String| !Path::new(it).components().all(|part| matches!(part, Component::Normal(_)));
+        if let Some(part) = info.video_path.iter().chain([&info.data_path]).chain(videos).find(leads_out) {
+            return Err(DatasetError::damaged(path, format!("`{part}` leads out of the dataset")));
+        }
+        Ok(info)
+    }
 }
 
 /// What every episode of a dataset has in common.
@@ -101,6 +141,24 @@ impl Description {
             Some(sidecar) => sidecar.action.clone(),
             None => ActionMeaning::from_names(names(ACTION), names(STATE)),
         }
+    }
+
+    /// The names of a numeric feature's columns, or else their numbers. `None` past 4096 of them.
+    pub fn columns(&self, feature: &str) -> Option<Vec<String>> {
+        let feature = self.features.get(feature).filter(|it| it.is_numeric() && (1..=4096).contains(&it.width()))?;
+        Some(feature.column_names().unwrap_or_else(|| (0..feature.width()).map(|column| column.to_string()).collect()))
+    }
+
+    /// The sidecar, or else one that declares no more than the column names imply.
+    pub fn sidecar_or_implied(&self) -> Sidecar {
+        self.sidecar.clone().unwrap_or_else(|| Sidecar {
+            format_version: crate::FORMAT_VERSION,
+            action: self.action_meaning(),
+            frame: None,
+            units: BTreeMap::new(),
+            scenario: Value::Null,
+            origin: Value::Null,
+        })
     }
 
     /// The first difference that keeps two datasets from being used together, judged on the `wanted` features.

@@ -28,6 +28,18 @@ pub enum ActionMeaning {
 }
 
 impl ActionMeaning {
+    /// Whether a state and an action of these widths have the columns that it refers to.
+    pub fn fits(&self, state: usize, action: usize) -> bool {
+        match self {
+            Self::PoseDelta => state >= 9 && action == 7,
+            Self::StateTarget { state_columns } => {
+                state_columns.len() == action && state_columns.iter().all(|&column| column < state)
+            }
+            Self::Undeclared => action > 0,
+            Self::Guided => false,
+        }
+    }
+
     /// Without a sidecar, action names that are all among the state's mean absolute targets.
     pub(crate) fn from_names(action: Option<Vec<String>>, state: Option<Vec<String>>) -> Self {
         let matched = action.zip(state).and_then(|(action, state)| {

@@ -1,13 +1,10 @@
 //! Joins episodes of several datasets into a new one.
 
-use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::error::Result;
-use crate::provenance::SIDECAR;
-use crate::{Dataset, DatasetError, FORMAT_VERSION, Sidecar, Writer, durable};
+use crate::{Dataset, DatasetError, Description, Draft, Sidecar};
 
 /// How many episodes one dataset gives to a mix.
 #[derive(Clone, Debug)]
@@ -18,74 +15,69 @@ pub struct Share {
     pub count: usize,
 }
 
-/// Writes the mix to `out`, which appears whole or not at all. `on_episode` follows each one copied, and can stop it.
-///
-/// Each share goes on from the episode number at which the last stopped, wrapping round. Datasets collected with
-/// one seed start from the same states, so the mix then covers as many different states as it has episodes.
+impl Share {
+    /// A view of each share's episodes, without the empty ones.
+    ///
+    /// Each share goes on from the episode number at which the last stopped, wrapping round. Datasets collected with
+    /// one seed start from the same states, so the mix then covers as many different states as it has episodes.
+    pub fn take_in_turn(shares: &[Self]) -> Result<Vec<Dataset>, DatasetError> {
+        let (mut views, mut start) = (Vec::new(), 0);
+        for Self { dataset, count } in shares.iter().filter(|share| share.count > 0) {
+            let available = dataset.episode_count();
+            if *count > available {
+                let cause = format!("has {available} episodes, and {count} were asked for");
+                return Err(DatasetError::unsuitable(dataset.root(), cause));
+            }
+            views.push(
+                dataset.select((0..available).filter(|it| (it + available - start % available) % available < *count)),
+            );
+            start += count;
+        }
+        Ok(views)
+    }
+}
+
+/// Fails, naming the first difference, unless the datasets agree in rate, frame and the `wanted` features.
+pub fn check_alike(datasets: &[Dataset], wanted: impl Fn(&str) -> bool) -> Result<(), DatasetError> {
+    datasets.iter().try_for_each(|dataset| {
+        match dataset.description().conflict_with(datasets[0].description(), &wanted) {
+            Some(conflict) => {
+                let cause = format!("cannot be used with {}: {conflict}", datasets[0].root().display());
+                Err(DatasetError::unsuitable(dataset.root(), cause))
+            }
+            None => Ok(()),
+        }
+    })
+}
+
+/// [`join`] for the episodes that [`Share::take_in_turn`] gives.
 pub fn mix<E: From<DatasetError>>(
     shares: &[Share],
     out: &Path,
-    mut on_episode: impl FnMut() -> std::result::Result<(), E>,
-) -> std::result::Result<Dataset, E> {
-    let first =
-        &shares.first().ok_or_else(|| DatasetError::unsuitable(out, "a mix needs at least one dataset"))?.dataset;
-    for share in shares {
-        check(share, first)?;
-    }
-    if fs::read_dir(out).map_or(out.exists(), |mut entries| entries.next().is_some()) {
-        return Err(
-            DatasetError::unsuitable(out, "exists already, and stays as it is; choose a new or empty folder").into()
-        );
-    }
-
-    let mut description = first.description().clone();
-    let scenario_of =
-        |dataset: &Dataset| dataset.description().sidecar.as_ref().map_or(Value::Null, |it| it.scenario.clone());
-    let one_scenario = shares.iter().all(|share| scenario_of(&share.dataset) == scenario_of(first));
-    let sources: Vec<_> = shares.iter().map(|it| json!({"dataset": it.dataset.root().file_name().map(|name| name.to_string_lossy()), "count": it.count})).collect();
-    let action = description.action_meaning();
-    let (frame, units) = description.sidecar.map(|it| (it.frame, it.units)).unwrap_or_default();
-    let scenario = if one_scenario { scenario_of(first) } else { Value::Null };
-    description.sidecar = Some(Sidecar {
-        format_version: FORMAT_VERSION,
-        action,
-        frame,
-        units,
-        scenario,
-        origin: json!({"mix": sources}),
-    });
-
-    let unfinished = durable::unfinished(&std::path::absolute(out).map_err(DatasetError::io(out))?);
-    if unfinished.join(SIDECAR).exists() {
-        // A mix that was killed left it.
-        let _lock = durable::FolderLock::claim(&unfinished, SIDECAR)?;
-        fs::remove_dir_all(&unfinished).map_err(DatasetError::io(&unfinished))?;
-    }
-    let mut writer = Writer::open(&unfinished, description)?;
-    for Share { dataset, count } in shares.iter().filter(|share| share.count > 0) {
-        let (available, start) = (dataset.episode_count(), writer.finished().len());
-        for (index, episode) in dataset.episodes(|_| true).enumerate() {
-            if (index + available - start % available) % available < *count {
-                writer.append(&episode?)?;
-                on_episode()?;
-            }
-        }
-    }
-    drop(writer);
-    durable::rename(&unfinished, out)?;
-    Ok(Dataset::open(out)?)
+    on_episode: impl FnMut() -> Result<(), E>,
+) -> Result<Dataset, E> {
+    let sources = shares.iter().map(|it| json!({"dataset": it.dataset.name(), "count": it.count}));
+    join(&Share::take_in_turn(shares)?, json!({"mix": sources.collect::<Vec<_>>()}), out, on_episode)
 }
 
-fn check(Share { dataset, count }: &Share, first: &Dataset) -> Result<()> {
-    let description = dataset.description();
-    let cause = if *count > dataset.episode_count() {
-        format!("has {} episodes, and {count} were asked for", dataset.episode_count())
-    } else if let Some((name, _)) = description.features.iter().find(|(_, feature)| feature.is_visual()) {
-        format!("`{name}` holds pictures, which `mix` cannot copy")
-    } else if let Some(conflict) = description.conflict_with(first.description(), |_| true) {
-        format!("cannot be mixed with {}: {conflict}", first.root().display())
-    } else {
-        return Ok(());
-    };
-    Err(DatasetError::unsuitable(dataset.root(), cause))
+/// Writes every episode of `datasets` to `out`, which appears whole or not at all, and notes `origin` in its sidecar.
+/// `on_episode` follows each one copied, and can stop it.
+pub fn join<E: From<DatasetError>>(
+    datasets: &[Dataset],
+    origin: Value,
+    out: &Path,
+    mut on_episode: impl FnMut() -> Result<(), E>,
+) -> Result<Dataset, E> {
+    let first = datasets.first().ok_or_else(|| DatasetError::unsuitable(out, "would have no episodes"))?;
+    check_alike(datasets, |_| true)?;
+    let mut sidecar = Sidecar { origin, ..first.description().sidecar_or_implied() };
+    if datasets.iter().any(|it| it.description().sidecar_or_implied().scenario != sidecar.scenario) {
+        sidecar.scenario = Value::Null;
+    }
+    let mut draft = Draft::begin(out, Description { sidecar: Some(sidecar), ..first.description().clone() }, first)?;
+    for episode in datasets.iter().flat_map(|dataset| dataset.episodes(|_| true)) {
+        draft.append(&episode?)?;
+        on_episode()?;
+    }
+    Ok(draft.finish()?)
 }

@@ -1,36 +1,25 @@
-//! Reads any LeRobot v3.0 folder.
+//! Reads any LeRobot v3.0 or v2 folder, whole or in part.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
 
 use arrow_array::RecordBatch;
 use arrow_array::cast::AsArray;
+use arrow_array::types::Float64Type;
 use arrow_schema::DataType;
-use serde::Deserialize;
 
+use crate::catalogue::{Catalogue, Place};
 use crate::error::Result;
-use crate::info::{BOOKKEEPING, INFO, Info, TASKS, VERSION, file_path};
+use crate::info::{BOOKKEEPING, INFO, Info};
 use crate::provenance::{SIDECAR, provenance_path};
 use crate::{DatasetError, Description, Episode, FORMAT_VERSION, Matrix, Provenance, durable, table};
-
-const EPISODES_PATH: &str = "meta/episodes";
-
-/// Where an episode's frames are.
-#[derive(Clone, Debug)]
-struct Place {
-    file: PathBuf,
-    length: usize,
-}
 
 /// An open dataset. Frames are read one file at a time, when asked for.
 #[derive(Clone, Debug)]
 pub struct Dataset {
     root: PathBuf,
     description: Description,
-    places: Vec<Place>,
-    pub(crate) tasks: BTreeMap<usize, Arc<str>>,
+    pub(crate) catalogue: Catalogue,
 }
 
 impl Dataset {
@@ -44,22 +33,24 @@ impl Dataset {
         if !Self::exists(root) {
             return Err(DatasetError::Missing(root.into()));
         }
-        let mut info = read_info(&root.join(INFO))?;
+        let mut info = Info::read(&root.join(INFO))?;
         info.features.retain(|name, _| !BOOKKEEPING.contains(&name.as_str()));
         let sidecar = root.join(SIDECAR);
         let sidecar = sidecar.exists().then(|| durable::read_versioned(&sidecar, FORMAT_VERSION)).transpose()?;
-        let (places, tasks) = match info.total_episodes {
-            0 => Default::default(),
-            _ => (read_places(root, &info)?, read_tasks(&root.join(TASKS))?),
-        };
+        let catalogue = Catalogue::read(root, &info)?;
         let fps = info.fps.as_f64().unwrap_or_default();
         let description = Description { fps, robot_type: info.robot_type, features: info.features, sidecar };
-        Ok(Self { root: root.into(), description, places, tasks })
+        Ok(Self { root: root.into(), description, catalogue })
     }
 
     /// Its folder.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The last part of that folder's path.
+    pub fn name(&self) -> String {
+        self.root.file_name().unwrap_or(self.root.as_os_str()).to_string_lossy().into()
     }
 
     /// Its rate, features and sidecar.
@@ -69,35 +60,74 @@ impl Dataset {
 
     /// How many episodes it has.
     pub fn episode_count(&self) -> usize {
-        self.places.len()
+        self.catalogue.places.len()
+    }
+
+    /// How many frames an episode has.
+    pub fn frame_count(&self, episode: usize) -> usize {
+        let place = &self.catalogue.places[episode];
+        place.kept.as_ref().map_or(place.length, Vec::len)
+    }
+
+    /// An episode's number in the folder. It differs from `episode` only after [`Dataset::select`].
+    pub fn stored_number(&self, episode: usize) -> usize {
+        self.catalogue.places[episode].number
+    }
+
+    /// A view of these episodes alone. Nothing is copied.
+    ///
+    /// # Panics
+    /// If one is past the last.
+    pub fn select(&self, episodes: impl IntoIterator<Item = usize>) -> Self {
+        let places = episodes.into_iter().map(|episode| self.catalogue.places[episode].clone()).collect();
+        let catalogue = Catalogue { places, tasks: self.catalogue.tasks.clone() };
+        Self { root: self.root.clone(), description: self.description.clone(), catalogue }
+    }
+
+    /// Narrows this view of an episode to some of its frames.
+    ///
+    /// # Panics
+    /// If there are none, or one is past the last.
+    pub fn keep_frames(&mut self, episode: usize, frames: &[usize]) {
+        assert!(frames.iter().max().is_some_and(|&last| last < self.frame_count(episode)), "frames of the episode");
+        let kept = &mut self.catalogue.places[episode].kept;
+        *kept = Some(frames.iter().map(|&frame| kept.as_ref().map_or(frame, |kept| kept[frame])).collect());
     }
 
     /// Where an episode came from, if showhow made it.
     pub fn provenance(&self, episode: usize) -> Result<Option<Provenance>> {
-        let path = provenance_path(&self.root, episode);
+        let path = provenance_path(&self.root, self.stored_number(episode));
         path.exists().then(|| durable::read_json(&path)).transpose()
     }
 
     /// Every episode in order, with the `wanted` features. A NaN or an infinity in one of them is an error.
     pub fn episodes<'a>(&'a self, wanted: impl Fn(&str) -> bool + 'a) -> impl Iterator<Item = Result<Episode>> + 'a {
         let mut open: Option<DataFile> = None;
-        self.places.iter().enumerate().map(move |(index, place)| {
+        self.catalogue.places.iter().enumerate().map(move |(index, place)| {
             let file = match open.take().filter(|file| file.path == place.file) {
                 Some(file) => file,
                 None => DataFile::read(&place.file, &wanted)?,
             };
-            self.episode(index, open.insert(file), &wanted)
+            let episode =
+                Episode { provenance: self.provenance(index)?, ..self.episode(place, open.insert(file), &wanted)? };
+            place.kept.iter().try_fold(episode, |episode, kept| {
+                episode
+                    .only_frames(kept, self.description.fps)
+                    .map_err(|cause| DatasetError::unsuitable(&self.root, cause))
+            })
         })
     }
 
-    fn episode(&self, index: usize, file: &DataFile, wanted: impl Fn(&str) -> bool) -> Result<Episode> {
+    fn episode(&self, place: &Place, file: &DataFile, wanted: impl Fn(&str) -> bool) -> Result<Episode> {
+        let (index, length) = (place.number, place.length);
         let damaged = |cause: String| DatasetError::damaged(&file.path, format!("episode {index} {cause}"));
-        let (rows, length) = (file.rows_of(index), self.places[index].length);
+        let rows = file.rows_of(index);
         if rows.len() != length || length == 0 {
             return Err(damaged(format!("has {} frames, and its metadata says {length}", rows.len())));
         }
-        let task =
-            |at: &usize| self.tasks.get(at).cloned().ok_or_else(|| damaged(format!("names the unknown task {at}")));
+        let task = |at: &usize| {
+            self.catalogue.tasks.get(at).cloned().ok_or_else(|| damaged(format!("names the unknown task {at}")))
+        };
         let tasks = file.task_indices[rows.clone()].iter().map(task).collect::<Result<_>>()?;
         let frames = file.frames.slice(rows.start, length);
 
@@ -110,12 +140,14 @@ impl Dataset {
             if let Some(at) = matrix.values.iter().position(|value| !value.is_finite()) {
                 let (frame, column, value) = (at / matrix.width, at % matrix.width, matrix.values[at]);
                 let cause = format!(
-                    "`{name}` is not finite ({value}) in episode {index}, frame {frame}, column {column}; repair or remove that episode"
+                    "`{name}` is not finite ({value}) in episode {index}, frame {frame}, column {column}; repair it, or leave it out with `showhow curate --drop {index}`"
                 );
                 return Err(DatasetError::unsuitable(&file.path, cause));
             }
         }
-        Ok(Episode { frames, tasks, provenance: self.provenance(index)? })
+        let clips = place.clips.iter().filter(|(name, _)| wanted(name)).cloned().collect();
+        let timestamps = file.timestamps.as_ref().map(|times| times[rows].to_vec());
+        Ok(Episode { frames, tasks, clips, timestamps, provenance: None })
     }
 }
 
@@ -124,77 +156,28 @@ struct DataFile {
     frames: RecordBatch,
     episode_indices: Vec<usize>,
     task_indices: Vec<usize>,
+    timestamps: Option<Vec<f64>>,
 }
 
 impl DataFile {
     fn read(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        const INDICES: [&str; 2] = ["episode_index", "task_index"];
+        const SET_APART: [&str; 3] = ["episode_index", "task_index", "timestamp"];
         let mut frames =
-            table::read(path, |name| INDICES.contains(&name) || (wanted(name) && !BOOKKEEPING.contains(&name)))?;
-        let [episode_indices, task_indices] = INDICES.map(|name| table::indices(&frames, name, path));
-        for name in INDICES {
+            table::read(path, |name| SET_APART.contains(&name) || (wanted(name) && !BOOKKEEPING.contains(&name)))?;
+        let episode_indices = table::indices(&frames, "episode_index", path)?;
+        let task_indices = table::indices(&frames, "task_index", path)?;
+        let timestamps = table::column(&frames, "timestamp", &DataType::Float64, path).ok();
+        let timestamps = timestamps.map(|times| times.as_primitive::<Float64Type>().values().to_vec());
+        for name in SET_APART {
             if let Ok(column) = frames.schema().index_of(name) {
                 frames.remove_column(column);
             }
         }
-        Ok(Self { path: path.into(), frames, episode_indices: episode_indices?, task_indices: task_indices? })
+        Ok(Self { path: path.into(), frames, episode_indices, task_indices, timestamps })
     }
 
     fn rows_of(&self, episode: usize) -> Range<usize> {
         let start = self.episode_indices.partition_point(|&index| index < episode);
         start..start + self.episode_indices[start..].iter().take_while(|&&index| index == episode).count()
     }
-}
-
-fn read_info(path: &Path) -> Result<Info> {
-    let value: serde_json::Value = durable::read_json(path)?;
-    if let Some(version) = value["codebase_version"].as_str().filter(|&version| version != VERSION) {
-        let cause = format!("this is LeRobot {version}, and showhow reads {VERSION}; convert it with LeRobot");
-        return Err(DatasetError::unsuitable(path, cause));
-    }
-    let info = Info::deserialize(value).map_err(|cause| DatasetError::damaged(path, cause))?;
-    if !info.fps.as_f64().is_some_and(|fps| fps > 0.0) {
-        return Err(DatasetError::damaged(path, "`fps` is not positive"));
-    }
-    if !Path::new(&info.data_path).components().all(|part| matches!(part, Component::Normal(_))) {
-        return Err(DatasetError::damaged(path, "`data_path` leads out of the dataset"));
-    }
-    Ok(info)
-}
-
-fn read_tasks(path: &Path) -> Result<BTreeMap<usize, Arc<str>>> {
-    let table = table::read(path, |_| true)?;
-    let name = if table.column_by_name("task").is_some() { "task" } else { "__index_level_0__" };
-    let texts = table::column(&table, name, &DataType::Utf8, path)?;
-    Ok(table::indices(&table, "task_index", path)?
-        .into_iter()
-        .zip(texts.as_string::<i32>().iter().flatten().map(Arc::from))
-        .collect())
-}
-
-fn read_places(root: &Path, info: &Info) -> Result<Vec<Place>> {
-    const COLUMNS: [&str; 4] = ["episode_index", "length", "data/chunk_index", "data/file_index"];
-    let mut places = BTreeMap::new();
-    for chunk in entries(&root.join(EPISODES_PATH))?.iter().filter(|path| path.is_dir()) {
-        for path in entries(chunk)?.iter().filter(|path| path.extension().is_some_and(|it| it == "parquet")) {
-            let table = table::read(path, |name| COLUMNS.contains(&name))?;
-            let columns = COLUMNS.iter().map(|name| table::indices(&table, name, path)).collect::<Result<Vec<_>>>()?;
-            let row = |row: usize| std::array::from_fn(|column| columns[column][row]);
-            for [episode, length, chunk, file] in (0..table.num_rows()).map(row) {
-                places.insert(episode, Place { file: root.join(file_path(&info.data_path, chunk, file)), length });
-            }
-        }
-    }
-    let missing = |index| {
-        DatasetError::damaged(
-            &root.join(EPISODES_PATH),
-            format!("episode {index} of {} is not listed", info.total_episodes),
-        )
-    };
-    (0..info.total_episodes).map(|index| places.remove(&index).ok_or_else(|| missing(index))).collect()
-}
-
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    entries.map_err(DatasetError::io(folder))
 }

@@ -46,3 +46,21 @@ impl Stats {
         })
     }
 }
+
+/// Pools LeRobot's statistics of pictures, whose figures have the shape `[3, 1, 1]`, by each part's count.
+pub(crate) fn pool_channels<'a>(parts: impl Iterator<Item = &'a Value> + Clone) -> Value {
+    let count = |part: &Value| part["count"][0].as_f64().unwrap_or(1.0);
+    let total: f64 = parts.clone().map(count).sum();
+    let channel = |channel: usize| {
+        let of = |part: &Value, figure: &str| part[figure][channel][0][0].as_f64().unwrap_or_default();
+        let average =
+            |value: &dyn Fn(&Value) -> f64| parts.clone().map(|it| value(it) * count(it) / total).sum::<f64>();
+        let mean = average(&|part| of(part, "mean"));
+        let variance = average(&|part| of(part, "std").powi(2) + (of(part, "mean") - mean).powi(2));
+        let min = parts.clone().map(|part| of(part, "min")).fold(1.0, f64::min);
+        [min, parts.clone().map(|part| of(part, "max")).fold(0.0, f64::max), mean, variance.sqrt()]
+    };
+    let channels = [0, 1, 2].map(channel);
+    let [min, max, mean, std] = [0, 1, 2, 3].map(|figure| channels.map(|it| [[it[figure]]]));
+    json!({"min": min, "max": max, "mean": mean, "std": std, "count": [total as usize]})
+}

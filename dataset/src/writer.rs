@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
-use arrow_array::{ArrayRef, Float32Array, Int64Array};
+use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array};
 use serde_json::{Value, json};
 
 use crate::durable::{self, FolderLock};
 use crate::error::Result;
-use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, TASKS, VERSION, file_path};
+use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VERSION, VIDEO_PATH, file_path};
 use crate::provenance::{SIDECAR, provenance_path};
 use crate::stats::Stats;
 use crate::{Dataset, DatasetError, Description, Episode, Feature, Matrix, Provenance, table};
@@ -27,6 +27,10 @@ pub struct Writer {
     frames: usize,
     tasks: Vec<Arc<str>>,
     stats: BTreeMap<String, Stats>,
+    /// Those of pictures, which are taken over from the dataset that they were copied from.
+    pub(crate) picture_stats: BTreeMap<String, Value>,
+    /// The chunk and file number of each video file that has been copied in.
+    videos: BTreeMap<(String, PathBuf), (usize, usize)>,
     _lock: FolderLock,
 }
 
@@ -34,8 +38,9 @@ impl Writer {
     /// Starts a dataset in `root`, or goes on with the one there if it has the same description.
     pub fn open(root: &Path, description: Description) -> Result<Self> {
         let _lock = FolderLock::claim(root, SIDECAR)?;
-        let (provenance, tasks, stats) = Default::default();
-        let mut writer = Self { root: root.into(), description, provenance, frames: 0, tasks, stats, _lock };
+        let (provenance, tasks, stats, picture_stats, videos) = Default::default();
+        let mut writer =
+            Self { root: root.into(), description, provenance, frames: 0, tasks, stats, picture_stats, videos, _lock };
         if Dataset::exists(root) {
             writer.resume(&Dataset::open(root)?)?;
         } else if root.join("data").exists() {
@@ -94,15 +99,42 @@ impl Writer {
         let mut tasks = ListBuilder::new(StringBuilder::new());
         tasks.append_value(self.tasks.iter().filter(|task| episode.tasks.contains(task)).map(Some));
         columns.push(("tasks".into(), Arc::new(tasks.finish())));
+        columns.extend(self.copy_clips(episode, (chunk, file))?);
         table::write(&self.root.join(file_path(EPISODES_PATH, chunk, file)), columns, None)?;
 
         if let Some(provenance) = &episode.provenance {
             durable::write_json(&provenance_path(&self.root, index), provenance)?;
         }
         self.count(episode, matrices);
-        let stats: BTreeMap<_, _> = self.stats.iter().map(|(name, stats)| (name, stats.to_json())).collect();
-        durable::write_json(&self.root.join("meta/stats.json"), &stats)?;
+        let mut stats = self.picture_stats.clone();
+        stats.extend(self.stats.iter().map(|(name, stats)| (name.clone(), stats.to_json())));
+        durable::write_json(&self.root.join(STATS), &stats)?;
         self.commit()
+    }
+
+    /// Copies in each video file that is not here yet, under `number`, and gives the columns that point into them.
+    fn copy_clips(&mut self, episode: &Episode, number: (usize, usize)) -> Result<Vec<(String, ArrayRef)>> {
+        let mut columns = Vec::new();
+        for (name, clip) in &episode.clips {
+            let (chunk, file) = *self.videos.entry((name.clone(), clip.file.clone())).or_insert(number);
+            if (chunk, file) == number {
+                durable::copy(
+                    &clip.file,
+                    &self.root.join(file_path(VIDEO_PATH, chunk, file).replace("{video_key}", name)),
+                )?;
+            }
+            let time = |frames: usize| -> ArrayRef {
+                Arc::new(Float64Array::from(vec![clip.start + frames as f64 / self.description.fps]))
+            };
+            let pointers = [
+                ("chunk_index", integers([chunk])),
+                ("file_index", integers([file])),
+                ("from_timestamp", time(0)),
+                ("to_timestamp", time(episode.frame_count())),
+            ];
+            columns.extend(pointers.map(|(part, value)| (format!("videos/{name}/{part}"), value)));
+        }
+        Ok(columns)
     }
 
     fn resume(&mut self, dataset: &Dataset) -> Result<()> {
@@ -118,7 +150,7 @@ impl Writer {
             );
             return Err(DatasetError::unsuitable(&self.root, cause));
         }
-        self.tasks = dataset.tasks.values().cloned().collect();
+        self.tasks = dataset.catalogue.tasks.values().cloned().collect();
         for episode in dataset.episodes(|_| true) {
             let episode = episode?;
             self.count(&episode, self.numbers_of(&episode)?);
@@ -180,14 +212,16 @@ impl Writer {
         let Description { fps, robot_type, mut features, .. } = self.description.clone();
         for name in BOOKKEEPING {
             let dtype = if name == "timestamp" { "float32" } else { "int64" };
-            features.insert(name.into(), Feature { dtype: dtype.into(), shape: vec![1], names: Value::Null });
+            features.insert(
+                name.into(),
+                Feature { dtype: dtype.into(), shape: vec![1], names: Value::Null, other: Default::default() },
+            );
         }
         let other = [
             ("total_tasks", json!(self.tasks.len())),
             ("chunks_size", json!(FILES_PER_CHUNK)),
             ("data_files_size_in_mb", json!(100)),
             ("video_files_size_in_mb", json!(200)),
-            ("video_path", Value::Null),
             ("splits", json!({"train": format!("0:{}", self.provenance.len())})),
         ];
         let info = Info {
@@ -195,6 +229,7 @@ impl Writer {
             fps: serde_json::Number::from_f64(fps)
                 .filter(|_| fps.fract() != 0.0)
                 .unwrap_or_else(|| (fps as u64).into()),
+            video_path: features.values().any(Feature::is_video).then(|| VIDEO_PATH.into()),
             features,
             total_episodes: self.provenance.len(),
             total_frames: self.frames,

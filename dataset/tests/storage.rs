@@ -124,7 +124,8 @@ fn a_mix_goes_on_from_the_episode_number_where_the_last_share_stopped() {
 
 #[test]
 fn column_names_may_be_a_list_a_map_or_null() {
-    let names = |names| Feature { dtype: "float32".into(), shape: vec![2], names }.column_names();
+    let names =
+        |names| Feature { dtype: "float32".into(), shape: vec![2], names, other: Default::default() }.column_names();
     for form in [json!(["a", "b"]), json!({"motors": ["a", "b"]}), json!({"b": 1, "a": 0})] {
         assert_eq!(names(form).unwrap(), ["a", "b"]);
     }
