@@ -6,7 +6,7 @@ use std::path::Path;
 use burn::tensor::Device;
 use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{ActionMeaning, DatasetError, STATE, durable};
+use showhow_dataset::{DatasetError, STATE, durable};
 use showhow_scenarios::Training;
 use showhow_teach::{Interface, Seed};
 
@@ -20,6 +20,11 @@ pub const CONFIG: &str = "config.json";
 pub const WEIGHTS: &str = "weights.safetensors";
 pub const TRAINING: &str = "training.safetensors";
 
+/// The file of a checkpoint that is kept from before the end.
+pub fn earlier_weights(step: usize) -> String {
+    format!("weights-{step}.safetensors")
+}
+
 /// All that a policy needs besides its weights.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
@@ -28,6 +33,9 @@ pub struct Config {
     pub seed: Seed,
     /// A hash of the examples, so that training resumes only on the same ones.
     pub data: String,
+    /// The fingerprint of each episode that it learns from.
+    #[serde(default)]
+    pub trained_on: Vec<String>,
     /// Whether any demonstration came from a simulated operator.
     pub simulated_operator: bool,
     pub interface: Interface,
@@ -41,15 +49,7 @@ pub struct Config {
 pub fn is_consistent(interface: &Interface) -> bool {
     let state =
         interface.inputs.first().filter(|(feature, _)| feature == STATE).map_or(0, |(_, columns)| columns.len());
-    let actions = interface.action_names.len();
-    match &interface.action {
-        ActionMeaning::PoseDelta => state >= 9 && actions == 7,
-        ActionMeaning::StateTarget { state_columns } => {
-            state_columns.len() == actions && state_columns.iter().all(|&column| column < state)
-        }
-        ActionMeaning::Undeclared => actions > 0,
-        ActionMeaning::Guided => false,
-    }
+    interface.action.fits(state, interface.action_names.len())
 }
 
 impl Config {

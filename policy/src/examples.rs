@@ -1,11 +1,13 @@
 //! Training examples from datasets: for each frame, the latest observations and the chunk that follows.
 
+use std::ops::Range;
+
 use sha2::{Digest, Sha256};
 use showhow_dataset::{
     ACTION, ActionMeaning, Dataset, DatasetError, Description, ENVIRONMENT_STATE, Episode, Matrix, STATE,
 };
 use showhow_scenarios::{ActionSpace, Training};
-use showhow_teach::{Interface, Seed};
+use showhow_teach::{Interface, Random, Seed};
 
 use crate::actions::Codec;
 use crate::checkpoint::{Config, FORMAT_VERSION};
@@ -18,6 +20,19 @@ fn is_used(feature: &str) -> bool {
     [STATE, ENVIRONMENT_STATE, ACTION].contains(&feature)
 }
 
+fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Tells episodes apart by the two states around their largest step, which trimming idle frames never removes.
+pub fn fingerprint(episode: &Episode) -> String {
+    let states = episode.matrix(STATE).or_else(|| episode.matrix(ENVIRONMENT_STATE)).unwrap_or_default();
+    let size = |pair: &[f32]| pair.iter().zip(&pair[states.width..]).take(3).map(|(a, b)| (b - a).abs()).sum::<f32>();
+    let pairs = (1..states.height()).map(|frame| &states.values[(frame - 1) * states.width..][..2 * states.width]);
+    let largest = pairs.max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(&states.values);
+    hexadecimal(&Sha256::digest(pulp::bytemuck::cast_slice(largest))[..8])
+}
+
 /// One example for each frame of some episodes.
 #[derive(Default)]
 pub struct Examples {
@@ -27,11 +42,27 @@ pub struct Examples {
     pub chunks: Matrix,
     /// The first frame of each frame's episode.
     starts: Vec<usize>,
+    /// The frames of each dataset.
+    by_dataset: Vec<Range<usize>>,
 }
 
 impl Examples {
     pub fn count(&self) -> usize {
         self.starts.len()
+    }
+
+    /// A frame at random: of any dataset, or of one that is first drawn by `weights`.
+    pub fn draw(&self, weights: &[f64], random: &mut Random) -> usize {
+        if weights.is_empty() {
+            return random.below(self.count());
+        }
+        let mut left = (random.symmetric() + 1.0) / 2.0 * weights.iter().sum::<f64>();
+        let drawn = weights.iter().position(|weight| {
+            left -= weight;
+            left < 0.0
+        });
+        let frames = &self.by_dataset[drawn.unwrap_or(weights.len() - 1)];
+        frames.start + random.below(frames.len())
     }
 
     fn add(&mut self, episode: &Episode, interface: &Interface, settings: &Training) {
@@ -73,28 +104,33 @@ pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<
     let settings = &Training { actions: settings.actions.or(Some(usual)), ..settings.clone() };
     let interface =
         interface(first.description(), settings).map_err(|cause| DatasetError::unsuitable(first.root(), cause))?;
-    for dataset in datasets {
-        if let Some(conflict) = dataset.description().conflict_with(first.description(), is_used) {
-            return Err(DatasetError::unsuitable(
-                dataset.root(),
-                format!("cannot be trained on with {}: {conflict}", first.root().display()),
-            )
-            .into());
-        } else if dataset.episode_count() == 0 {
-            return Err(DatasetError::unsuitable(dataset.root(), "has no episodes").into());
-        }
+    showhow_dataset::check_alike(datasets, is_used)?;
+    if let Some(empty) = datasets.iter().find(|dataset| dataset.episode_count() == 0) {
+        return Err(DatasetError::unsuitable(empty.root(), "has no episodes").into());
+    } else if ![0, datasets.len()].contains(&settings.dataset_weights.len()) {
+        return Err(PolicyError::Refused("give a weight for every dataset, or for none".into()));
     }
 
     let episodes: usize = datasets.iter().map(Dataset::episode_count).sum();
     let (ranks, held_out) =
         (seed.named("held out").random().permutation(episodes), (episodes as f64 * settings.held_out) as usize);
     let (mut sets, mut digest) = (<[Examples; 2]>::default(), Sha256::new());
-    let mut simulated_operator = false;
-    for (episode, rank) in datasets.iter().flat_map(|dataset| dataset.episodes(is_used)).zip(ranks) {
-        let episode = episode?;
-        simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
-        sets[usize::from(rank < held_out)].add(&episode, &interface, settings);
+    let (mut simulated_operator, mut trained_on, mut ranks) = (false, Vec::new(), ranks.into_iter());
+    for dataset in datasets {
+        let start = sets[0].count();
+        for (episode, rank) in dataset.episodes(is_used).zip(&mut ranks) {
+            let episode = episode?;
+            simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
+            sets[usize::from(rank < held_out)].add(&episode, &interface, settings);
+            trained_on.extend((rank >= held_out).then(|| fingerprint(&episode)));
+        }
+        let end = sets[0].count();
+        if start == end && !settings.dataset_weights.is_empty() {
+            return Err(DatasetError::unsuitable(dataset.root(), "is held out whole; lower the held-out share").into());
+        }
+        sets[0].by_dataset.push(start..end);
     }
+    trained_on.sort();
     for matrix in sets.iter().flat_map(|set| [&set.inputs, &set.chunks]) {
         digest.update(pulp::bytemuck::cast_slice(&matrix.values));
     }
@@ -118,13 +154,14 @@ pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<
             .zip(chunk)
             .for_each(|([low, high], &value)| (*low, *high) = (low.min(value), high.max(value)));
     }
-    let data = digest.finalize().iter().map(|byte| format!("{byte:02x}")).collect();
+    let data = hexadecimal(&digest.finalize());
     Ok((
         Config {
             format_version: FORMAT_VERSION,
             settings: settings.clone(),
             seed,
             data,
+            trained_on,
             simulated_operator,
             interface,
             inputs,
@@ -136,14 +173,11 @@ pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<
 }
 
 fn interface(description: &Description, settings: &Training) -> std::result::Result<Interface, String> {
-    let columns = |name: &str| {
-        let feature =
-            description.features.get(name).filter(|it| it.is_numeric() && (1..=4096).contains(&it.width()))?;
-        Some(feature.column_names().unwrap_or_else(|| (0..feature.width()).map(|column| column.to_string()).collect()))
-    };
-    let inputs: Vec<_> =
-        [STATE, ENVIRONMENT_STATE].into_iter().filter_map(|name| Some((name.to_owned(), columns(name)?))).collect();
-    let action_names = columns(ACTION).ok_or("has no numeric feature `action`")?;
+    let inputs: Vec<_> = [STATE, ENVIRONMENT_STATE]
+        .into_iter()
+        .filter_map(|name| Some((name.to_owned(), description.columns(name)?)))
+        .collect();
+    let action_names = description.columns(ACTION).ok_or("has no numeric feature `action`")?;
     if inputs.is_empty() {
         return Err(format!("has neither `{STATE}` nor `{ENVIRONMENT_STATE}`"));
     }

@@ -1,6 +1,7 @@
 //! One gradient step, split into shards that run on separate threads.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use burn::tensor::Device;
 use rayon::prelude::*;
@@ -18,6 +19,26 @@ pub struct Batch {
     pub observed: Observed,
     /// `[examples, horizon, action width]`, row after row.
     pub chunks: Vec<f32>,
+}
+
+/// The seconds that a step with these settings takes here: the best of a few on blank examples, with inputs and actions
+/// of these widths.
+pub fn time_step(settings: &Training, [inputs, actions]: [usize; 2], device: &Device) -> f64 {
+    let mut learner = Learner::new(Network::new(settings, inputs, actions, None), settings.clone(), Seed(0), device);
+    let blank = |examples: Range<usize>| Batch {
+        observed: Observed {
+            states: vec![0.0; examples.len() * settings.observation_steps * inputs],
+            pictures: Vec::new(),
+        },
+        chunks: vec![0.0; examples.len() * settings.horizon * actions],
+    };
+    let (mut best, started) = (f64::INFINITY, Instant::now());
+    while learner.step < 2 || started.elapsed().as_secs_f64() < 0.1 {
+        let before = Instant::now();
+        learner.step(blank);
+        best = best.min(before.elapsed().as_secs_f64());
+    }
+    best
 }
 
 /// A network in training.

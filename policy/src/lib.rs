@@ -17,7 +17,7 @@ mod weights;
 
 pub use device::Device;
 pub use error::PolicyError;
-pub use learner::{Batch, Learner};
+pub use learner::{Batch, Learner, time_step};
 pub use policy::Policy;
 pub use train::{Measurement, Trained, train};
 pub use weights::{Blueprint, Weights};

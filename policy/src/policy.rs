@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use showhow_dataset::{DatasetError, Episode};
 use showhow_teach::{Chunk, ChunkPredictor, Interface, Query, TeachError};
 
 use crate::checkpoint::{self, Config, WEIGHTS};
+use crate::examples::fingerprint;
 use crate::networks::{Network, Observed};
 use crate::{Device, PolicyError, Weights};
 
@@ -17,17 +19,33 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// Reads the checkpoint in `folder`.
+    /// Reads the latest checkpoint in `folder`.
     pub fn load(folder: &Path, device: Device) -> Result<Self, PolicyError> {
+        Self::load_step(folder, None, device)
+    }
+
+    /// Reads the checkpoint that was kept at `step`, or the latest.
+    pub fn load_step(folder: &Path, step: Option<usize>, device: Device) -> Result<Self, PolicyError> {
         let config = Config::read(folder)?;
-        let network = config.network();
-        let ([weights], progress) = checkpoint::read(&folder.join(WEIGHTS), &network.blueprint, [""], &device.open()?)?;
+        let (network, kept) = (config.network(), config.settings.checkpoint_steps());
+        if let Some(step) = step.filter(|step| !kept.contains(step)) {
+            let cause = format!("keeps no checkpoint at step {step}, only at {kept:?}");
+            return Err(DatasetError::unsuitable(folder, cause).into());
+        }
+        let file =
+            step.filter(|&step| step < config.settings.steps).map_or(WEIGHTS.into(), checkpoint::earlier_weights);
+        let ([weights], progress) = checkpoint::read(&folder.join(file), &network.blueprint, [""], &device.open()?)?;
         Ok(Self { config, network, weights, steps: progress.step })
     }
 
     /// Gradient steps taken, and planned.
     pub fn steps(&self) -> [usize; 2] {
         [self.steps, self.config.settings.steps]
+    }
+
+    /// Whether it learned from this episode, or from a trimmed copy of it.
+    pub fn was_trained_on(&self, episode: &Episode) -> bool {
+        self.config.trained_on.binary_search(&fingerprint(episode)).is_ok()
     }
 
     /// Whether any of its demonstrations came from a simulated operator.

@@ -90,10 +90,11 @@ pub fn train(
     let (resumed_from, mut saved_at) = (learner.step, Instant::now());
     monitor.resume(resumed_from);
 
-    let draw = seed.named("examples");
+    let (draw, kept_steps) = (seed.named("examples"), settings.checkpoint_steps());
     while learner.step < settings.steps && !monitor.interrupted() {
         let loss = learner.step(|numbers| {
-            let frames: Vec<usize> = numbers.map(|number| draw.at(number).random().below(examples.count())).collect();
+            let frames: Vec<usize> =
+                numbers.map(|number| examples.draw(&settings.dataset_weights, &mut draw.at(number).random())).collect();
             examples.batch(&frames, settings.observation_steps)
         });
         if !loss.is_finite() {
@@ -104,6 +105,10 @@ pub fn train(
         }
         if (1..=MEASUREMENTS).any(|part| learner.step == settings.steps * part / MEASUREMENTS) {
             history.push(measure(&learner, &config, &held_out, Some(loss)));
+        }
+        if kept_steps[1..].contains(&learner.step) {
+            let (path, progress) = (out.join(checkpoint::earlier_weights(learner.step)), progress(&learner, &history));
+            checkpoint::write(&path, &learner.network.blueprint, &[("", learner.averaged())], &progress)?;
         }
         if saved_at.elapsed() > SAVE_INTERVAL {
             save(&learner, &history, out)?;
@@ -150,9 +155,12 @@ fn claim(out: &Path, config: &Config) -> Result<FolderLock> {
     .into())
 }
 
+fn progress(learner: &Learner, history: &[Measurement]) -> Progress {
+    Progress { step: learner.step, history: history.to_vec() }
+}
+
 fn save(learner: &Learner, history: &[Measurement], out: &Path) -> Result<()> {
-    let (blueprint, progress) =
-        (&learner.network.blueprint, Progress { step: learner.step, history: history.to_vec() });
+    let (blueprint, progress) = (&learner.network.blueprint, progress(learner, history));
     // In this order, so that a finished training state always has its weights beside it.
     checkpoint::write(&out.join(WEIGHTS), blueprint, &[("", learner.averaged())], &progress)?;
     let sets: Vec<_> = PREFIXES.into_iter().zip(&learner.state.0).collect();

@@ -8,6 +8,19 @@ use serde::de::DeserializeOwned;
 
 const MAX_TOML_BYTES: u64 = 1 << 20;
 
+/// Declares a choice that files and the command line spell in lower case.
+macro_rules! choice {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::EnumIter)]
+        $(#[$doc])*
+        #[serde(rename_all = "kebab-case")]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum $name { $($(#[$variant_doc])* $variant,)* }
+    };
+}
+pub(crate) use choice;
+
 /// A description that cannot be used.
 #[derive(Debug, thiserror::Error)]
 #[error("{file}: {cause}")]
@@ -40,7 +53,8 @@ pub trait Described: DeserializeOwned {
             }
             None => {
                 let names = list(Self::BUILT_IN.iter().map(|(name, _)| name));
-                return Err(error(format!("no such {}; give a TOML file, or one of {names}", Self::KIND)));
+                let others = if names.is_empty() { names } else { format!(", or one of {names}") };
+                return Err(error(format!("no such {}; give a TOML file{others}", Self::KIND)));
             }
         };
         Self::parse(&text, path.parent().unwrap_or(path)).map_err(error)

@@ -1,20 +1,8 @@
 //! The settings of a policy and of its training.
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 
-use crate::file::within;
-
-/// Declares a choice that files and the command line spell in lower case.
-macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        pub enum $name { $($(#[$variant_doc])* $variant,)* }
-    };
-}
+use crate::file::{choice, within};
 
 choice! {
     /// The network that removes noise.
@@ -90,6 +78,10 @@ pub struct Training {
     pub learning_rate: f64,
     /// Share of the episodes that is kept out of training, to measure the error on.
     pub held_out: f64,
+    /// How many checkpoints are kept: the last, and those before it at each tenth of the steps.
+    pub checkpoints: usize,
+    /// Each dataset's part in the batches, in proportion. Empty draws every frame equally often.
+    pub dataset_weights: Vec<f64>,
 }
 
 impl Default for Training {
@@ -109,6 +101,8 @@ impl Default for Training {
             shards: 2,
             learning_rate: 2e-3,
             held_out: 0.0,
+            checkpoints: 1,
+            dataset_weights: Vec::new(),
         }
     }
 }
@@ -131,6 +125,22 @@ impl Training {
         }
     }
 
+    /// The steps of the checkpoints that are kept, the last first.
+    pub fn checkpoint_steps(&self) -> Vec<usize> {
+        let mut steps: Vec<_> =
+            (1..=10).rev().take(self.checkpoints).map(|it| (self.steps * it).div_ceil(10)).collect();
+        steps.dedup();
+        steps
+    }
+
+    /// The same with some settings replaced.
+    pub(crate) fn changed(&self, changes: &toml::Table) -> Result<Self, String> {
+        let mut settings = toml::Table::try_from(self).map_err(|error| error.to_string())?;
+        settings.extend(changes.clone());
+        let changed: Self = settings.try_into().map_err(|error| format!("policy: {}", error.to_string().trim_end()))?;
+        changed.validate().map(|()| changed)
+    }
+
     /// Fails on a setting outside its range.
     pub fn validate(&self) -> Result<(), String> {
         within("`observation_steps`", self.observation_steps, 1..=16)?;
@@ -142,6 +152,8 @@ impl Training {
         within("`shards`", self.shards, 1..=64)?;
         within("`learning_rate`", self.learning_rate, 1e-8..=0.1)?;
         within("`held_out`", self.held_out, 0.0..=0.5)?;
+        within("`checkpoints`", self.checkpoints, 1..=10)?;
+        self.dataset_weights.iter().try_for_each(|&weight| within("a dataset's weight", weight, 1e-6..=1e6))?;
         let widths = self.layer_widths();
         within("the number of `widths`", widths.len(), 1..=12)?;
         widths.iter().try_for_each(|&width| within("a width", width, 8..=4096))?;

@@ -3,8 +3,11 @@
 pub mod arm;
 mod file;
 mod learning;
+pub mod mapping;
 mod mesh;
 mod operator;
+mod quality;
+mod rotation;
 mod scenario;
 mod scene;
 mod study;
@@ -16,7 +19,11 @@ pub use file::{Described, FileError};
 pub use learning::{ActionSpace, Denoiser, Prediction, Sampler, Training};
 pub use mesh::{LengthUnit, Mesh, MeshSource, read_gltf};
 pub use operator::{Modality, Noise, OperatorProfile, ReplayMethod};
+pub use quality::{Curation, Measure, Score, Trim};
+pub use rotation::RotationForm;
 pub use scenario::{Arm, Scenario, Variation};
 pub use scene::{Body, Camera, Geometry, Joint, JointKind, SceneState, Shape, placement};
-pub use study::{Condition, Source, Study};
+pub use study::{
+    Amount, Condition, Contrasts, Finding, Grid, Origin, Source, Study, Supply, Swept, Variant, apportion,
+};
 pub use task::{Check, Goal, Stage, Step};

@@ -3,40 +3,36 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumString, VariantNames};
 
 use crate::Described;
-use crate::file::within;
+use crate::file::{choice, list, within};
 
-/// How the operator moves the arm.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display, EnumString, VariantNames,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Modality {
-    /// By hand, followed by a replay.
-    Kinesthetic,
-    /// With a tracked controller and a clutch.
-    Vr,
-    /// With a six-axis rate controller.
-    Spacemouse,
+choice! {
+    /// How the operator moves the arm.
+    Modality {
+        /// By hand, followed by a replay.
+        Kinesthetic,
+        /// With a tracked controller and a clutch.
+        Vr,
+        /// With a six-axis rate controller.
+        Spacemouse,
+    }
 }
 
-/// How a kinesthetic recording becomes actions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString, VariantNames)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum ReplayMethod {
-    /// The recorded poses are the targets.
-    Pose,
-    /// If that fails, once more with the first pass's error added.
-    Compensated,
-    /// Learns a smooth, force-limited correction where the arm was in contact.
-    #[default]
-    Iterative,
-    /// Feeds the wrench of a wrist sensor forward.
-    Force,
+choice! {
+    /// How a kinesthetic recording becomes actions.
+    #[derive(Default)]
+    ReplayMethod {
+        /// The recorded poses are the targets.
+        Pose,
+        /// If that fails, once more with the first pass's error added.
+        Compensated,
+        /// Learns a smooth, force-limited correction where the arm was in contact.
+        #[default]
+        Iterative,
+        /// Feeds the wrench of a wrist sensor forward.
+        Force,
+    }
 }
 
 /// Noise injected while collecting: standard deviations in metres, drawn for each axis and action.
@@ -56,9 +52,9 @@ impl Noise {
     }
 }
 
-/// Declares the profile's numbers, each with the range that it may take.
+/// Declares the profile's numbers, each with its range and, if only one modality uses it, that modality.
 macro_rules! profile {
-    ($($(#[$doc:meta])* $field:ident: $range:expr,)*) => {
+    ($($(#[$doc:meta])* $field:ident: $range:expr $(=> $only:ident)?,)*) => {
         /// The parameters of the simulated operator. The built-in files give the source of each.
         #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
@@ -69,6 +65,20 @@ macro_rules! profile {
         }
 
         impl OperatorProfile {
+            /// Sets one number by name, and tells whether that changes demonstrations of this modality.
+            pub fn set(&mut self, parameter: &str, value: f64, modality: Modality) -> Result<bool, String> {
+                let (field, only): (_, &[Modality]) = match parameter {
+                    $(stringify!($field) => (&mut self.$field, &[$(Modality::$only)?]),)*
+                    _ => {
+                        let names = list([$(stringify!($field)),*]);
+                        return Err(format!("`{parameter}` is no parameter of the operator; choose from {names}"));
+                    }
+                };
+                let is_changed = *field != value && only.iter().all(|&it| it == modality);
+                *field = value;
+                self.validate().map(|()| is_changed)
+            }
+
             fn validate(&self) -> Result<(), String> {
                 $(within(concat!("`", stringify!($field), "`"), self.$field, $range)?;)*
                 Ok(())
@@ -107,31 +117,31 @@ profile! {
     /// The least time between submovements when controlling position, s.
     position_refractory: 0.0..=2.0,
     /// The same when controlling rate, s.
-    rate_refractory: 0.0..=2.0,
+    rate_refractory: 0.0..=2.0 => Spacemouse,
     /// Of the hand on the arm, N/m.
-    hand_stiffness: 50.0..=3000.0,
+    hand_stiffness: 50.0..=3000.0 => Kinesthetic,
     /// Of the hand on the arm, Nm/rad.
-    wrist_stiffness: 1.0..=60.0,
+    wrist_stiffness: 1.0..=60.0 => Kinesthetic,
     /// Its damping divided by its stiffness, s.
-    hand_damping_time: 0.01..=0.3,
+    hand_damping_time: 0.01..=0.3 => Kinesthetic,
     /// The hand yields beyond this, N.
-    hand_force: 5.0..=100.0,
+    hand_force: 5.0..=100.0 => Kinesthetic,
     /// How far the wrist turns a VR controller from neutral.
-    wrist_range_deg: 20.0..=180.0,
+    wrist_range_deg: 20.0..=180.0 => Vr,
     /// How far the arm carries it, m.
-    hand_range: 0.05..=2.0,
+    hand_range: 0.05..=2.0 => Vr,
     /// Time to release the clutch, return and press again, s.
-    reclutch_time: 0.1..=5.0,
+    reclutch_time: 0.1..=5.0 => Vr,
     /// Of the VR tracking, s.
-    tracking_latency: 0.0..=0.2,
+    tracking_latency: 0.0..=0.2 => Vr,
     /// Its error, as a share of the distance moved.
-    tracking_scale_error: 0.0..=0.2,
+    tracking_scale_error: 0.0..=0.2 => Vr,
     /// Its jitter, m.
-    tracking_jitter: 0.0..=0.01,
+    tracking_jitter: 0.0..=0.01 => Vr,
     /// SpaceMouse axes that one submovement uses; a fraction is the chance of one more.
-    axes_at_once: 1.0..=6.0,
+    axes_at_once: 1.0..=6.0 => Spacemouse,
     /// Deflection that leaks into other axes, as a share.
-    cross_talk: 0.0..=0.5,
+    cross_talk: 0.0..=0.5 => Spacemouse,
 }
 
 impl Described for OperatorProfile {

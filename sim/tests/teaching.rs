@@ -2,12 +2,12 @@
 
 mod common;
 
-use common::{attempt, simulator, state};
+use common::{attempt, attempt_by, simulator, state};
 use nalgebra::{UnitQuaternion, Vector3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use showhow_robot::{ArmModel, Delta, Gripper, Motion, Pose, SafetyLimits, pose};
-use showhow_scenarios::{Described, Modality, ReplayMethod, Scenario};
+use showhow_scenarios::{Described, Modality, OperatorProfile, ReplayMethod, Scenario};
 use showhow_sim::{Fault, Simulator};
 use showhow_teach::replay::{Recording, Replay, Replayed};
 use showhow_teach::{Backend, Seed, StateSet, features, trial_states};
@@ -53,6 +53,27 @@ fn the_expert_completes_every_task_by_every_modality_and_faster_than_the_novice(
         let seconds = [&expert, &novice].map(|attempts| attempts.iter().map(|it| it.seconds()).sum::<f64>() / 7.0);
         assert!(expert.iter().filter(|it| it.outcome.success).count() >= 6, "{name} by {modality}");
         assert!((4.0..20.0).contains(&seconds[0]) && seconds[0] < seconds[1], "{name} by {modality}: {seconds:?}");
+    }
+}
+
+/// A sweep reuses the demonstrations of the modalities that a parameter is declared not to concern.
+#[test]
+fn a_parameter_of_one_modality_leaves_the_others_demonstrations_as_they_are() {
+    let (simulator, expert) = (simulator("open-drawer"), OperatorProfile::load("expert").unwrap());
+    for modality in MODALITIES {
+        let mut changed = expert.clone();
+        for line in OperatorProfile::BUILT_IN[0].1.lines() {
+            let Some((name, value)) = line.split_once(" = ").filter(|(name, _)| *name != "name") else { continue };
+            let value = 1.3 * value.split(' ').next().unwrap().parse::<f64>().unwrap();
+            if !expert.clone().set(name, value, modality).unwrap() {
+                changed.set(name, value, modality).unwrap();
+            }
+        }
+        assert!(changed != expert);
+        assert!(
+            attempt_by(&simulator, &changed, modality, 0) == attempt(&simulator, "expert", modality, 0),
+            "{modality}"
+        );
     }
 }
 

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Episodes that share policy calls. It is fixed, so that results do not depend on the number of threads.
-const GROUP: usize = 10;
+pub const GROUP: usize = 10;
 
 /// One attempt by a policy.
 pub struct Trial {

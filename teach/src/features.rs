@@ -43,7 +43,15 @@ const ROTATION: [(&str, &str); 6] =
     [("r11", "1"), ("r21", "1"), ("r31", "1"), ("r12", "1"), ("r22", "1"), ("r32", "1")];
 const SHIFT: [(&str, &str); 3] = [("dx", "m"), ("dy", "m"), ("dz", "m")];
 const TURN: [(&str, &str); 3] = [("drx", "rad"), ("dry", "rad"), ("drz", "rad")];
+const FINGERS: [(&str, &str); 2] = [("gripper_width", "m"), ("gripper_closed", "1")];
+const GRIP: [(&str, &str); 1] = [("gripper", "1")];
 const WRENCH: [(&str, &str); 6] = [("fx", "N"), ("fy", "N"), ("fz", "N"), ("tx", "Nm"), ("ty", "Nm"), ("tz", "Nm")];
+
+/// The name and unit of each column of the state, and of the action.
+pub(crate) fn pose_labels() -> [Vec<(String, &'static str)>; 2] {
+    [[&POSITION[..], &ROTATION, &FINGERS], [&SHIFT, &TURN, &GRIP]]
+        .map(|parts| parts.concat().into_iter().map(|(name, unit)| (name.into(), unit)).collect())
+}
 
 /// The stored form of a command's motion: from the measured pose to the target, or zero when guiding.
 pub fn action_delta(command: &Command, measured: &Pose) -> Delta {
@@ -64,11 +72,7 @@ fn add_observed(columns: &mut Columns, feature: &str, scenario: &Scenario, obser
     match feature {
         STATE => {
             add_pose(columns, "", &robot.pose);
-            columns.add(
-                "",
-                &[("gripper_width", "m"), ("gripper_closed", "1")],
-                &[robot.gripper_width, observation.gripper.value()],
-            );
+            columns.add("", &FINGERS, &[robot.gripper_width, observation.gripper.value()]);
         }
         ENVIRONMENT_STATE => {
             for name in &scenario.observe {
@@ -131,7 +135,7 @@ fn stored(scenario: &Scenario, frame: &Frame, labelled: bool) -> Vec<(&'static s
         let delta = action_delta(command, &frame.observation.robot.pose);
         columns.add("", &SHIFT, &delta.as_slice()[..3]);
         columns.add("", &TURN, &delta.as_slice()[3..]);
-        columns.add("", &[("gripper", "1")], &[command.gripper.value()]);
+        columns.add("", &GRIP, &[command.gripper.value()]);
         (feature, columns)
     });
     [STATE, ENVIRONMENT_STATE, JOINTS, "wrench_estimate", "measured_time", "stage", SCENE]

@@ -13,6 +13,8 @@ use crate::{Random, Seed};
 pub enum StateSet {
     /// For demonstrations.
     Demonstration,
+    /// For choosing among a training's checkpoints, over the demonstrations' range.
+    Probe,
     /// For evaluation, over the demonstrations' range.
     InDistribution,
     /// For evaluation, just outside that range.

@@ -3,6 +3,7 @@
 //! Nothing here knows which backend it has.
 
 mod collect;
+mod convert;
 mod devices;
 mod episode;
 mod error;
@@ -17,10 +18,11 @@ mod source;
 mod workcell;
 
 pub use collect::{Collection, Summary, replay_dataset};
+pub use convert::convert;
 pub use devices::{SpaceMouseMapping, SpaceMouseReading, VrMapping, VrReading};
 pub use episode::{Episode, Frame, Observation, Trajectory, run_episode};
 pub use error::TeachError;
-pub use evaluate::{Trial, evaluate, replay_blind, trial_states};
+pub use evaluate::{GROUP as TRIAL_GROUP, Trial, evaluate, replay_blind, trial_states};
 pub use initial_state::{InitialState, StateSet};
 pub use monitor::{Monitor, Unwatched};
 pub use predictor::{Anchor, Chunk, ChunkPredictor, Interface, Query};

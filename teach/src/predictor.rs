@@ -1,7 +1,7 @@
 //! Policies that give chunks of actions, and how a chunk becomes commands.
 
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{ActionMeaning, Matrix};
+use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, Matrix};
 use showhow_robot::{Command, Gripper, Pose, pose};
 use showhow_scenarios::Scenario;
 
@@ -26,6 +26,22 @@ pub struct Interface {
 }
 
 impl Interface {
+    /// Fails, naming the difference, unless the dataset's frames are like those that the policy learned from.
+    pub fn check_dataset(&self, dataset: &Dataset) -> Result<()> {
+        let (description, action) = (dataset.description(), (ACTION.to_owned(), self.action_names.clone()));
+        let differs =
+            |(feature, columns): &&(String, Vec<String>)| description.columns(feature).as_ref() != Some(columns);
+        let cause = match self.inputs.iter().chain([&action]).find(differs) {
+            Some((feature, _)) => format!("`{feature}` is missing or has other columns"),
+            None if description.fps != self.rate_hz => {
+                format!("it has {} frames a second, against {}", description.fps, self.rate_hz)
+            }
+            None if description.action_meaning() != self.action => "its actions mean something else".into(),
+            None => return Ok(()),
+        };
+        Err(DatasetError::unsuitable(dataset.root(), format!("does not fit the policy: {cause}")).into())
+    }
+
     /// Fails, naming the difference, unless the policy can drive the arm in `scenario` from observations like this.
     pub fn check_fit(&self, scenario: &Scenario, observation: &Observation) -> Result<()> {
         let misfit = |(feature, columns): &(String, Vec<String>)| match features::names(feature, scenario, observation)

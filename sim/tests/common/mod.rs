@@ -14,7 +14,11 @@ pub fn state(number: usize) -> InitialState {
 
 /// One attempt by a built-in operator.
 pub fn attempt(simulator: &Simulator, profile: &str, modality: Modality, number: usize) -> Trajectory {
-    let (seed, profile) = (state(number).own_seed(), OperatorProfile::load(profile).unwrap());
-    let (mut rig, mut operator) = simulator.staffed_rig(seed, 0.0, &profile).unwrap();
+    attempt_by(simulator, &OperatorProfile::load(profile).unwrap(), modality, number)
+}
+
+pub fn attempt_by(simulator: &Simulator, profile: &OperatorProfile, modality: Modality, number: usize) -> Trajectory {
+    let seed = state(number).own_seed();
+    let (mut rig, mut operator) = simulator.staffed_rig(seed, 0.0, profile).unwrap();
     run_episode(&mut rig, simulator.scenario(), &state(number), &mut *operator.demonstrate(modality, seed)).unwrap()
 }
