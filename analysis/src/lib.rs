@@ -1,10 +1,14 @@
-//! Statistics, figures and reports.
+//! Quality metrics, statistics, figures and reports.
 
 mod figures;
-mod report;
-mod statistics;
+pub mod metrics;
+mod page;
+mod rate;
+pub mod statistics;
+pub mod study;
 mod trials;
+pub mod words;
 
-pub use report::{ConditionResult, Report, ScenarioResult};
-pub use statistics::Rate;
+pub use rate::{Rate, success_over_replicates};
+pub use statistics::Estimate;
 pub use trials::{Evaluation, Path, TrialResult, thin};

@@ -1,0 +1,160 @@
+//! Each episode's own scores, and what they say about which episodes are worst.
+
+use std::collections::BTreeMap;
+
+use nalgebra::DMatrix;
+use serde::Serialize;
+use showhow_scenarios::Score;
+use strum::IntoEnumIterator;
+
+use super::Motion;
+use super::smoothness::{dimensionless_jerk, envelope_distance, ldlj, peak, sparc, speed_peaks};
+use crate::statistics::{deviation, median};
+
+/// The scores of one episode. One that does not exist for it is `None`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct EpisodeMetrics {
+    /// Its number, or its label in a CSV file.
+    pub episode: serde_json::Value,
+    /// Its instruction.
+    pub task: String,
+    /// After any resampling.
+    pub frames: usize,
+    /// Frames over their rate, s.
+    pub duration: f64,
+    /// An episode that never moves has no smoothness.
+    pub moves: bool,
+    /// Whether its timestamps were irregular.
+    pub resampled: bool,
+    /// Spectral arc length.
+    pub sparc: Option<f64>,
+    /// Dimensionless jerk.
+    pub dlj: Option<f64>,
+    /// Its logarithm.
+    pub ldlj: Option<f64>,
+    /// How many peaks its speed has.
+    pub speed_peaks: Option<usize>,
+    /// From its smooth envelope, as a share of its path's radius.
+    pub envelope_distance: Option<f64>,
+    /// Of its frames.
+    pub idle_share: f64,
+    /// The mean second difference of its actions' position.
+    pub jerkiness: Option<f64>,
+    /// Its frames' mean share, in nats.
+    pub mutual_information: Option<f64>,
+    /// Of its actions' position, against the nearest states of other episodes.
+    pub action_variance: Option<f64>,
+}
+
+/// The length of each second difference.
+pub(super) fn jerks(signal: &DMatrix<f64>) -> Vec<f64> {
+    let jerk = |at: usize, row: usize| signal[(row, at)] - 2.0 * signal[(row, at - 1)] + signal[(row, at - 2)];
+    (2..signal.ncols()).map(|at| (0..signal.nrows()).map(|row| jerk(at, row).powi(2)).sum::<f64>().sqrt()).collect()
+}
+
+/// The scores that say something of an episode.
+pub fn telling_scores() -> impl Iterator<Item = Score> {
+    Score::iter().filter(|&score| score != Score::Random)
+}
+
+impl EpisodeMetrics {
+    /// Those that need no other episode.
+    pub(super) fn of(motion: &Motion) -> Self {
+        let (speed, frames) = (&motion.speed, motion.states.frames());
+        let jerks = motion.actions.as_ref().map(|it| jerks(&it.position)).filter(|it| !it.is_empty());
+        Self {
+            episode: motion.label.clone(),
+            task: motion.task.clone(),
+            frames,
+            duration: frames as f64 / motion.rate,
+            moves: peak(speed).is_some(),
+            resampled: motion.resampled_from.is_some(),
+            sparc: sparc(speed, motion.rate),
+            dlj: dimensionless_jerk(speed),
+            ldlj: ldlj(speed),
+            speed_peaks: speed_peaks(speed),
+            envelope_distance: envelope_distance(&motion.states.position, &motion.grasps()),
+            idle_share: motion.idle_frames().into_iter().filter(|&idle| idle).count() as f64 / frames as f64,
+            jerkiness: jerks.map(|it| crate::statistics::mean(&it)),
+            mutual_information: None,
+            action_variance: None,
+        }
+    }
+
+    /// Its number or label as text.
+    pub fn label(&self) -> String {
+        self.episode.as_str().map_or_else(|| self.episode.to_string(), Into::into)
+    }
+
+    /// One score, by name.
+    pub fn score(&self, score: Score) -> Option<f64> {
+        match score {
+            Score::Sparc => self.sparc,
+            Score::Ldlj => self.ldlj,
+            Score::SpeedPeaks => self.speed_peaks.map(|peaks| peaks as f64),
+            Score::EnvelopeDistance => self.envelope_distance,
+            Score::MutualInformation => self.mutual_information,
+            Score::ActionVariance => self.action_variance,
+            Score::Jerkiness => self.jerkiness,
+            Score::IdleShare => Some(self.idle_share),
+            Score::Duration => Some(self.duration),
+            Score::Random => None,
+        }
+    }
+}
+
+/// 1 where a higher score is worse, and -1 where it is better.
+pub(super) fn worse(score: Score) -> f64 {
+    if matches!(score, Score::Sparc | Score::Ldlj | Score::MutualInformation) { -1.0 } else { 1.0 }
+}
+
+/// The places of each task's episodes.
+pub(super) fn by_task(episodes: &[EpisodeMetrics]) -> impl Iterator<Item = Vec<usize>> {
+    let mut tasks = BTreeMap::<_, Vec<_>>::new();
+    episodes.iter().enumerate().for_each(|(at, episode)| tasks.entry(&episode.task).or_default().push(at));
+    tasks.into_values()
+}
+
+/// An episode that stands out for the worse.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Outlier {
+    /// Its number or label.
+    pub episode: String,
+    /// Its instruction.
+    pub task: String,
+    /// The score in which it stands out most, against its task's median.
+    pub reason: String,
+}
+
+/// Up to `count` episodes, by how many robust deviations their worst score lies from the median of their task.
+pub(super) fn worst(episodes: &[EpisodeMetrics], count: usize) -> Vec<Outlier> {
+    let mut faults: Vec<(f64, String)> = episodes
+        .iter()
+        .map(|it| if it.moves { (0.0, String::new()) } else { (f64::INFINITY, "it never moves".into()) })
+        .collect();
+    for (task, score) in by_task(episodes).flat_map(|task| telling_scores().map(move |score| (task.clone(), score))) {
+        let (places, values): (Vec<_>, Vec<_>) =
+            task.iter().filter_map(|&at| Some((at, episodes[at].score(score)?))).unzip();
+        if values.len() < 2 {
+            continue;
+        }
+        let usual = median(values.clone());
+        // The median deviation is zero where most episodes agree exactly.
+        let spread =
+            (1.4826 * median(values.iter().map(|it| (it - usual).abs()).collect())).max(deviation(&values) / 2.0);
+        for (at, value) in places.into_iter().zip(values) {
+            let excess = worse(score) * (value - usual) / spread;
+            if excess > faults[at].0 {
+                let [value, usual] = [value, usual].map(crate::words::number);
+                faults[at] = (excess, format!("{score} {value}, against a median of {usual}"));
+            }
+        }
+    }
+    let mut faults: Vec<_> = faults.into_iter().zip(episodes).filter(|((excess, _), _)| *excess > 0.0).collect();
+    faults.sort_by(|((a, _), _), ((b, _), _)| b.total_cmp(a));
+    faults
+        .into_iter()
+        .take(count)
+        .map(|((_, reason), episode)| Outlier { episode: episode.label(), task: episode.task.clone(), reason })
+        .collect()
+}

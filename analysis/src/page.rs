@@ -1,0 +1,109 @@
+//! A report: one HTML file that needs nothing else, with each figure beside it as SVG and as CSV.
+//! The template escapes all text.
+
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+use showhow_dataset::{DatasetError, durable};
+
+use crate::figures::{Figure, Table};
+
+pub struct Page {
+    path: PathBuf,
+    folder: String,
+    files: Vec<(String, Vec<u8>)>,
+}
+
+pub fn picture(media_type: &str, bytes: impl AsRef<[u8]>, description: &str) -> Markup {
+    html! { img src={ "data:" (media_type) ";base64," (BASE64_STANDARD.encode(bytes)) } alt=(description); }
+}
+
+/// Each row's first cell is its heading.
+pub fn table(header: impl IntoIterator<Item = impl Render>, rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+    html! {
+        .scroll { table {
+            tr { @for title in header { th { (title) } } }
+            @for row in rows { tr { @for (column, cell) in row.iter().enumerate() { @if column == 0 { th { (cell) } } @else { td { (cell) } } } } }
+        } }
+    }
+}
+
+pub fn simulation_notice() -> Markup {
+    html! {
+        p.notice {
+            strong { "The operator was simulated. " }
+            "These results describe a model of a person, several of whose parameters are assumptions. They are not evidence about people or about a physical robot."
+        }
+    }
+}
+
+/// Only what is safe in a file's name and in a link.
+fn slug(text: &str) -> String {
+    text.chars().take(60).map(|it| if it.is_ascii_alphanumeric() || it == '_' { it } else { '-' }).collect()
+}
+
+impl Page {
+    /// For the file `path`. Its figures go into a folder of the same name that ends in `-figures`.
+    pub fn new(path: &Path) -> Self {
+        let folder = format!("{}-figures", slug(&path.file_stem().unwrap_or_default().to_string_lossy()));
+        Self { path: path.into(), folder, files: Vec::new() }
+    }
+
+    /// Adds a file under a name that no other has, and gives a link to it.
+    fn attach(&mut self, name: &str, ending: &str, bytes: Vec<u8>) -> Markup {
+        let numbered = (2..).map(|number| format!("{}-{number}.{ending}", slug(name)));
+        let mut names = [format!("{}.{ending}", slug(name))].into_iter().chain(numbered);
+        let name = names
+            .find(|name| self.files.iter().all(|(other, _)| !other.eq_ignore_ascii_case(name)))
+            .unwrap_or_default();
+        let link = html! { a href={ (self.folder) "/" (name) } { (ending.to_uppercase()) } };
+        self.files.push((name, bytes));
+        link
+    }
+
+    pub fn numbers(&mut self, name: &str, table: &Table) -> Markup {
+        self.attach(name, "csv", table.csv())
+    }
+
+    pub fn figure(&mut self, name: &str, Figure { svg, table }: Figure, caption: &str) -> Markup {
+        html! {
+            figure {
+                (picture("image/svg+xml", &svg, caption))
+                figcaption { (caption) " " (self.attach(name, "svg", svg.into())) " " (self.numbers(name, &table)) }
+            }
+        }
+    }
+
+    pub fn write(self, title: &str, body: Markup) -> Result<(), DatasetError> {
+        for (name, bytes) in &self.files {
+            durable::write(&self.path.with_file_name(&self.folder).join(name), bytes)?;
+        }
+        let page = html! {
+            (DOCTYPE)
+            html lang="en" {
+                head {
+                    meta charset="utf-8";
+                    meta name="viewport" content="width=device-width, initial-scale=1";
+                    meta name="generator" content="showhow";
+                    title { (title) }
+                    style { (PreEscaped(include_str!("page.css"))) }
+                }
+                body { h1 { (title) } (body) }
+            }
+        };
+        durable::write(&self.path, page.into_string().as_bytes())
+    }
+}
+
+/// Fails if `path` holds anything but an earlier report, which alone may be replaced.
+pub fn check_replaceable(path: &Path) -> Result<(), DatasetError> {
+    let is_ours =
+        || std::fs::read_to_string(path).is_ok_and(|it| it.contains(r#"<meta name="generator" content="showhow">"#));
+    match !path.exists() || is_ours() {
+        true => Ok(()),
+        false => {
+            Err(DatasetError::unsuitable(path, "is not a report of showhow's, and stays as it is; choose another name"))
+        }
+    }
+}
