@@ -10,7 +10,7 @@ use clap::{Parser, Subcommand};
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Collect, replay, mix, train and evaluate with robot demonstrations.
+/// Collect, replay, score, mix, train and evaluate with robot demonstrations.
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
@@ -28,10 +28,18 @@ struct Cli {
 enum Verb {
     /// Compare kinds of demonstration from collection to report, or go on with an interrupted study
     Study(cli::study::Arguments),
+    /// Find the mix of modalities that makes the most of a budget
+    Search(cli::search::Arguments),
     /// Collect demonstrations into a LeRobot dataset, or add to one
     Collect(cli::collect::Arguments),
     /// Replay a kinesthetic dataset's raw recordings by another method
     Replay(cli::replay::Arguments),
+    /// Measure the quality of demonstrations
+    Metrics(cli::metrics::Arguments),
+    /// Keep the best episodes, or listed ones, and trim idle frames, into a new dataset
+    Curate(cli::curate::Arguments),
+    /// Bring somebody else's dataset to showhow's conventions
+    Convert(cli::convert::Arguments),
     /// Join episodes of several datasets into a new one
     Mix(cli::mix::Arguments),
     /// Train a diffusion policy, or go on with an interrupted training
@@ -51,6 +59,10 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Verb::Study(arguments) => arguments.run(),
         Verb::Collect(arguments) => arguments.run(),
         Verb::Replay(arguments) => arguments.run(),
+        Verb::Search(arguments) => arguments.run(),
+        Verb::Metrics(arguments) => arguments.run(),
+        Verb::Curate(arguments) => arguments.run(),
+        Verb::Convert(arguments) => arguments.run(),
         Verb::Mix(arguments) => arguments.run(),
         Verb::Train(arguments) => arguments.run(),
         Verb::Eval(arguments) => arguments.run(),

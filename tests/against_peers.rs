@@ -1,4 +1,4 @@
-//! Checks against LeRobot and MuJoCo, which `.ci/run` installs. Without them these tests fail.
+//! Checks against LeRobot, MuJoCo and SciPy, which `.ci/run` installs. Without them these tests fail.
 
 mod common;
 
@@ -8,11 +8,13 @@ use std::process::Command;
 use common::{Lab, json_of};
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
+use showhow::analysis::Estimate;
+use showhow::analysis::statistics::{Scatter, p_value, rank_correlation};
 use showhow::dataset::{ACTION, Dataset};
 use showhow::policy::Device;
 use showhow::policy::networks::{Cameras, Network, Observed, Trunk};
 use showhow::robot::{ArmModel, Joints};
-use showhow::scenarios::{Denoiser, Described, Scenario, Training};
+use showhow::scenarios::{Denoiser, Described, RotationForm, Scenario, Training};
 use showhow::sim::Simulator;
 use showhow::teach::{Seed, trial_states};
 
@@ -64,6 +66,67 @@ fn lerobot_reads_back_the_same_numbers() {
         }
         assert_eq!(theirs["frames"].as_array().unwrap().len(), index);
         assert!((theirs["action_mean"][2].as_f64().unwrap() - sum / index as f64).abs() < 1e-9);
+    }
+}
+
+#[test]
+#[ignore = "needs LeRobot"]
+fn lerobots_video_datasets_are_measured_without_their_videos_and_curated_with_them_in_step() {
+    let lab = Lab::new();
+    python(&lab, "foreign_dataset.py", &["write"]);
+    for version in ["v3.0", "v2.1"] {
+        lab.run(&format!("curate {version} --drop 1 --trim --out curated-{version}"));
+    }
+    lab.run("mix curated-v3.0:1 curated-v2.1:1 --out mixed");
+    let greys = Vec::from_iter((2..12).chain(28..36).map(|frame| 20 + 6 * frame));
+    for read in python(&lab, "foreign_dataset.py", &["curated-v3.0", "curated-v2.1", "mixed"]).as_array().unwrap() {
+        assert_eq!((&read["greys"], &read["tasks"]), (&json!(greys), &json!(["task 0", "task 2"])));
+        // Neighbouring frames differ by 6.
+        assert!(
+            read["worst"].as_f64().unwrap() < 3.0 && (read["mean"].as_f64().unwrap() - 125.0).abs() < 3.0,
+            "{read}"
+        );
+    }
+
+    for version in ["v3.0", "v2.1"] {
+        std::fs::remove_dir_all(lab.path(version).join("videos")).unwrap();
+    }
+    let mut metrics = lab.run("metrics v3.0 v2.1");
+    metrics["datasets"][1]["name"] = "v3.0".into();
+    assert!(
+        metrics["datasets"][0] == metrics["datasets"][1]
+            && metrics["datasets"][0]["episodes"][2]["idle_share"] == 4.0 / 12.0
+    );
+    assert!(lab.refusal("convert v2.1 --out new").contains("episode_000000.mp4") && !lab.path("new").exists());
+}
+
+#[test]
+#[ignore = "needs SciPy"]
+fn statistics_and_rotation_forms_match_scipy() {
+    let theirs = python(&Lab::new(), "with_scipy.py", &[]);
+    let numbers = |value: &Value| serde_json::from_value::<Vec<f64>>(value.clone()).unwrap();
+    for sample in theirs["samples"].as_array().unwrap() {
+        let (a, b) = (numbers(&sample["a"]), numbers(&sample["b"]));
+        let (differences, scatter) =
+            (Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a - b)), Scatter::pooled([&a[..], &b[..2]]));
+        let ours = [
+            &[p_value(&differences).unwrap()][..],
+            &Estimate::of_mean(&differences).interval.unwrap(),
+            &[scatter.p_value(&a, &b[..2])],
+            &scatter.difference(&a, &b[..2]).interval.unwrap(),
+            &[rank_correlation(&a, &b).unwrap()],
+        ];
+        let expected =
+            [numbers(&sample["paired"]), numbers(&sample["pooled"]), vec![sample["spearman"].as_f64().unwrap()]];
+        assert!(
+            ours.concat().iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 1e-9),
+            "{ours:?} {expected:?}"
+        );
+    }
+    assert_eq!(theirs["rotations"].as_object().unwrap().len(), <RotationForm as strum::VariantNames>::VARIANTS.len());
+    for (form, values) in theirs["rotations"].as_object().unwrap() {
+        let read = form.parse::<RotationForm>().unwrap().read(&numbers(values)).unwrap();
+        assert!((read.scaled_axis() - nalgebra::Vector3::new(0.9, -1.7, 0.6)).norm() < 1e-6, "{form}");
     }
 }
 

@@ -15,22 +15,17 @@ use showhow::scenarios::{Described, Scenario};
 const SMALL_STUDY: &str = r#"
 name = "<script>alert(1)</script>"
 scenarios = ["open-drawer"]
-trials = 12
+trials = 4
+replicates = 2
+probes = 1
 policy = { steps = 600, widths = [64], batch = 63 }
 condition = [
   { name = "<b>vr", data = [{ modality = "vr", episodes = 3 }] },
-  { name = "mix", data = [{ modality = "kinesthetic", episodes = 2 }, { modality = "vr", episodes = 2 }] },
+  { name = "mix", data = [{ modality = "kinesthetic", episodes = 2 }, { modality = "vr", seconds = 15 }], curation = { by = "sparc", keep = 3, trim = "ends" } },
 ]
 "#;
 
 impl Lab {
-    /// The message of a command that must fail, and not by a panic.
-    fn refusal(&self, line: &str) -> String {
-        let output = self.command(line).output().unwrap();
-        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{line}");
-        String::from_utf8(output.stderr).unwrap()
-    }
-
     /// Every finished file under a folder, by its relative path.
     fn files(&self, name: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         let (mut files, mut pending) = (BTreeMap::new(), vec![self.path(name)]);
@@ -64,7 +59,9 @@ fn a_study_gives_the_same_files_on_one_thread_and_on_two_with_kills_in_between()
     let lab = Lab::new();
     fs::write(lab.path("study.toml"), SMALL_STUDY).unwrap();
     let result = lab.run("study study.toml --out whole --threads 1");
-    assert_eq!((&result["cells"][1]["condition"], &result["cells"][1]["data"]["episodes"]), (&"mix".into(), &4.into()));
+    let [first, mixed] = [2, 3].map(|at| &result["cells"][at]);
+    assert!(mixed["condition"] == "mix" && mixed["data"]["episodes"] == 4 && mixed["seed"] != first["seed"]);
+    assert!(mixed["probes"].as_array().unwrap().len() == 5 && mixed["quality"]["action-divergence"].is_object());
     let page = fs::read_to_string(result["report"].as_str().unwrap()).unwrap();
     assert!(
         page.contains("&lt;script&gt;")
@@ -73,7 +70,7 @@ fn a_study_gives_the_same_files_on_one_thread_and_on_two_with_kills_in_between()
             && !page.contains("src=\"http")
     );
 
-    for kind in ["collect", "mix", "train", "eval"] {
+    for kind in ["collect", "data", "train", "eval", "metrics"] {
         let mut child = lab.command("study study.toml --out pieces --threads 2").spawn().unwrap();
         let is_of_kind =
             |entry: std::io::Result<fs::DirEntry>| entry.unwrap().file_name().to_string_lossy().starts_with(kind);
@@ -86,11 +83,12 @@ fn a_study_gives_the_same_files_on_one_thread_and_on_two_with_kills_in_between()
 
     // A finished cell is not computed again.
     let first_episode =
-        lab.path(result["cells"][0]["dataset"].as_str().unwrap()).join("data/chunk-000/file-000.parquet");
+        lab.path(result["cells"][0]["datasets"][0][0].as_str().unwrap()).join("data/chunk-000/file-000.parquet");
     let weights = lab.path(result["cells"][0]["checkpoint"].as_str().unwrap()).join("training.safetensors");
     let written = || [&first_episode, &weights].map(|path| fs::metadata(path).unwrap().modified().unwrap());
     let before = written();
-    assert_eq!(lab.run("study study.toml --out whole")["cells"], result["cells"]);
+    let again = lab.run("study study.toml --out whole");
+    assert!(again["cells"] == result["cells"] && again["forecast"]["finished"] == 4);
     assert_eq!(written(), before);
 }
 
@@ -142,8 +140,8 @@ fn a_small_policy_opens_the_drawer_far_more_often_than_a_blind_replay() {
     let result = lab.run("study study.toml");
     let rate = |result: &serde_json::Value| result["in_distribution"]["success_rate"].as_f64().unwrap();
     assert!(rate(&result["cells"][0]) >= 0.8 && rate(&result["blind_replay"][0]) <= 0.3, "{result:#}");
-    let evaluated =
-        lab.run(&format!("eval {} open-drawer --trials 40", result["cells"][0]["checkpoint"].as_str().unwrap()));
+    let (checkpoint, step) = (result["cells"][0]["checkpoint"].as_str().unwrap(), &result["cells"][0]["step"]);
+    let evaluated = lab.run(&format!("eval {checkpoint} open-drawer --trials 40 --step {step}"));
     assert_eq!(evaluated["simulated_seconds"], result["cells"][0]["simulated_seconds"]);
 }
 

@@ -4,12 +4,17 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
+import metrics
+import numpy as np
 import torch
 from models import Model, action_chunk, build, training_step
 from torch.utils.flop_counter import FlopCounterMode
@@ -27,6 +32,8 @@ STEPS = {
     "ResNet-18 + U-Net, one 76x108, batch 14 (untuned)": Model("unet", UNET, 14, 1, (76, 108), True),
 }
 CHUNKS = {"MLP 3 x 256": Model("mlp", MLP, 1), "U-Net 64, 128, 256": Model("unet", UNET, 1)}
+# About 60,000 frames each.
+DATASETS = {("open-drawer", "vr"): 525, ("flip-glass", "spacemouse"): 250}
 
 
 def output(*command: object, cores: set[int] | None = None) -> str:
@@ -67,12 +74,17 @@ class Comparison:
         messages = map(json.loads, built.splitlines())
         self.programs = {it["target"]["name"]: it["executable"] for it in messages if it.get("executable")}
 
-    def by_turns(self, job: str, model: Model, peers: list[Callable[[], object]]) -> list[float]:
+    def ours(self, job: str, subject: Model | Path, seconds: float) -> Any:
+        argument = subject if isinstance(subject, Path) else json.dumps(subject.for_showhow())
+        return json.loads(
+            output(self.programs["peers"], job, argument, self.options.device, self.options.threads, seconds)
+        )
+
+    def by_turns(self, job: str, subject: Model | Path, peers: list[Callable[[], object]]) -> list[float]:
         """Median milliseconds: ours, then each peer's."""
-        arguments = [job, json.dumps(model.for_showhow()), self.options.device, self.options.threads, ROUND_SECONDS]
         samples: list[list[float]] = [[] for _ in range(1 + len(peers))]
         for _ in range(ROUNDS):
-            samples[0] += json.loads(output(self.programs["peers"], *arguments))
+            samples[0] += self.ours(job, subject, ROUND_SECONDS)["seconds"]
             for seconds, peer in zip(samples[1:], peers, strict=True):
                 seconds += times(peer)
         return [1e3 * median(seconds) for seconds in samples]
@@ -115,12 +127,48 @@ class Comparison:
                 f"{median(ours) / median(theirs):.1f}",
             )
 
+    def dataset(self, scenario: str, modality: str) -> Path:
+        folder: Path = self.options.data / f"{scenario}-{modality}"
+        options = [f"--modality={modality}", f"--episodes={DATASETS[scenario, modality]}", f"--out={folder}"]
+        output(self.programs["showhow"], "collect", scenario, *options)
+        return folder
+
+    def metrics(self) -> None:
+        header("Metric", "Data", "Frames", "Ours (ms)", "Peer (ms)", "Ratio", "Relative difference")
+        for folder in (self.dataset(*key) for key in DATASETS):
+            states, actions = (metrics.episodes(folder, feature) for feature in (metrics.STATE, metrics.ACTION))
+            speeds = [np.linalg.norm(np.diff(it[:, :3], axis=0), axis=1) * metrics.RATE for it in states]
+            points = metrics.neighbour_space(np.vstack(states))
+            peers = {
+                "action-variance": partial(metrics.action_variance, points, np.vstack(actions), self.options.threads),
+                "sparc": partial(lambda speeds: sum(map(metrics.sparc, speeds)), speeds),
+            }
+            for job, peer in peers.items():
+                difference = abs(self.ours(job, folder, 0)["result"] / peer() - 1)
+                ours, theirs = self.by_turns(job, folder, [peer])
+                figures = [f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}", f"{difference:.0e}"]
+                row(job, folder.name, len(points), *figures)
+
+    def memory(self) -> None:
+        header("`showhow metrics`, frames", "Seconds", "Peak memory (MB)")
+        for frames in (100_000, 1_000_000):
+            with tempfile.TemporaryDirectory() as folder:
+                metrics.enlarge(self.dataset("open-drawer", "vr"), Path(folder), frames)
+                # A fresh interpreter starts it, since a child inherits its parent's peak.
+                measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True); "
+                measure += "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+                printed = output(sys.executable, "-c", measure, self.programs["showhow"], "metrics", folder, "--json")
+            text, kilobytes = printed.rsplit(maxsplit=1)
+            result = json.loads(text)
+            row(result["datasets"][0]["frames"], f"{result['wall_seconds']:.1f}", int(kilobytes) * 1024 // 10**6)
+
 
 def main() -> None:
-    tables = ["training", "chunks", "simulation"]
+    tables = ["training", "chunks", "simulation", "metrics", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--match", default="", help="only the training rows whose name holds this")
+    parser.add_argument("--data", type=Path, default=Path("showhow-tables"), help="where datasets are kept")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--device", choices=["cpu", "vulkan", "cuda", "metal"], default="cpu")
     options = parser.parse_args()

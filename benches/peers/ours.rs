@@ -1,4 +1,5 @@
-//! Our side of `benches/peers/run`: times one model, given as JSON, and prints the seconds of each call.
+//! Our side of `benches/peers/run`: times one job, on a model given as JSON or on a dataset, and prints the seconds of
+//! each call and the job's result.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -7,29 +8,34 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use common::Workload;
+use showhow::analysis::metrics::{Motions, NEIGHBOURS, action_variance, smoothness::sparc};
+use showhow::dataset::Dataset;
 
 fn main() -> anyhow::Result<()> {
-    let [_, job, model, device, threads, seconds] = &std::env::args().collect::<Vec<_>>()[..] else {
+    let [_, job, subject, device, threads, seconds] = &std::env::args().collect::<Vec<_>>()[..] else {
         eprintln!("benches/peers/run drives this program");
         return Ok(());
     };
-    let (mut workload, seconds) = (Workload::new(serde_json::from_str(model)?, device.parse()?), seconds.parse()?);
-    let mut timed = || {
-        let started = Instant::now();
-        match job.as_str() {
-            "chunk" => drop(black_box(workload.chunk())),
-            _ => drop(black_box(workload.training_step())),
+    let workload = || anyhow::Ok(Workload::new(serde_json::from_str(subject)?, device.parse()?));
+    let episodes = || anyhow::Ok(Motions::of_datasets("", &[Dataset::open(subject.as_ref())?])?.episodes);
+    let mut call: Box<dyn FnMut() -> f64 + Send> = match job.as_str() {
+        "chunk" => workload().map(|it| Box::new(move || it.chunk()[0].into()))?,
+        "step" => workload().map(|mut it| Box::new(move || it.training_step().into()))?,
+        "sparc" => {
+            episodes().map(|all| Box::new(move || all.iter().filter_map(|it| sparc(&it.speed, it.rate)).sum()))?
         }
-        started.elapsed().as_secs_f64()
+        _ => episodes().map(|all| Box::new(move || action_variance(&all, NEIGHBOURS).map_or(0.0, |it| it.position)))?,
     };
-    let times = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?.install(|| {
-        timed();
-        let mut times = Vec::new();
+    let seconds = seconds.parse()?;
+    let (result, times) = rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?.install(|| {
+        let (result, mut times) = (call(), Vec::new());
         while times.iter().sum::<f64>() < seconds {
-            times.push(timed());
+            let started = Instant::now();
+            black_box(call());
+            times.push(started.elapsed().as_secs_f64());
         }
-        times
+        (result, times)
     });
-    println!("{}", serde_json::json!(times));
+    println!("{}", serde_json::json!({"seconds": times, "result": result}));
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 use serde_json::json;
-use showhow::animation::animate;
+use showhow::animation::{LARGE, animate};
 use showhow::dataset::durable::{self, FolderLock};
 use showhow::render::{Image, Renderer};
 use showhow::scenarios::{Described, Modality, OperatorProfile, Scenario};
@@ -92,6 +92,7 @@ fn demonstrate(simulator: &Simulator, state: &InitialState) -> Result<(usize, Ve
         animate(
             simulator.scenario(),
             &attempt.observations().filter_map(Observation::scene_state).collect::<Vec<_>>(),
+            LARGE,
         )?,
     ))
 }

@@ -13,7 +13,7 @@ use showhow::teach::{Backend, Seed, evaluate, trial_states};
 use super::progress::Bar;
 use super::{Output, RobotChoice, choice, count, operator_note, table};
 
-pub const INTERVALS: &str = "In simulation. Brackets hold 95% intervals, which cover trials only.";
+const INTERVALS: &str = "In simulation. Brackets hold 95% intervals, which cover trials only.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Half start in distribution and half out of it
     #[arg(long, value_parser = count(100_000), default_value_t = 100)]
     trials: usize,
+    /// The checkpoint that was kept at this step [default: the last]
+    #[arg(long)]
+    step: Option<usize>,
     /// The arm
     #[arg(long, value_enum, default_value_t)]
     robot: RobotChoice,
@@ -36,13 +39,13 @@ pub struct Arguments {
 }
 
 /// Success over all trials, in distribution and out of it.
-pub fn rates(evaluation: &Evaluation) -> [String; 3] {
+fn rates(evaluation: &Evaluation) -> [String; 3] {
     [evaluation.overall, evaluation.in_distribution, evaluation.out_of_distribution].map(|rate| rate.to_string())
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let policy = Policy::load(&self.checkpoint, self.device)?;
+        let policy = Policy::load_step(&self.checkpoint, self.step, self.device)?;
         let backend = self.robot.connect(Scenario::load(&self.scenario)?, false)?;
         let trials = evaluate(
             &backend,
@@ -61,7 +64,7 @@ impl Arguments {
         let paragraphs = [
             table(["success", "in distribution", "out of distribution"], [rates(&evaluation)]),
             format!("Stages reached in {} trials: {}.", self.trials, stages.join(", ")),
-            if steps < planned {
+            if steps < planned && self.step.is_none() {
                 format!("Its training is unfinished: {steps} of {planned} steps.")
             } else {
                 String::new()

@@ -2,10 +2,15 @@
 
 pub mod check;
 pub mod collect;
+pub mod convert;
+pub mod curate;
 pub mod eval;
+pub mod metrics;
 pub mod mix;
 pub mod progress;
 pub mod replay;
+pub mod search;
+mod shares;
 pub mod study;
 pub mod train;
 
@@ -13,9 +18,11 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use comfy_table::{Table, presets};
-use serde_json::Value;
+use serde_json::{Value, json};
+use showhow::dataset::Dataset;
 use showhow::scenarios::Scenario;
 use showhow::sim::Simulator;
+use showhow::study::Forecast;
 use strum::VariantNames;
 
 /// Ends every output whose demonstrations came from the simulated operator.
@@ -44,7 +51,41 @@ fn operator_note(is_simulated: bool) -> String {
     if is_simulated { SIMULATED.into() } else { String::new() }
 }
 
-fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+fn is_simulated(dataset: &Dataset) -> anyhow::Result<bool> {
+    let provenance = (0..dataset.episode_count()).map(|episode| dataset.provenance(episode));
+    Ok(provenance.collect::<Result<Vec<_>, _>>()?.iter().flatten().any(|it| it.simulated_operator))
+}
+
+/// The output of a verb that made a dataset from others.
+fn written(dataset: &Dataset, summary: String, mut json: Value) -> anyhow::Result<Output> {
+    let (folder, is_simulated) = (dataset.root().display().to_string(), is_simulated(dataset)?);
+    (json["episodes"], json["simulated_operator"]) = (dataset.episode_count().into(), is_simulated.into());
+    json["dataset"] = folder.as_str().into();
+    Ok(Output::new([summary, operator_note(is_simulated), format!("Dataset: {folder}")], json))
+}
+
+/// States how long a job should take and then runs it, unless this is a dry run.
+fn announce(
+    forecast: Forecast,
+    is_dry_run: bool,
+    run: impl FnOnce() -> anyhow::Result<Output>,
+) -> anyhow::Result<Output> {
+    let mut output = if is_dry_run {
+        Output::new([forecast.to_string()], json!({}))
+    } else {
+        eprintln!("{forecast}");
+        run()?
+    };
+    output.json["forecast"] = json!(forecast);
+    Ok(output)
+}
+
+fn table(
+    header: impl IntoIterator<Item = impl Into<String>>,
+    rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
+) -> String {
+    let (header, rows) =
+        (Vec::from_iter(header.into_iter().map(Into::<String>::into)), rows.into_iter().map(Vec::from_iter));
     Table::new().load_style(presets::ASCII_MARKDOWN).set_header(header).add_rows(rows).to_string()
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use showhow::teach::Monitor;
+use showhow::teach::{Monitor, TeachError};
 
 /// The exit status after Ctrl-C.
 pub const INTERRUPTED: u8 = 130;
@@ -29,7 +29,7 @@ impl Bar {
     /// Where standard error is no terminal, one line stands in for the bar.
     pub fn new(name: &str, units: usize) -> Self {
         let style =
-            ProgressStyle::with_template("{msg:26} {wide_bar} {pos}/{len}, {eta} left").expect("a valid template");
+            ProgressStyle::with_template("{msg:34} {wide_bar} {pos}/{len}, {eta} left").expect("a valid template");
         let bar = ProgressBar::new(units as u64)
             .with_style(style)
             .with_message(name.to_owned())
@@ -38,6 +38,12 @@ impl Bar {
             eprintln!("{name} ({units})");
         }
         Self(bar)
+    }
+
+    /// One more unit is done. It fails after Ctrl-C.
+    pub fn step(&self) -> Result<(), TeachError> {
+        self.advance(1);
+        self.check()
     }
 }
 

@@ -4,24 +4,27 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use showhow::analysis::Evaluation;
+use showhow::analysis::study::{Report, ScenarioResult};
+use showhow::analysis::words::{number, percent};
 use showhow::policy::Device;
 use showhow::scenarios::{Described, Study};
 use showhow::study::Run;
 use showhow::teach::Seed;
 
-use super::eval::{INTERVALS, rates};
 use super::progress::Bar;
-use super::{Output, choice, operator_note, table};
+use super::{Output, announce, choice, operator_note, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// quick, modalities, or a TOML file
+    /// quick, paper, scaling, operators, curation, noise, or a TOML file
     #[arg(default_value = "quick")]
     study: String,
     /// The folder for its datasets, checkpoints and report
     #[arg(long, default_value = "showhow-study")]
     out: PathBuf,
+    /// State the expected run time, and stop
+    #[arg(long)]
+    dry_run: bool,
     /// Where the policies compute
     #[arg(long, value_parser = choice::<Device>(), default_value_t)]
     device: Device,
@@ -32,33 +35,61 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let run = Run { study: &Study::load(&self.study)?, seed: Seed(self.seed), device: self.device, out: &self.out };
-        let finished = run.execute(&|name, units| Box::new(Bar::new(name, units)))?;
+        let study = Study::load(&self.study)?;
+        let run = Run::new(&study, Seed(self.seed), self.device, &self.out)?;
+        announce(run.forecast()?, self.dry_run, || {
+            let (report, page) = run.execute(&|name, units| Box::new(Bar::new(name, units)))?;
+            Ok(describe(&report, std::path::absolute(page)?.display().to_string()))
+        })
+    }
+}
 
-        let (mut rows, mut cells, mut blind, mut is_simulated) = (Vec::new(), Vec::new(), Vec::new(), false);
-        let mut record = |scenario: &str, condition: &str, evaluation: &Evaluation| -> Value {
-            let [overall, inside, outside] = rates(evaluation);
-            rows.push([scenario.into(), condition.into(), overall, inside, outside]);
-            let mut json = json!(evaluation);
-            (json["scenario"], json["condition"]) = (scenario.into(), condition.into());
+fn describe(report: &Report, page: String) -> Output {
+    let (mut rows, mut cells, mut conditions, mut blind) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for scenario in &report.scenarios {
+        let placed = |condition: &str, mut json: Value| {
+            (json["scenario"], json["condition"]) = (json!(scenario.name), condition.into());
             json
         };
-        let mut folders =
-            finished.folders.iter().map(|pair| pair.each_ref().map(|folder| folder.display().to_string()));
-        for scenario in &finished.report.scenarios {
-            for (condition, [dataset, checkpoint]) in scenario.conditions.iter().zip(&mut folders) {
-                let mut cell = record(&scenario.name, &condition.name, &condition.evaluation);
-                (cell["data"], cell["dataset"], cell["checkpoint"]) =
-                    (json!(condition.data), dataset.into(), checkpoint.into());
-                is_simulated |= condition.data.simulated_operator;
-                cells.push(cell);
-            }
-            blind.push(record(&scenario.name, "(blind replay)", &scenario.blind));
+        for it in &scenario.conditions {
+            let [success, inside, outside] = it.success();
+            cells.extend(it.replicates.iter().map(|replicate| placed(&it.name, json!(replicate))));
+            let summary = json!({"success": success, "in_distribution": inside, "out_of_distribution": outside, "operator_minutes": it.minutes()});
+            conditions.push(placed(&it.name, summary));
+            let row = [
+                scenario.name.clone(),
+                it.name.clone(),
+                percent(success),
+                percent(inside),
+                percent(outside),
+                number(it.minutes()),
+            ];
+            rows.extend(it.swept.is_none().then_some(row));
         }
-
-        let page = std::path::absolute(&finished.page)?.display().to_string();
-        let json = json!({"report": page, "cells": cells, "blind_replay": blind, "simulated_operator": is_simulated});
-        let table = table(["scenario", "condition", "success", "in distribution", "out of distribution"], rows);
-        Ok(Output::new([table, INTERVALS.into(), operator_note(is_simulated), format!("Report: {page}")], json))
+        blind.push(placed("(blind replay)", json!(scenario.blind)));
     }
+    let advice: Vec<_> = report.scenarios.iter().filter_map(ScenarioResult::advice).collect();
+    let dependence: Vec<_> = report.scenarios.iter().filter_map(ScenarioResult::dependence).collect();
+    let verdicts = report.verdicts();
+    let statements = (advice.iter().map(|it| format!("{}, exploratory: {}", it.scenario, it.statement)))
+        .chain(dependence.iter().map(|it| format!("{}: {}", it.scenario, it.statement)))
+        .chain(verdicts.iter().map(|it| format!("{} in simulation ({}): {}", it.verdict, it.tally(), it.claim)));
+    let paragraphs = [
+        table(["scenario", "condition", "success", "in distribution", "out of distribution", "operator minutes"], rows),
+        report.intervals(),
+        Vec::from_iter(statements).join("\n"),
+        operator_note(report.simulated_operator()),
+        format!("Report: {page}"),
+    ];
+    let json = json!({
+        "report": page,
+        "cells": cells,
+        "conditions": conditions,
+        "blind_replay": blind,
+        "advice": advice,
+        "operator_dependence": dependence,
+        "findings": verdicts,
+        "simulated_operator": report.simulated_operator(),
+    });
+    Output::new(paragraphs, json)
 }

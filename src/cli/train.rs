@@ -2,24 +2,20 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
-use showhow::dataset::Dataset;
+use showhow::dataset::Share;
 use showhow::policy::{Device, train};
 use showhow::scenarios::{ActionSpace, Denoiser, Prediction, Sampler, Training};
 use showhow::teach::Seed;
 
 use super::progress::Bar;
-use super::{Output, choice, operator_note, table};
+use super::{Output, choice, operator_note, shares, table};
 
+/// The flags of a policy and its training.
 #[derive(clap::Args)]
-pub struct Arguments {
-    /// LeRobot v3.0 datasets with the same rate and features
-    #[arg(required = true)]
-    datasets: Vec<PathBuf>,
-    /// The checkpoint's folder
-    #[arg(long)]
-    out: PathBuf,
+#[command(next_help_heading = "The policy")]
+pub struct Settings {
     /// The network
     #[arg(long, value_parser = choice::<Denoiser>(), default_value_t = Training::default().denoiser)]
     denoiser: Denoiser,
@@ -60,38 +56,64 @@ pub struct Arguments {
     /// The peak of the schedule
     #[arg(long, default_value_t = Training::default().learning_rate)]
     learning_rate: f64,
+}
+
+impl From<Settings> for Training {
+    fn from(flags: Settings) -> Self {
+        Self {
+            denoiser: flags.denoiser,
+            widths: flags.widths,
+            actions: flags.actions,
+            prediction: flags.prediction,
+            sampler: flags.sampler,
+            sampling_steps: flags.sampling_steps,
+            observation_steps: flags.observation_steps,
+            horizon: flags.horizon,
+            action_steps: flags.action_steps,
+            steps: flags.steps,
+            batch: flags.batch,
+            shards: flags.shards,
+            learning_rate: flags.learning_rate,
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// LeRobot datasets with the same rate and features: whole, with a number of episodes as DATASET:COUNT, or with
+    /// their part in each batch as DATASET@WEIGHT
+    #[arg(required = true)]
+    datasets: Vec<String>,
+    /// The checkpoint's folder
+    #[arg(long)]
+    out: PathBuf,
     /// Share of the episodes that is kept out of training, to measure the error on
     #[arg(long, default_value_t = 0.05)]
     held_out: f64,
+    /// Checkpoints to keep: the last, and those before it at each tenth of the steps
+    #[arg(long, default_value_t = 1)]
+    checkpoints: usize,
     /// Where to compute
     #[arg(long, value_parser = choice::<Device>(), default_value_t)]
     device: Device,
     /// Decides the initial weights, the batches and the held-out episodes
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    settings: Settings,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let settings = Training {
-            denoiser: self.denoiser,
-            widths: self.widths,
-            actions: self.actions,
-            prediction: self.prediction,
-            sampler: self.sampler,
-            sampling_steps: self.sampling_steps,
-            observation_steps: self.observation_steps,
-            horizon: self.horizon,
-            action_steps: self.action_steps,
-            steps: self.steps,
-            batch: self.batch,
-            shards: self.shards,
-            learning_rate: self.learning_rate,
-            held_out: self.held_out,
-        };
-        let datasets = self.datasets.iter().map(|path| Dataset::open(path)).collect::<Result<Vec<_>, _>>()?;
-        let trained =
-            train(&datasets, &settings, Seed(self.seed), self.device, &self.out, &Bar::new("train", self.steps))?;
+        let (shares, dataset_weights) = shares::parse(&self.datasets)?;
+        if let Some(empty) = shares.iter().find(|share| share.count == 0) {
+            bail!("{}: gives no episodes", empty.dataset.root().display());
+        }
+        let (held_out, checkpoints) = (self.held_out, self.checkpoints);
+        let settings = Training { held_out, checkpoints, dataset_weights, ..self.settings.into() };
+        let (datasets, bar) = (Share::take_in_turn(&shares)?, Bar::new("train", settings.steps));
+        let trained = train(&datasets, &settings, Seed(self.seed), self.device, &self.out, &bar)?;
 
         let figure = |value: Option<f32>| value.map_or("-".into(), |value| format!("{value:.4}"));
         let rows = trained.history.iter().map(|it| [it.step.to_string(), figure(it.loss), figure(it.held_out_error)]);

@@ -1,27 +1,53 @@
 //! Where a study departs from the protocol of Li, Cui and Sadigh.
 
-use showhow_scenarios::{ActionSpace, Denoiser, Modality, Noise, Prediction, ReplayMethod, Study};
+use std::collections::BTreeSet;
 
-pub fn departures(study: &Study) -> Vec<String> {
-    let policy = &study.policy;
-    let sources = || study.conditions.iter().flat_map(|condition| &condition.data);
-    let sizes =
-        study.conditions.iter().map(|condition| condition.data.iter().map(|source| source.episodes).sum::<usize>());
-    let sizes: Vec<_> = std::collections::BTreeSet::from_iter(sizes).iter().map(ToString::to_string).collect();
-    let other_replay =
-        sources().find(|it| it.modality == Modality::Kinesthetic && it.replay != ReplayMethod::Compensated);
+use showhow_scenarios::{ActionSpace, Denoiser, Modality, Noise, Origin, Prediction, ReplayMethod, Study, Variant};
+
+/// The distinct values, joined by "or". `None` if there are none.
+fn any_of<T: Ord + ToString>(values: impl IntoIterator<Item = T>) -> Option<String> {
+    Some(Vec::from_iter(BTreeSet::from_iter(values).iter().map(T::to_string)).join(" or ")).filter(|it| !it.is_empty())
+}
+
+pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
+    let policies = || variants.iter().map(|variant| &variant.policy);
+    let origins = || variants.iter().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
+    let other_replay = |origin: &Origin| match *origin {
+        Origin::Collected { modality: Modality::Kinesthetic, replay, .. } if replay != ReplayMethod::Compensated => {
+            Some(replay)
+        }
+        _ => None,
+    };
+    let is_noisy = |origin: &Origin| matches!(origin, Origin::Collected { noise, .. } if *noise != Noise::default());
+    let chunks = policies().map(|it| (it.horizon, it.action_steps)).filter(|&it| it != (16, 8));
     [
-        Some("A simulated operator and a simulated Panda stand in for one person and a real arm.".to_owned()),
+        origins()
+            .any(|it| matches!(it, Origin::Collected { .. }))
+            .then(|| "A simulated operator stands in for a person.".into()),
+        Some("A simulated Panda stands in for a real one.".to_owned()),
         Some("The policy sees the objects' poses, where the paper's sees two cameras.".into()),
-        (sizes != ["100"]).then(|| format!("A condition has {} demonstrations, against 100.", sizes.join(" or "))),
-        other_replay.map(|source| format!("Kinesthetic recordings use the {} replay, against the compensated one.", source.replay)),
-        sources().any(|source| source.noise != Noise::default()).then(|| "Noise is injected while collecting.".into()),
-        (policy.denoiser != Denoiser::Unet).then(|| "The denoiser is a residual MLP, against a U-Net.".into()),
-        (policy.prediction != Prediction::Noise).then(|| "It predicts v, against the noise.".into()),
-        (policy.action_space() != ActionSpace::Delta).then(|| format!("Actions are learned as {} targets, against per-step deltas.", policy.action_space())),
-        ((policy.horizon, policy.action_steps) != (16, 8)).then(|| format!("It predicts {} actions and executes {}, against 16 and 8.", policy.horizon, policy.action_steps)),
-        Some(format!("Training takes {} steps and its averaged weights are evaluated, against 800,000 steps and the best of five probed checkpoints.", policy.steps)),
+        any_of(variants.iter().filter_map(|it| it.episodes()).filter(|&count| count != 100))
+            .map(|counts| format!("Conditions have {counts} demonstrations, against 100.")),
+        variants
+            .iter()
+            .any(|it| it.episodes().is_none())
+            .then(|| "Conditions have as many demonstrations as fit into a time.".into()),
+        variants.iter().any(|it| it.curation != Default::default()).then(|| "Demonstrations are curated.".into()),
+        any_of(origins().filter_map(other_replay))
+            .map(|methods| format!("Conditions use the {methods} replay, against the compensated one.")),
+        origins().any(is_noisy).then(|| "Noise is injected while collecting.".into()),
+        policies()
+            .any(|it| it.denoiser != Denoiser::Unet)
+            .then(|| "The denoiser is a residual MLP, against a U-Net.".into()),
+        policies().any(|it| it.prediction != Prediction::Noise).then(|| "It predicts v, against the noise.".into()),
+        any_of(policies().map(|it| it.action_space()).filter(|&it| it != ActionSpace::Delta))
+            .map(|spaces| format!("Actions are learned as {spaces} targets, against per-step deltas.")),
+        any_of(chunks.map(|(horizon, executed)| format!("{executed} of {horizon}")))
+            .map(|chunks| format!("It executes {chunks} predicted actions, against 8 of 16.")),
+        any_of(policies().map(|it| it.steps)).map(|steps| format!("Training takes {steps} steps, against 800,000.")),
+        (study.probes == 0).then(|| "The last checkpoint is evaluated, against the best of five probed ones.".into()),
         (study.trials != 20).then(|| format!("Each policy gets {} trials, against 20.", study.trials)),
+        (study.replicates > 1).then(|| format!("Each condition has {} replicates, against one.", study.replicates)),
     ]
     .into_iter()
     .flatten()

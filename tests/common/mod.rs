@@ -28,6 +28,13 @@ impl Lab {
         command
     }
 
+    /// The message of a command that must fail, and not by a panic.
+    pub fn refusal(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0), "{line}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
     pub fn run(&self, line: &str) -> Value {
         json_of(&mut self.command(line))
     }

@@ -1,0 +1,198 @@
+//! The demonstrations of one policy: collected or drawn from a pool, counted off, and curated.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+use showhow_analysis::metrics::curation;
+use showhow_dataset::{ACTION, Dataset, ENVIRONMENT_STATE, STATE};
+use showhow_scenarios::{Amount, Origin, ReplayMethod};
+use showhow_teach::{Backend, Collection, Monitor, Summary};
+
+use super::Job;
+use super::cells::{Cell, short_hash};
+
+/// While a budget of time is not yet spent, at least this many more episodes are collected at once.
+const LEAST_GROWTH: usize = 4;
+
+/// The existing datasets that a study draws from, each with a hash of what is learned from it.
+#[derive(Default)]
+pub struct Pools(BTreeMap<PathBuf, (Dataset, String)>);
+
+impl Pools {
+    pub fn open<'a>(origins: impl IntoIterator<Item = &'a Origin>) -> Result<Self> {
+        let mut pools = BTreeMap::new();
+        for origin in origins {
+            let Origin::Pool(path) = origin else { continue };
+            if pools.contains_key(path) {
+                continue;
+            }
+            let (dataset, mut hasher, features) =
+                (Dataset::open(path)?, Sha256::new(), [STATE, ENVIRONMENT_STATE, ACTION]);
+            for episode in dataset.episodes(|feature| features.contains(&feature)) {
+                let episode = episode?;
+                hasher.update(
+                    json!([episode.frame_count(), episode.provenance.as_ref().map(|it| it.effort)]).to_string(),
+                );
+                let values = features.iter().filter_map(|feature| episode.matrix(feature)).flat_map(|it| it.values);
+                hasher.update(values.flat_map(f32::to_le_bytes).collect::<Vec<_>>());
+            }
+            pools.insert(path.clone(), (dataset, short_hash(hasher)));
+        }
+        Ok(Self(pools))
+    }
+
+    /// The most that a pool can give, in the unit of `like`. `None` for what is collected.
+    pub fn capacity(&self, origin: &Origin, like: Amount) -> Result<Option<Amount>> {
+        let Origin::Pool(path) = origin else { return Ok(None) };
+        let dataset = &self.0[path].0;
+        Ok(Some(match like {
+            Amount::Episodes(_) => Amount::Episodes(dataset.episode_count()),
+            Amount::Seconds(_) => Amount::Seconds(seconds_of(dataset)?.iter().sum()),
+        }))
+    }
+}
+
+/// What each episode cost the operator. Without a record of that, it is the episode's duration.
+fn seconds_of(dataset: &Dataset) -> Result<Vec<f64>> {
+    let duration = |episode| dataset.frame_count(episode) as f64 / dataset.description().fps;
+    let seconds = |episode| Ok(dataset.provenance(episode)?.map_or(duration(episode), |it| it.effort.seconds()));
+    (0..dataset.episode_count()).map(seconds).collect()
+}
+
+/// Where one supply's episodes come from.
+pub enum Well<'a> {
+    /// The count is not in the cell's hash: a longer collection starts with the episodes of a shorter one.
+    Collected(Cell, Box<Collection>),
+    Pool(&'a Dataset, &'a str),
+}
+
+/// A policy's demonstrations.
+pub struct Data {
+    /// Views of what it trains on.
+    pub datasets: Vec<Dataset>,
+    /// How many episodes each supply gave, before any curation.
+    pub counts: Vec<usize>,
+    /// What those cost.
+    pub cost: Summary,
+}
+
+impl Job<'_> {
+    pub(super) fn wells<'a>(&self, out: &Path, pools: &'a Pools) -> Vec<Well<'a>> {
+        let well = |origin: &Origin| match origin.clone() {
+            Origin::Collected { modality, operator, replay, noise } => {
+                let collection =
+                    Collection { modality, operator: *operator, replay: replay.into(), noise, seed: self.seed };
+                let cell = Cell::new(out, "collect", json!([self.simulator.scenario(), collection.origin()]));
+                Well::Collected(cell, collection.into())
+            }
+            Origin::Pool(path) => Well::Pool(&pools.0[&path].0, &pools.0[&path].1),
+        };
+        self.variant.supplies.iter().map(|supply| well(&supply.origin)).collect()
+    }
+
+    pub(super) fn data_cell(&self, out: &Path, pools: &Pools) -> Cell {
+        let name = |well: &Well| match well {
+            Well::Collected(cell, _) => cell.id.clone(),
+            Well::Pool(_, hash) => (*hash).to_owned(),
+        };
+        let amounts = self.variant.supplies.iter().map(|supply| supply.amount);
+        let supplies: Vec<_> = self.wells(out, pools).iter().map(name).zip(amounts).collect();
+        Cell::new(out, "data", json!([supplies, self.variant.curation, self.seed]))
+    }
+
+    /// Collects what is missing. Each supply goes on from the state at which the last stopped, so that a mix covers as
+    /// many states as a pure set, and time that one leaves unspent passes to the next.
+    pub(super) fn gather(&self, out: &Path, pools: &Pools, monitor: &dyn Monitor) -> Result<Data> {
+        let (mut datasets, mut seconds, mut budget) = (Vec::<Dataset>::new(), Vec::new(), 0.0);
+        let mut drawn = BTreeMap::<&str, usize>::new();
+        for (well, supply) in self.wells(out, pools).iter().zip(&self.variant.supplies) {
+            let start = datasets.iter().map(Dataset::episode_count).sum();
+            // The episodes that it can give next: at least `count`, unless a pool runs out.
+            let offer = |count: usize| -> Result<Dataset> {
+                Ok(match well {
+                    Well::Collected(cell, collection) => {
+                        let dataset = self.collected(cell, collection, start + count, monitor)?;
+                        dataset.select(start..dataset.episode_count())
+                    }
+                    Well::Pool(dataset, hash) => {
+                        let order = self.seed.named("pool").random().permutation(dataset.episode_count());
+                        dataset.select(order.into_iter().skip(drawn.get(hash).copied().unwrap_or(0)))
+                    }
+                })
+            };
+            let (offered, count) = match supply.amount {
+                Amount::Episodes(count) => (offer(count)?, count),
+                Amount::Seconds(more) => {
+                    budget += more;
+                    within_budget(offer, &mut budget)?
+                }
+            };
+            if count > offered.episode_count() {
+                bail!(
+                    "{}: has {} episodes to give, and {count} were asked for",
+                    offered.root().display(),
+                    offered.episode_count()
+                );
+            }
+            let mut taken = Vec::from_iter(0..count);
+            taken.sort_by_key(|&episode| offered.stored_number(episode));
+            let taken = offered.select(taken);
+            seconds.extend(seconds_of(&taken)?);
+            datasets.push(taken);
+            if let Well::Pool(_, hash) = well {
+                *drawn.entry(hash).or_default() += count;
+            }
+        }
+        ensure!(!seconds.is_empty(), "`{}`: not one episode fits into its time", self.variant.name);
+
+        let provenance = datasets.iter().flat_map(|it| (0..it.episode_count()).map(|episode| it.provenance(episode)));
+        let recorded = Summary::of(provenance.collect::<Result<Vec<_>, _>>()?.iter().flatten());
+        let curate = || Ok(curation::curate(&datasets, &self.variant.curation, self.seed)?);
+        let is_curated = self.variant.curation != Default::default();
+        let choices = if is_curated { self.data_cell(out, pools).result(curate)? } else { curate()? };
+        Ok(Data {
+            counts: datasets.iter().map(Dataset::episode_count).collect(),
+            datasets: curation::apply(&datasets, &choices),
+            cost: Summary { episodes: seconds.len(), simulated_seconds: seconds.iter().sum(), ..recorded },
+        })
+    }
+
+    fn collected(
+        &self,
+        cell: &Cell,
+        collection: &Collection,
+        episodes: usize,
+        monitor: &dyn Monitor,
+    ) -> Result<Dataset> {
+        let stored = Dataset::exists(&cell.folder).then(|| Dataset::open(&cell.folder)).transpose()?;
+        if let Some(dataset) = stored.filter(|it| it.episode_count() >= episodes) {
+            return Ok(dataset);
+        }
+        let simulator = self.simulator.clone().with_wrist_sensor(collection.replay.method == ReplayMethod::Force);
+        collection.run(&simulator, episodes, &cell.folder, monitor)?;
+        Ok(Dataset::open(&cell.folder)?)
+    }
+}
+
+/// What `offer` gives, and how many of its first episodes fit into `budget`. Their time is taken off it.
+fn within_budget(offer: impl Fn(usize) -> Result<Dataset>, budget: &mut f64) -> Result<(Dataset, usize)> {
+    let mut asked = LEAST_GROWTH;
+    loop {
+        let offered = offer(asked)?;
+        let (mut left, mut count) = (*budget, 0);
+        for seconds in seconds_of(&offered)? {
+            if seconds > left + 1e-9 {
+                break;
+            }
+            (left, count) = (left - seconds, count + 1);
+        }
+        if count < offered.episode_count() || count < asked {
+            *budget = left;
+            return Ok((offered, count));
+        }
+        asked = count + LEAST_GROWTH.max((left * count as f64 / (*budget - left)) as usize);
+    }
+}

@@ -1,0 +1,114 @@
+//! How long the unfinished jobs should take, from a few training steps and one demonstration timed on this machine.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use anyhow::Result;
+use serde::Serialize;
+use showhow_dataset::{Dataset, ENVIRONMENT_STATE, STATE};
+use showhow_scenarios::{Amount, Described, Modality, OperatorProfile, Training};
+use showhow_sim::Simulator;
+use showhow_teach::{Backend, InitialState, Seed, features, run_episode};
+
+use super::data::Well;
+use super::{Job, Workshop};
+
+/// The longer forecast has this share of the trials run to the time limit.
+const FAILING: f64 = 0.3;
+
+/// The work that is left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Forecast {
+    /// Policies in all.
+    pub policies: usize,
+    /// Those that an earlier run finished.
+    pub finished: usize,
+    /// If every trial succeeds, and if many fail and so run long.
+    pub seconds: [f64; 2],
+}
+
+impl std::fmt::Display for Forecast {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (unit, size) = if self.seconds[1] > 3.0 * 3600.0 { ("hours", 3600.0) } else { ("minutes", 60.0) };
+        let [least, most] = self.seconds.map(|seconds| seconds / size);
+        write!(
+            out,
+            "{} of {} policies are left to train. Expected run time: ",
+            self.policies - self.finished,
+            self.policies
+        )?;
+        if most < 1.0 {
+            write!(out, "under a minute.")
+        } else {
+            write!(out, "{:.0} to {:.0} {unit}.", least.floor(), most.ceil())
+        }
+    }
+}
+
+/// What one scenario costs.
+#[derive(Clone, Copy)]
+struct Pace {
+    /// A demonstration's duration, s.
+    episode: f64,
+    /// Of one core for each simulated second.
+    cost: f64,
+    /// Numbers in an observation.
+    inputs: usize,
+}
+
+impl Pace {
+    fn of(simulator: &Simulator) -> Result<Self> {
+        let (scenario, state, started) =
+            (simulator.scenario(), InitialState::demonstration(Seed(0), 0), Instant::now());
+        let (mut rig, mut operator) = simulator.staffed_rig(state.seed, 0.0, &OperatorProfile::load("expert")?)?;
+        let attempt = run_episode(&mut rig, scenario, &state, &mut *operator.demonstrate(Modality::Vr, state.seed))?;
+        let inputs =
+            [STATE, ENVIRONMENT_STATE].map(|it| features::values(it, scenario, &attempt.last).map_or(0, |it| it.len()));
+        let episode = attempt.seconds().max(1.0);
+        Ok(Self { episode, cost: started.elapsed().as_secs_f64() / episode, inputs: inputs.iter().sum() })
+    }
+}
+
+impl Workshop<'_> {
+    /// For these jobs, on the threads of the current pool.
+    pub fn forecast(&self, jobs: &[Job]) -> Result<Forecast> {
+        let (device, threads) = (self.device.open()?, rayon::current_num_threads());
+        let left: Vec<_> = jobs.iter().filter(|job| !self.cells(job)[1].has_result()).collect();
+        let (mut paces, mut step_times, mut collections) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut training, mut trials) = (0.0, [0.0; 2]);
+        for job in &left {
+            let (scenario, settings) = (job.simulator.scenario(), &job.variant.policy);
+            if !paces.contains_key(&scenario.name) {
+                paces.insert(&scenario.name, Pace::of(job.simulator)?);
+            }
+            let pace = paces[&scenario.name];
+            let shape = format!("{:?}", (pace.inputs, Training { steps: 0, ..settings.clone() }));
+            let step = *step_times
+                .entry(shape)
+                .or_insert_with(|| showhow_policy::time_step(settings, [pace.inputs, 7], &device));
+            let busy = settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64;
+            training += settings.steps as f64 * step * busy;
+
+            let failing = (1.0 - FAILING) * pace.episode + FAILING * scenario.time_limit;
+            trials[0] += (job.trials + self.probes) as f64 * pace.episode * pace.cost;
+            trials[1] += (job.trials + 5 * self.probes) as f64 * failing * pace.cost;
+
+            let mut end = 0.0;
+            for (well, supply) in job.wells(self.out, &self.pools).into_iter().zip(&job.variant.supplies) {
+                let Well::Collected(cell, collection) = well else { continue };
+                let each = pace.episode * if collection.modality == Modality::Kinesthetic { 2.5 } else { 1.0 };
+                end += match supply.amount {
+                    Amount::Episodes(count) => count as f64,
+                    Amount::Seconds(seconds) => seconds / each,
+                };
+                let (most, _) = collections.entry(cell).or_insert((end, each * pace.cost));
+                *most = end.max(*most);
+            }
+        }
+        let stored = |folder| Dataset::open(folder).map_or(0, |dataset| dataset.episode_count()) as f64;
+        let collecting: f64 =
+            collections.iter().map(|(cell, (most, cost))| (most - stored(&cell.folder)).max(0.0) * cost).sum();
+        let seconds = trials.map(|trials| training + (collecting + trials) / threads as f64);
+        Ok(Forecast { policies: jobs.len(), finished: jobs.len() - left.len(), seconds })
+    }
+}

@@ -1,0 +1,170 @@
+//! Takes policies from demonstrations to trials. Finished cells are kept, so a rerun is a resume.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use showhow_analysis::TrialResult;
+use showhow_policy::{Device, Policy};
+use showhow_scenarios::{Training, Variant};
+use showhow_sim::Simulator;
+use showhow_teach::{Backend, InitialState, Monitor, Seed, StateSet, evaluate, trial_states};
+
+use super::cells::Cell;
+use super::data::{Data, Pools};
+
+/// The protocol probes the last five checkpoints.
+const PROBED_CHECKPOINTS: usize = 5;
+
+/// Starts watching a phase, given its name and its units of work.
+pub type Watch<'a> = &'a dyn Fn(&str, usize) -> Box<dyn Monitor>;
+
+/// Passes on an interruption, but no progress.
+pub struct Silent<'a>(pub &'a dyn Monitor);
+
+impl Monitor for Silent<'_> {
+    fn interrupted(&self) -> bool {
+        self.0.interrupted()
+    }
+}
+
+/// One policy to be trained and evaluated.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub simulator: &'a Simulator,
+    pub variant: &'a Variant,
+    /// Decides its demonstrations, its training and its states.
+    pub seed: Seed,
+    pub trials: usize,
+}
+
+/// What a policy did.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tried {
+    /// The step of each checkpoint that was probed, and its successes.
+    pub probes: Vec<[usize; 2]>,
+    /// The step of the one that was evaluated.
+    pub step: usize,
+    pub trials: Vec<TrialResult>,
+}
+
+/// A finished job.
+pub struct Done {
+    pub data: Data,
+    pub checkpoint: Cell,
+    pub tried: Tried,
+}
+
+/// What the jobs of a study or a search share.
+pub struct Workshop<'a> {
+    pub out: &'a Path,
+    pub device: Device,
+    /// Trials for each checkpoint that is probed.
+    pub probes: usize,
+    pub pools: Pools,
+}
+
+impl Workshop<'_> {
+    fn settings(&self, job: &Job) -> Training {
+        let checkpoints = if self.probes > 0 { PROBED_CHECKPOINTS } else { 1 };
+        Training { checkpoints, ..job.variant.policy.clone() }
+    }
+
+    /// Those of its training and of its trials.
+    pub fn cells(&self, job: &Job) -> [Cell; 2] {
+        let data = job.data_cell(self.out, &self.pools);
+        let train =
+            Cell::new(self.out, "train", json!([data.id, self.settings(job), job.seed, self.device.to_string()]));
+        let eval = Cell::new(self.out, "eval", json!([train.id, job.simulator.scenario(), self.probes, job.trials]));
+        [train, eval]
+    }
+
+    /// Runs what is not finished yet, and gives one result for each job.
+    pub fn run(&self, name: &str, jobs: &[Job], watch: Watch) -> Result<Vec<Done>> {
+        let monitor = watch(&format!("{name}: collect"), jobs.len());
+        let gather = |job: &Job| {
+            let data = job.gather(self.out, &self.pools, &Silent(&*monitor));
+            monitor.advance(1);
+            data.with_context(|| format!("{}, `{}`", job.simulator.scenario().name, job.variant.name))
+        };
+        let data = jobs.iter().map(gather).collect::<Result<Vec<_>>>()?;
+        drop(monitor);
+
+        // Jobs with the same data and settings share their cells.
+        let cells: Vec<_> = jobs.iter().map(|job| self.cells(job)).collect();
+        let mut distinct = BTreeMap::<&Cell, Vec<usize>>::new();
+        cells.iter().enumerate().for_each(|(at, [train, _])| distinct.entry(train).or_default().push(at));
+        let mut distinct = Vec::from_iter(distinct.into_values());
+        distinct.sort();
+        let monitor = &*watch(
+            &format!("{name}: train and evaluate"),
+            distinct.iter().map(|it| jobs[it[0]].variant.policy.steps).sum(),
+        );
+        // A bridge gives each thread one job at a time, and lets idle threads help with the last ones.
+        let finished = distinct.into_iter().par_bridge().map(|sharing| {
+            let finish = |(turn, at): (usize, usize)| {
+                let monitor = if turn == 0 { monitor } else { &Silent(monitor) };
+                Ok((at, self.finish(&jobs[at], &data[at], &cells[at], monitor)?))
+            };
+            sharing.into_iter().enumerate().map(finish).collect::<Result<Vec<_>>>()
+        });
+        let tried = BTreeMap::from_iter(finished.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        let done = data.into_iter().zip(cells).zip(tried.into_values());
+        Ok(done.map(|((data, [checkpoint, _]), tried)| Done { data, checkpoint, tried }).collect())
+    }
+
+    fn finish(&self, job: &Job, data: &Data, [train, eval]: &[Cell; 2], monitor: &dyn Monitor) -> Result<Tried> {
+        let settings = self.settings(job);
+        if eval.has_result() {
+            monitor.resume(settings.steps);
+        }
+        eval.result(|| {
+            monitor.check()?;
+            showhow_policy::train(&data.datasets, &settings, job.seed, self.device, &train.folder, monitor)?;
+            let run = |step: usize, states: &[InitialState]| -> Result<Vec<TrialResult>> {
+                let policy = Policy::load_step(&train.folder, Some(step), self.device)?;
+                Ok(evaluate(job.simulator, &policy, states, &Silent(monitor), TrialResult::from)?)
+            };
+            let states = Vec::from_iter((0..self.probes).map(|number| InitialState {
+                seed: job.seed,
+                set: StateSet::Probe,
+                number,
+            }));
+            let successes = |step| Ok(run(step, &states)?.iter().filter(|trial| trial.success).count());
+            let (step, probes) = choose(&settings.checkpoint_steps(), self.probes, successes)?;
+            Ok(Tried { probes, step, trials: run(step, &trial_states(job.seed, job.trials))? })
+        })
+    }
+}
+
+/// The best of `steps`, which are the latest first, and the probes that show it. A tie goes to the later checkpoint,
+/// so one that never fails ends the probing.
+fn choose(
+    steps: &[usize],
+    trials: usize,
+    successes: impl Fn(usize) -> Result<usize>,
+) -> Result<(usize, Vec<[usize; 2]>)> {
+    let mut probes: Vec<[usize; 2]> = Vec::new();
+    for &step in steps.iter().filter(|_| trials > 0) {
+        if probes.iter().all(|&[_, successes]| successes < trials) {
+            probes.push([step, successes(step)?]);
+        }
+    }
+    Ok((probes.iter().max_by_key(|&&[step, successes]| (successes, step)).map_or(steps[0], |best| best[0]), probes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_best_probed_checkpoint_is_chosen_and_the_later_among_equals() {
+        let chosen = |successes: [usize; 4]| choose(&[3, 2, 1, 0], 20, |step| Ok(successes[step])).unwrap();
+        assert_eq!(chosen([19, 19, 12, 18]), (1, vec![[3, 18], [2, 12], [1, 19], [0, 19]]));
+        assert_eq!(chosen([20, 20, 20, 19]), (2, vec![[3, 19], [2, 20]]));
+        assert_eq!(choose(&[7], 0, |_| unreachable!()).unwrap(), (7, Vec::new()));
+    }
+}
