@@ -10,7 +10,7 @@ pub const LARGE: [usize; 2] = [360, 270];
 /// The same for one of many on a page.
 pub const SMALL: [usize; 2] = [256, 192];
 const FRAMES_PER_SECOND: usize = 10;
-const MOST_FRAMES: usize = 100;
+const MOST_FRAMES: usize = 60;
 
 /// A GIF in real time, given the scene at each action.
 pub fn animate(scenario: &Scenario, states: &[SceneState], size: [usize; 2]) -> Result<Vec<u8>> {

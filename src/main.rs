@@ -50,8 +50,16 @@ enum Verb {
     Check(cli::check::Arguments),
 }
 
+/// Names come from other people's files, and must not drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), "\u{fffd}")
+}
+
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    cli::progress::handle_interrupts()?;
+    // `metrics` has nothing to save, so Ctrl-C may end it at once.
+    if !matches!(cli.verb, Verb::Metrics(_)) {
+        cli::progress::handle_interrupts()?;
+    }
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;
     let started = std::time::Instant::now();
     // On a worker, so that each parallel step does not have to wake one.
@@ -69,13 +77,13 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
         Verb::Check(arguments) => arguments.run(),
     })?;
     output.json["wall_seconds"] = started.elapsed().as_secs_f64().into();
-    writeln!(std::io::stdout(), "{}", if cli.json { format!("{:#}", output.json) } else { output.text })?;
+    writeln!(std::io::stdout(), "{}", if cli.json { format!("{:#}", output.json) } else { printable(&output.text) })?;
     Ok(if output.is_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        eprintln!("error: {}", printable(&format!("{error:#}")));
         if cli::progress::is_interrupted() { cli::progress::INTERRUPTED.into() } else { ExitCode::FAILURE }
     })
 }

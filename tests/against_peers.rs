@@ -97,7 +97,8 @@ fn lerobots_video_datasets_are_measured_without_their_videos_and_curated_with_th
         metrics["datasets"][0] == metrics["datasets"][1]
             && metrics["datasets"][0]["episodes"][2]["idle_share"] == 4.0 / 12.0
     );
-    assert!(lab.refusal("convert v2.1 --out new").contains("episode_000000.mp4") && !lab.path("new").exists());
+    assert!(lab.refusal("convert v2.1 --out new").contains("episode_000000.mp4"));
+    assert!(!lab.path("new").exists() && !lab.path("new.partial").exists());
 }
 
 #[test]

@@ -14,9 +14,19 @@ use crate::{Dataset, DatasetError, Description, Episode, Writer, durable};
 /// It is written beside its folder, and moved there when it is finished.
 #[derive(Debug)]
 pub struct Draft {
+    unfinished: Scratch,
     writer: Writer,
-    unfinished: PathBuf,
     out: PathBuf,
+}
+
+/// A folder that goes when this value does, unless it was moved before.
+#[derive(Debug)]
+struct Scratch(PathBuf);
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        drop(fs::remove_dir_all(&self.0));
+    }
 }
 
 impl Draft {
@@ -39,7 +49,7 @@ impl Draft {
         let picture_stats = picture_stats.collect::<Result<BTreeMap<_, _>>>()?;
         let mut writer = Writer::open(&unfinished, description)?;
         writer.picture_stats = picture_stats;
-        Ok(Self { writer, unfinished, out: out.into() })
+        Ok(Self { writer, unfinished: Scratch(unfinished), out: out.into() })
     }
 
     /// Adds an episode.
@@ -50,7 +60,7 @@ impl Draft {
     /// Moves it into place.
     pub fn finish(self) -> Result<Dataset> {
         drop(self.writer);
-        durable::rename(&self.unfinished, &self.out)?;
+        durable::rename(&self.unfinished.0, &self.out)?;
         Dataset::open(&self.out)
     }
 }

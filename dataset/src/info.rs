@@ -157,6 +157,7 @@ impl Description {
             frame: None,
             units: BTreeMap::new(),
             scenario: Value::Null,
+            pauses_cut: false,
             origin: Value::Null,
         })
     }

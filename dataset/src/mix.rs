@@ -71,8 +71,11 @@ pub fn join<E: From<DatasetError>>(
     let first = datasets.first().ok_or_else(|| DatasetError::unsuitable(out, "would have no episodes"))?;
     check_alike(datasets, |_| true)?;
     let mut sidecar = Sidecar { origin, ..first.description().sidecar_or_implied() };
-    if datasets.iter().any(|it| it.description().sidecar_or_implied().scenario != sidecar.scenario) {
-        sidecar.scenario = Value::Null;
+    for other in datasets.iter().map(|it| it.description().sidecar_or_implied()) {
+        sidecar.pauses_cut |= other.pauses_cut;
+        if other.scenario != sidecar.scenario {
+            sidecar.scenario = Value::Null;
+        }
     }
     let mut draft = Draft::begin(out, Description { sidecar: Some(sidecar), ..first.description().clone() }, first)?;
     for episode in datasets.iter().flat_map(|dataset| dataset.episodes(|_| true)) {

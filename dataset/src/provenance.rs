@@ -29,6 +29,9 @@ pub struct Sidecar {
     pub units: BTreeMap<String, Vec<String>>,
     /// The whole scenario, so that its scene can be built again; null if unknown.
     pub scenario: Value,
+    /// Whether frames were cut from the middle of episodes, so that their measured times have gaps.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pauses_cut: bool,
     /// The settings that made the dataset. Only the same settings may add to it.
     pub origin: Value,
 }

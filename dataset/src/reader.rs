@@ -90,6 +90,9 @@ impl Dataset {
     /// If there are none, or one is past the last.
     pub fn keep_frames(&mut self, episode: usize, frames: &[usize]) {
         assert!(frames.iter().max().is_some_and(|&last| last < self.frame_count(episode)), "frames of the episode");
+        if let Some(sidecar) = &mut self.description.sidecar {
+            sidecar.pauses_cut |= frames.windows(2).any(|pair| pair[1] != pair[0] + 1);
+        }
         let kept = &mut self.catalogue.places[episode].kept;
         *kept = Some(frames.iter().map(|&frame| kept.as_ref().map_or(frame, |kept| kept[frame])).collect());
     }

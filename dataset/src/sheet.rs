@@ -7,6 +7,7 @@ use crate::DatasetError;
 use crate::error::Result;
 
 const MAX_BYTES: u64 = 256 << 20;
+const MAX_ROWS: usize = 2_000_000;
 /// The header may follow this many title lines.
 const MAX_TITLE_ROWS: usize = 20;
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -17,7 +18,9 @@ pub struct Sheet {
     path: PathBuf,
     separator: u8,
     names: Vec<&'static str>,
-    rows: Vec<csv::StringRecord>,
+    /// The cells under each name.
+    columns: Vec<csv::StringRecord>,
+    /// Of each row.
     lines: Vec<usize>,
 }
 
@@ -58,7 +61,8 @@ impl Sheet {
             return Err(refuse(format!("two columns are called `{name}`")));
         }
 
-        let mut sheet = Self { path: path.into(), separator, names, rows: Vec::new(), lines: Vec::new() };
+        let columns = vec![csv::StringRecord::new(); names.len()];
+        let mut sheet = Self { path: path.into(), separator, names, columns, lines: Vec::new() };
         let (mut line, mut counted) = (1, 0);
         for row in records(&text, separator).skip(titles + 1) {
             // The reader's own count is of where it began to skip empty lines.
@@ -68,11 +72,15 @@ impl Sheet {
             sheet.lines.push(line);
             if row.iter().skip(header.len()).any(|cell| !cell.trim().is_empty()) {
                 let cause = "it has more cells than the header; decimal commas need quotes, or another separator";
-                return Err(sheet.error(sheet.rows.len(), cause));
+                return Err(sheet.error(sheet.lines.len() - 1, cause));
+            } else if sheet.lines.len() > MAX_ROWS {
+                return Err(refuse(format!("longer than the limit of {MAX_ROWS} rows")));
             }
-            sheet.rows.push(places.iter().map(|&at| row.get(at).unwrap_or_default().trim()).collect());
+            for (column, &at) in sheet.columns.iter_mut().zip(&places) {
+                column.push_field(row.get(at).unwrap_or_default().trim());
+            }
         }
-        if sheet.rows.is_empty() { Err(refuse("it has no rows under its header".into())) } else { Ok(sheet) }
+        if sheet.lines.is_empty() { Err(refuse("it has no rows under its header".into())) } else { Ok(sheet) }
     }
 
     /// An error that names the line of this row.
@@ -83,7 +91,7 @@ impl Sheet {
     /// A column's cells, if the file has it.
     pub fn texts(&self, name: &str) -> Option<impl Iterator<Item = &str> + Clone> {
         let column = self.names.iter().position(|other| *other == name)?;
-        Some(self.rows.iter().map(move |row| &row[column]))
+        Some(self.columns[column].iter())
     }
 
     /// A column's numbers, if the file has it. They may have decimal commas.
@@ -110,7 +118,7 @@ impl Sheet {
             (Some(comma), Some(_)) => first(&[',', '.']).or(Some(comma)),
             // Where the separator is a semicolon, that is because the comma is the decimal mark.
             (Some(comma), None) => (self.separator != b';' && may_group(',')).then_some(comma),
-            (None, point) => point.filter(|_| may_group('.') && self.rows.iter().flatten().any(has_decimal_comma)),
+            (None, point) => point.filter(|_| may_group('.') && self.columns.iter().flatten().any(has_decimal_comma)),
         }
     }
 }

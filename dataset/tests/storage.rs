@@ -16,6 +16,7 @@ fn description(fps: f64, seed: u64) -> Description {
         frame: None,
         units: Default::default(),
         scenario: Value::Null,
+        pauses_cut: false,
         origin: json!({"seed": seed}),
     };
     let features = features.into_iter().map(|(name, columns)| (name.into(), Feature::vector(&columns))).collect();

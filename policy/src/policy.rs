@@ -45,7 +45,8 @@ impl Policy {
 
     /// Whether it learned from this episode, or from a trimmed copy of it.
     pub fn was_trained_on(&self, episode: &Episode) -> bool {
-        self.config.trained_on.binary_search(&fingerprint(episode)).is_ok()
+        // A checkpoint that lists none may have seen any.
+        self.config.trained_on.is_empty() || self.config.trained_on.binary_search(&fingerprint(episode)).is_ok()
     }
 
     /// Whether any of its demonstrations came from a simulated operator.

@@ -35,7 +35,7 @@ impl Arguments {
         let policy = self.checkpoint.map(|path| Policy::load(&path, self.device)).transpose()?;
         let (mut sets, mut divergences, mut unmeasured) = (Vec::new(), Vec::new(), Vec::new());
         for path in &self.datasets {
-            let dataset = (!path.is_file()).then(|| Dataset::open(path).map(|it| [it])).transpose()?;
+            let dataset = path.is_dir().then(|| Dataset::open(path).map(|it| [it])).transpose()?;
             let name = path.display().to_string();
             let motions =
                 dataset.as_ref().map_or_else(|| Motions::of_csv(path), |it| Motions::of_datasets(&name, it))?;

@@ -20,9 +20,10 @@ use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser
 use comfy_table::{Table, presets};
 use serde_json::{Value, json};
 use showhow::dataset::Dataset;
+use showhow::policy::Device;
 use showhow::scenarios::Scenario;
 use showhow::sim::Simulator;
-use showhow::study::Forecast;
+use showhow::study::{Forecast, Watch};
 use strum::VariantNames;
 
 /// Ends every output whose demonstrations came from the simulated operator.
@@ -64,20 +65,36 @@ fn written(dataset: &Dataset, summary: String, mut json: Value) -> anyhow::Resul
     Ok(Output::new([summary, operator_note(is_simulated), format!("Dataset: {folder}")], json))
 }
 
-/// States how long a job should take and then runs it, unless this is a dry run.
-fn announce(
-    forecast: Forecast,
-    is_dry_run: bool,
-    run: impl FnOnce() -> anyhow::Result<Output>,
-) -> anyhow::Result<Output> {
-    let mut output = if is_dry_run {
-        Output::new([forecast.to_string()], json!({}))
-    } else {
-        eprintln!("{forecast}");
-        run()?
-    };
-    output.json["forecast"] = json!(forecast);
-    Ok(output)
+/// The flags of a job that trains many policies.
+#[derive(clap::Args)]
+struct LongRun {
+    /// State the expected run time, and stop
+    #[arg(long)]
+    dry_run: bool,
+    /// Where the policies compute
+    #[arg(long, value_parser = choice::<Device>(), default_value_t)]
+    device: Device,
+    /// Decides every random draw
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+}
+
+impl LongRun {
+    /// States how long the job should take, and then runs it.
+    fn announce(
+        &self,
+        forecast: Forecast,
+        run: impl FnOnce(Watch) -> anyhow::Result<Output>,
+    ) -> anyhow::Result<Output> {
+        let mut output = if self.dry_run {
+            Output::new([forecast.to_string()], json!({}))
+        } else {
+            eprintln!("{forecast}");
+            run(&|name, units| Box::new(progress::Bar::new(name, units)))?
+        };
+        output.json["forecast"] = json!(forecast);
+        Ok(output)
+    }
 }
 
 fn table(

@@ -6,15 +6,13 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use showhow::analysis::statistics::mean;
 use showhow::analysis::words::{ABSENT, percent, points};
-use showhow::policy::Device;
 use showhow::scenarios::{Amount, Described, Modality, ReplayMethod, Scenario, Source};
 use showhow::sim::Simulator;
 use showhow::study::{Found, Mix, Search};
 use showhow::teach::Seed;
 
-use super::progress::Bar;
 use super::train::Settings;
-use super::{Output, announce, choice, count, operator_note, table};
+use super::{LongRun, Output, choice, count, operator_note, table};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("budget").args(["minutes", "episodes"]).required(true))]
@@ -57,15 +55,8 @@ pub struct Arguments {
     /// The folder for the datasets and checkpoints
     #[arg(long, default_value = "showhow-search")]
     out: PathBuf,
-    /// State the expected run time, and stop
-    #[arg(long)]
-    dry_run: bool,
-    /// Where the policies compute
-    #[arg(long, value_parser = choice::<Device>(), default_value_t)]
-    device: Device,
-    /// Decides every random draw
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    run: LongRun,
     #[command(flatten)]
     settings: Settings,
 }
@@ -104,13 +95,11 @@ impl Arguments {
             confirming_trials: self.confirm,
             with_grid: self.grid,
             policy: self.settings.into(),
-            seed: Seed(self.seed),
-            device: self.device,
+            seed: Seed(self.run.seed),
+            device: self.run.device,
             out: &self.out,
         };
-        announce(search.forecast()?, self.dry_run, || {
-            Ok(describe(&search.execute(&|name, units| Box::new(Bar::new(name, units)))?, &names))
-        })
+        self.run.announce(search.forecast()?, |watch| Ok(describe(&search.execute(watch)?, &names)))
     }
 }
 

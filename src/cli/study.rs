@@ -6,13 +6,11 @@ use anyhow::Result;
 use serde_json::{Value, json};
 use showhow::analysis::study::{Report, ScenarioResult};
 use showhow::analysis::words::{number, percent};
-use showhow::policy::Device;
 use showhow::scenarios::{Described, Study};
 use showhow::study::Run;
 use showhow::teach::Seed;
 
-use super::progress::Bar;
-use super::{Output, announce, choice, operator_note, table};
+use super::{LongRun, Output, operator_note, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,23 +20,16 @@ pub struct Arguments {
     /// The folder for its datasets, checkpoints and report
     #[arg(long, default_value = "showhow-study")]
     out: PathBuf,
-    /// State the expected run time, and stop
-    #[arg(long)]
-    dry_run: bool,
-    /// Where the policies compute
-    #[arg(long, value_parser = choice::<Device>(), default_value_t)]
-    device: Device,
-    /// Decides every random draw
-    #[arg(long, default_value_t = 0)]
-    seed: u64,
+    #[command(flatten)]
+    run: LongRun,
 }
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         let study = Study::load(&self.study)?;
-        let run = Run::new(&study, Seed(self.seed), self.device, &self.out)?;
-        announce(run.forecast()?, self.dry_run, || {
-            let (report, page) = run.execute(&|name, units| Box::new(Bar::new(name, units)))?;
+        let run = Run::new(&study, Seed(self.run.seed), self.run.device, &self.out)?;
+        self.run.announce(run.forecast()?, |watch| {
+            let (report, page) = run.execute(watch)?;
             Ok(describe(&report, std::path::absolute(page)?.display().to_string()))
         })
     }

@@ -3,6 +3,7 @@
 mod cells;
 mod data;
 mod forecast;
+mod halving;
 mod protocol;
 mod results;
 mod search;
@@ -13,7 +14,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use data::Pools;
 pub use forecast::Forecast;
-pub use search::{Confirmed, Found, Mix, Search};
+pub use halving::Mix;
+pub use search::{Confirmed, Found, Search};
 use serde_json::json;
 use showhow_analysis::study::Report;
 use showhow_analysis::{Evaluation, TrialResult};

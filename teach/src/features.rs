@@ -157,8 +157,15 @@ pub(crate) fn describe(scenario: &Scenario, frame: &Frame, robot_type: &str, ori
         units.insert(feature.into(), its_units);
     }
     let (frame, scenario_json) = (Some("base".into()), serde_json::json!(scenario));
-    let sidecar =
-        Sidecar { format_version: dataset::FORMAT_VERSION, action, frame, units, scenario: scenario_json, origin };
+    let sidecar = Sidecar {
+        format_version: dataset::FORMAT_VERSION,
+        action,
+        frame,
+        units,
+        scenario: scenario_json,
+        pauses_cut: false,
+        origin,
+    };
     Description { fps: scenario.rate_hz.into(), robot_type: Some(robot_type.into()), features, sidecar: Some(sidecar) }
 }
 

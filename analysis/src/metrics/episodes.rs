@@ -10,6 +10,7 @@ use strum::IntoEnumIterator;
 use super::Motion;
 use super::smoothness::{dimensionless_jerk, envelope_distance, ldlj, peak, sparc, speed_peaks};
 use crate::statistics::{deviation, median};
+use crate::words::number;
 
 /// The scores of one episode. One that does not exist for it is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -126,6 +127,17 @@ pub struct Outlier {
     pub reason: String,
 }
 
+fn reason(score: Score, value: f64, usual: f64) -> String {
+    match score {
+        // These two are in the dataset's own unit, which a ratio does not need.
+        Score::Jerkiness | Score::ActionVariance if usual > 0.0 => {
+            format!("{score} {:.1} times the median", value / usual)
+        }
+        Score::Duration => format!("{score} {} s, against a median of {} s", number(value), number(usual)),
+        _ => format!("{score} {}, against a median of {}", number(value), number(usual)),
+    }
+}
+
 /// Up to `count` episodes, by how many robust deviations their worst score lies from the median of their task.
 pub(super) fn worst(episodes: &[EpisodeMetrics], count: usize) -> Vec<Outlier> {
     let mut faults: Vec<(f64, String)> = episodes
@@ -145,8 +157,7 @@ pub(super) fn worst(episodes: &[EpisodeMetrics], count: usize) -> Vec<Outlier> {
         for (at, value) in places.into_iter().zip(values) {
             let excess = worse(score) * (value - usual) / spread;
             if excess > faults[at].0 {
-                let [value, usual] = [value, usual].map(crate::words::number);
-                faults[at] = (excess, format!("{score} {value}, against a median of {usual}"));
+                faults[at] = (excess, reason(score, value, usual));
             }
         }
     }

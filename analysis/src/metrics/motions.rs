@@ -59,11 +59,11 @@ impl Motions {
 
         let (mut stored, mut simulated_operator) = (Vec::new(), false);
         for dataset in datasets {
+            let has_gaps = dataset.description().sidecar.as_ref().is_some_and(|it| it.pauses_cut);
             for (index, episode) in dataset.episodes(wanted).enumerate() {
                 let mut episode: Episode = episode?;
                 simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
-                // Where frames were cut from the middle, the measured times have gaps that the episode no longer has.
-                let measured = episode.matrix(MEASURED_TIME).filter(|it| it.width == 1 && !has_cuts(dataset));
+                let measured = episode.matrix(MEASURED_TIME).filter(|it| it.width == 1 && !has_gaps);
                 stored.push(Stored {
                     dataset,
                     number: dataset.stored_number(index),
@@ -166,8 +166,4 @@ impl Motions {
             ..Self::default()
         })
     }
-}
-
-fn has_cuts(dataset: &Dataset) -> bool {
-    dataset.description().sidecar.as_ref().is_some_and(|it| it.origin["curation"]["trim"] == "all")
 }
