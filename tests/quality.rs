@@ -133,6 +133,20 @@ fn weights_decide_a_mixs_counts_and_what_a_policy_learns() {
 }
 
 #[test]
+fn a_sweep_reports_a_value_at_which_the_operator_cannot_do_the_task() {
+    let lab = Lab::new();
+    let grid = "modality = ['kinesthetic', 'vr'], episodes = [1], operator_parameter = { hand_force = [5] }";
+    let study = format!(
+        "name = 'weak'\nscenarios = ['push-sanitizer']\ntrials = 2\nprobes = 0\npolicy = {{ steps = 1 }}\ngrid = {{ {grid} }}"
+    );
+    fs::write(lab.path("study.toml"), study).unwrap();
+    let result = lab.run("study study.toml");
+    let statement = result["operator_dependence"][0]["statement"].as_str().unwrap();
+    assert!(statement.contains("With hand_force = 5, the operator gave up on “kinesthetic, 1 episodes”"));
+    assert_eq!(result["cells"].as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn a_search_over_pools_keeps_to_its_budget_and_confirms_on_other_seeds() {
     let lab = Lab::new();
     lab.run("collect open-drawer --modality vr --episodes 9 --out vr");

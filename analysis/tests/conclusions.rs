@@ -33,7 +33,15 @@ fn condition(name: &str, minutes: f64, successes: &[usize]) -> ConditionResult {
 
 fn scenario(conditions: Vec<ConditionResult>) -> ScenarioResult {
     let (name, blind) = ("../<img src=x onerror=alert(1)>".to_owned(), conditions[0].replicates[0].evaluation.clone());
-    ScenarioResult { entry: "task".into(), instruction: name.clone(), name, animation: None, conditions, blind }
+    ScenarioResult {
+        entry: "task".into(),
+        instruction: name.clone(),
+        name,
+        animation: None,
+        conditions,
+        impossible: Vec::new(),
+        blind,
+    }
 }
 
 /// Each claim is that its first condition beats its others.

@@ -17,15 +17,15 @@ pub use forecast::Forecast;
 pub use halving::Mix;
 pub use search::{Confirmed, Found, Search};
 use serde_json::json;
-use showhow_analysis::study::Report;
+use showhow_analysis::study::{Report, ScenarioResult};
 use showhow_analysis::{Evaluation, TrialResult};
 use showhow_dataset::durable::{self, FolderLock};
 use showhow_policy::Device;
-use showhow_scenarios::{Described, Scenario, Study, Variant};
+use showhow_scenarios::{Described, Scenario, Study, Swept, Variant};
 use showhow_sim::Simulator;
-use showhow_teach::{Backend, Seed};
+use showhow_teach::{Backend, Seed, TeachError};
 pub use workshop::Watch;
-use workshop::{Job, Workshop};
+use workshop::{Job, Silent, Workshop};
 
 const MANIFEST: &str = "study.json";
 
@@ -86,6 +86,30 @@ impl<'a> Run<'a> {
             .collect()
     }
 
+    /// The jobs, less those of a sweep's values at which the operator cannot do the task. That is a result of the
+    /// sweep, and no reason to stop it.
+    fn possible_jobs<'p>(&self, plan: &'p Plan, watch: Watch) -> Result<(Vec<Job<'p>>, Vec<Swept>)> {
+        let (all, mut jobs, mut impossible) = (self.jobs(plan), Vec::new(), Vec::new());
+        let swept = plan.variants.iter().flat_map(|variant| &variant.swept).count();
+        let monitor =
+            (swept > 0).then(|| watch(&format!("{}: collect the sweep", plan.simulator.scenario().name), swept));
+        for replicates in all.chunks(self.study.replicates) {
+            if let Some((swept, monitor)) = replicates[0].variant.swept.as_ref().zip(monitor.as_deref()) {
+                let gather =
+                    |job: &Job| job.gather(self.workshop.out, &self.workshop.pools, &Silent(monitor)).map(drop);
+                let gathered = replicates.iter().try_for_each(gather);
+                monitor.advance(1);
+                if gathered.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(TeachError::Refused(_)))) {
+                    impossible.push(swept.clone());
+                    continue;
+                }
+                gathered?;
+            }
+            jobs.extend(replicates);
+        }
+        Ok((jobs, impossible))
+    }
+
     /// How long [`Run::execute`] should take. It writes nothing.
     pub fn forecast(&self) -> Result<Forecast> {
         self.workshop.forecast(&self.plans.iter().flat_map(|plan| self.jobs(plan)).collect::<Vec<_>>())
@@ -98,9 +122,9 @@ impl<'a> Run<'a> {
         durable::write_json(&out.join(MANIFEST), &json!({"study": self.study, "seed": self.seed}))?;
         let mut scenarios = Vec::new();
         for plan in &self.plans {
-            let jobs = self.jobs(plan);
+            let (jobs, impossible) = self.possible_jobs(plan, watch)?;
             let done = self.workshop.run(&plan.simulator.scenario().name, &jobs, watch)?;
-            scenarios.push(self.results(plan, &jobs, &done, watch)?);
+            scenarios.push(ScenarioResult { impossible, ..self.results(plan, &jobs, &done, watch)? });
         }
         let variants: Vec<_> = self.plans.iter().flat_map(|plan| &plan.variants).collect();
         let report = Report {

@@ -29,7 +29,7 @@ impl Run<'_> {
     /// `jobs` and `done` hold each variant's replicates in turn.
     pub(super) fn results(&self, plan: &Plan, jobs: &[Job], done: &[Done], watch: Watch) -> Result<ScenarioResult> {
         let (scenario, replicates) = (plan.simulator.scenario(), self.study.replicates);
-        let watcher = watch(&format!("{}: measure", scenario.name), replicates + plan.variants.len());
+        let watcher = watch(&format!("{}: measure", scenario.name), replicates + jobs.len() / replicates);
         let monitor = &Silent(&*watcher);
         let mut qualities = Vec::new();
         for replicate in 0..replicates {
@@ -96,6 +96,7 @@ impl Run<'_> {
             instruction: scenario.instruction.clone(),
             animation: scenes.map(|scenes| animate(scenario, &scenes, SMALL)).transpose()?,
             conditions,
+            impossible: Vec::new(),
             blind: summarise(&blind, scenario),
         })
     }

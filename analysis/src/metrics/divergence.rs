@@ -49,7 +49,7 @@ pub fn action_divergence(
     }
     let split = |weight: fn(usize) -> usize| {
         let part = |part: usize| -> Sums {
-            let add = |(sum, count), &(left, error): &(usize, [f64; 2])| {
+            let add = |(sum, count), &(left, error): &FrameError| {
                 (sum + weight(left) as f64 * error[part], count + weight(left))
             };
             errors.iter().map(|episode| episode.iter().fold((0.0, 0), add)).collect()
@@ -64,13 +64,16 @@ pub fn action_divergence(
     }))
 }
 
-/// For every `stride`-th frame, the steps that remain and the squared errors in position and rotation.
+/// The steps that remain at a frame, and the squared errors there in position and rotation.
+type FrameError = (usize, [f64; 2]);
+
+/// For every `stride`-th frame.
 fn errors_in(
     episode: &Episode,
     stride: usize,
     layout: &Layout,
     policy: &dyn ChunkPredictor,
-) -> Result<Option<Vec<(usize, [f64; 2])>>, TeachError> {
+) -> Result<Option<Vec<FrameError>>, TeachError> {
     let (interface, length) = (policy.interface(), episode.frame_count());
     let inputs: Vec<Matrix> = interface.inputs.iter().filter_map(|(feature, _)| episode.matrix(feature)).collect();
     let query = |step: usize| {

@@ -7,7 +7,8 @@ use showhow_dataset::DatasetError;
 use showhow_scenarios::Measure;
 use strum::IntoEnumIterator;
 
-use super::{Report, ScenarioResult, Tested};
+use super::{ConditionResult, Report, ScenarioResult, Tested};
+use crate::Estimate;
 use crate::figures::{Table, dots};
 use crate::page::{Page, simulation_notice, table};
 use crate::words::{ABSENT, estimate, points, titled};
@@ -89,7 +90,7 @@ impl Report {
                 p {
                     "The study file fixed these contrasts before the run. Each gets a two-sided t-test on the per-replicate differences, with Holm's correction over all "
                     (verdicts.iter().map(|it| it.contrasts.len()).sum::<usize>())
-                    ". A claim is consistent if all its contrasts are significant its way at 5%, and contradicted if any is significant the other way. Every other comparison on this page is exploratory."
+                    ". A claim is consistent if all its contrasts are significant its way at 5%, and contradicted if any is significant the other way. The intervals are not corrected. Every other comparison on this page is exploratory."
                 }
                 @for (index, it) in verdicts.iter().enumerate() {
                     h4 { (index + 1) ". " (it.claim) }
@@ -104,13 +105,13 @@ impl Report {
 impl ScenarioResult {
     fn dependence_section(&self, page: &mut Page) -> Markup {
         let Some(dependence) = self.dependence() else { return html! {} };
-        let own = [("the profile's own values".to_owned(), Vec::from_iter(self.unswept()))];
+        let own = [("the profile's own values".to_owned(), Vec::from_iter(self.unswept().map(Some)))];
         let swept = self
             .sweeps()
             .into_iter()
             .map(|(parameter, value, conditions)| (format!("{parameter} = {value}"), conditions));
         let percent =
-            |it: &&super::ConditionResult| Some(crate::Estimate { interval: None, ..it.success()[0].scaled(100.0) });
+            |it: &Option<&ConditionResult>| Some(Estimate { interval: None, ..(*it)?.success()[0].scaled(100.0) });
         let rows: Vec<_> = own
             .into_iter()
             .chain(swept)

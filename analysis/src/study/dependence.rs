@@ -1,7 +1,7 @@
 //! Whether the ranking of the conditions survives other values of the operator's parameters.
 
 use serde::Serialize;
-use showhow_scenarios::Measure;
+use showhow_scenarios::{Measure, Swept};
 
 use super::{ConditionResult, ScenarioResult};
 use crate::Estimate;
@@ -31,27 +31,28 @@ pub struct Dependence {
     pub scenario: String,
     /// In the order of the parameters.
     pub flips: Vec<Flip>,
+    /// Where the operator could not give the demonstrations.
+    pub impossible: Vec<Swept>,
     /// The same in words, naming the parameters.
     pub statement: String,
 }
 
 impl ScenarioResult {
-    /// Each value of each parameter, with what takes the place of each unswept condition there.
-    pub(super) fn sweeps(&self) -> Vec<(&str, f64, Vec<&ConditionResult>)> {
-        let mut settings: Vec<_> =
-            self.conditions.iter().flat_map(|it| &it.swept).map(|it| (it.parameter.as_str(), it.value)).collect();
+    /// Each value of each parameter, with what takes the place of each unswept condition there, unless it is impossible.
+    pub(super) fn sweeps<'a>(&'a self) -> Vec<(&'a str, f64, Vec<Option<&'a ConditionResult>>)> {
+        let all = self.conditions.iter().flat_map(|it| &it.swept).chain(&self.impossible);
+        let mut settings: Vec<_> = all.map(|it| (it.parameter.as_str(), it.value)).collect();
         settings.sort_by(|a, b| a.0.cmp(b.0).then(a.1.total_cmp(&b.1)));
         settings.dedup();
-        let swept = |base: &ConditionResult, setting| {
-            let is_it = |it: &&ConditionResult| {
-                it.swept.as_ref().is_some_and(|it| it.from == base.name && (&*it.parameter, it.value) == setting)
+        let at = |parameter: &str, value| {
+            let stand_in = |base: &'a ConditionResult| {
+                let swept = Swept { from: base.name.clone(), parameter: parameter.into(), value };
+                let found = self.conditions.iter().find(|it| it.swept.as_ref() == Some(&swept));
+                (!self.impossible.contains(&swept)).then(|| found.unwrap_or(base))
             };
-            self.conditions.iter().find(is_it)
+            self.unswept().map(stand_in).collect()
         };
-        settings
-            .into_iter()
-            .map(|it| (it.0, it.1, self.unswept().map(|base| swept(base, it).unwrap_or(base)).collect()))
-            .collect()
+        settings.into_iter().map(|(parameter, value)| (parameter, value, at(parameter, value))).collect()
     }
 
     /// `None` if no parameter was swept, or there is no ranking to flip.
@@ -63,11 +64,12 @@ impl ScenarioResult {
         let (mut p_values, mut flips) = (Vec::new(), Vec::new());
         for (parameter, value, swept) in sweeps {
             for (a, b) in (0..bases.len()).flat_map(|a| (0..bases.len()).map(move |b| (a, b))) {
-                let is_changed = swept[a].swept.is_some() || swept[b].swept.is_some();
+                let Some((first, second)) = swept[a].zip(swept[b]) else { continue };
+                let is_changed = first.swept.is_some() || second.swept.is_some();
                 if is_changed && mean(&rates(bases[a])) + 1e-9 < mean(&rates(bases[b])) {
-                    let lead = scatter.difference(&rates(swept[a]), &rates(swept[b]));
+                    let lead = scatter.difference(&rates(first), &rates(second));
                     let (ahead, behind) = (bases[a].name.clone(), bases[b].name.clone());
-                    p_values.push(scatter.p_value(&rates(swept[a]), &rates(swept[b])));
+                    p_values.push(scatter.p_value(&rates(first), &rates(second)));
                     flips.push(Flip { parameter: parameter.into(), value, ahead, behind, lead, is_significant: false });
                 }
             }
@@ -84,7 +86,8 @@ impl ScenarioResult {
             names.dedup();
             names.join(", ")
         };
-        let statement = match (named(false).as_str(), named(true).as_str()) {
+        let mut statement = match (named(false).as_str(), named(true).as_str()) {
+            ("", _) if !self.impossible.is_empty() => "The ranking depends on the operator model.".into(),
             ("", _) => "The ranking is the same at every value of the operator's parameters that was tried.".into(),
             (all, clear) => format!(
                 "The ranking depends on the operator model: it flips with {all}. {}",
@@ -94,6 +97,11 @@ impl ScenarioResult {
                 }
             ),
         };
-        Some(Dependence { scenario: self.name.clone(), flips, statement })
+        for Swept { from, parameter, value } in &self.impossible {
+            statement += &format!(
+                " With {parameter} = {value}, the operator gave up on “{from}”, failing at one state every time."
+            );
+        }
+        Some(Dependence { scenario: self.name.clone(), flips, impossible: self.impossible.clone(), statement })
     }
 }

@@ -146,6 +146,8 @@ pub struct ScenarioResult {
     pub animation: Option<Vec<u8>>,
     /// In the study's order.
     pub conditions: Vec<ConditionResult>,
+    /// The values of a sweep at which the operator could not give a condition's demonstrations.
+    pub impossible: Vec<Swept>,
     /// The first condition's demonstrations, replayed without looking.
     pub blind: Evaluation,
 }

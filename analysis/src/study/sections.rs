@@ -137,7 +137,7 @@ impl ScenarioResult {
                 (page.figure(&self.file("learning-curves"), scatter(["Demonstrations", "Success (%)"], &by_count), "Learning curves."))
             }
             (table(header, self.unswept().map(row)))
-            p { "These are means for one replicate. Operator time includes failed attempts, replays and episodes that a curation dropped, but not resetting the scene. The last three columns cover kinesthetic episodes only." }
+            p { "Each figure is that of one dataset, averaged over the replicates. Operator time includes failed attempts, replays and episodes that a curation dropped, but not resetting the scene. The last three columns cover kinesthetic episodes only." }
         }
     }
 
@@ -200,6 +200,7 @@ impl ScenarioResult {
         );
         html! {
             @if shown().count() < self.unswept().count() { p { "Of the first " (shown().count()) " conditions." } }
+            p { "The paths are those of the first replicate." }
             @for condition in shown() {
                 @let given: Vec<_> = condition.demonstrations.iter().take(MOST_PATHS).map(|path| (path, None)).collect();
                 @let tried: Vec<_> = condition.trials.iter().take(MOST_PATHS).map(|it| (&it.path, Some(it.success))).collect();
@@ -212,7 +213,7 @@ impl ScenarioResult {
                     @for film in &condition.films {
                         @let caption = match film.trial.success {
                             true => "Its first success.".to_owned(),
-                            false => format!("Its first failure, after {} of {} stages.", film.trial.stages, self.blind.stages.len()),
+                            false => format!("Its first failure in any replicate, after {} of {} stages.", film.trial.stages, self.blind.stages.len()),
                         };
                         figure { (picture("image/gif", &film.gif, &caption)) figcaption { (caption) } }
                     }
