@@ -13,3 +13,4 @@ pub use showhow_robot as robot;
 pub use showhow_scenarios as scenarios;
 pub use showhow_sim as sim;
 pub use showhow_teach as teach;
+pub use showhow_viewer as viewer;

@@ -34,6 +34,8 @@ enum Verb {
     Collect(cli::collect::Arguments),
     /// Replay a kinesthetic dataset's raw recordings by another method
     Replay(cli::replay::Arguments),
+    /// Draw the cameras' pictures from a simulated dataset's scene states, into a new dataset
+    Render(cli::render::Arguments),
     /// Measure the quality of demonstrations
     Metrics(cli::metrics::Arguments),
     /// Keep the best episodes, or listed ones, and trim idle frames, into a new dataset
@@ -46,8 +48,38 @@ enum Verb {
     Train(cli::train::Arguments),
     /// Measure a policy's success in a scenario
     Eval(cli::eval::Arguments),
+    /// Play a dataset or look at a scenario in a window, or make a video of an episode
+    View(cli::view::Arguments),
     /// Look for faults in a scenario, and draw it
     Check(cli::check::Arguments),
+}
+
+impl Verb {
+    fn opens_window(&self) -> bool {
+        match self {
+            Self::Collect(arguments) => arguments.opens_window(),
+            Self::Eval(arguments) => arguments.view,
+            verb => matches!(verb, Self::View(_)),
+        }
+    }
+
+    fn run(self) -> anyhow::Result<cli::Output> {
+        match self {
+            Self::Study(arguments) => arguments.run(),
+            Self::Search(arguments) => arguments.run(),
+            Self::Collect(arguments) => arguments.run(),
+            Self::Replay(arguments) => arguments.run(),
+            Self::Render(arguments) => arguments.run(),
+            Self::Metrics(arguments) => arguments.run(),
+            Self::Curate(arguments) => arguments.run(),
+            Self::Convert(arguments) => arguments.run(),
+            Self::Mix(arguments) => arguments.run(),
+            Self::Train(arguments) => arguments.run(),
+            Self::Eval(arguments) => arguments.run(),
+            Self::View(arguments) => arguments.run(),
+            Self::Check(arguments) => arguments.run(),
+        }
+    }
 }
 
 /// Names come from other people's files, and must not drive the terminal.
@@ -62,20 +94,8 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     }
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;
     let started = std::time::Instant::now();
-    // On a worker, so that each parallel step does not have to wake one.
-    let mut output = rayon::scope(|_| match cli.verb {
-        Verb::Study(arguments) => arguments.run(),
-        Verb::Collect(arguments) => arguments.run(),
-        Verb::Replay(arguments) => arguments.run(),
-        Verb::Search(arguments) => arguments.run(),
-        Verb::Metrics(arguments) => arguments.run(),
-        Verb::Curate(arguments) => arguments.run(),
-        Verb::Convert(arguments) => arguments.run(),
-        Verb::Mix(arguments) => arguments.run(),
-        Verb::Train(arguments) => arguments.run(),
-        Verb::Eval(arguments) => arguments.run(),
-        Verb::Check(arguments) => arguments.run(),
-    })?;
+    // A window needs the main thread. All else runs on a worker, so that each parallel step does not have to wake one.
+    let mut output = if cli.verb.opens_window() { cli.verb.run() } else { rayon::scope(|_| cli.verb.run()) }?;
     output.json["wall_seconds"] = started.elapsed().as_secs_f64().into();
     writeln!(std::io::stdout(), "{}", if cli.json { format!("{:#}", output.json) } else { printable(&output.text) })?;
     Ok(if output.is_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })

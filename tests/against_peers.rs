@@ -1,29 +1,21 @@
 //! Checks against LeRobot, MuJoCo and SciPy, which `.ci/run` installs. Without them these tests fail.
 
 mod common;
+mod python;
 
-use std::path::Path;
-use std::process::Command;
-
-use common::{Lab, json_of};
+use common::Lab;
+use python::python;
 use safetensors::SafeTensors;
 use serde_json::{Value, json};
 use showhow::analysis::Estimate;
 use showhow::analysis::statistics::{Scatter, p_value, rank_correlation};
 use showhow::dataset::{ACTION, Dataset};
 use showhow::policy::Device;
-use showhow::policy::networks::{Cameras, Network, Observed, Trunk};
+use showhow::policy::networks::{Cameras, Network, Observed};
 use showhow::robot::{ArmModel, Joints};
-use showhow::scenarios::{Denoiser, Described, RotationForm, Scenario, Training};
+use showhow::scenarios::{Denoiser, Described, RotationForm, Scenario, Training, Trunk};
 use showhow::sim::Simulator;
 use showhow::teach::{Seed, trial_states};
-
-fn python(lab: &Lab, script: &str, arguments: &[&str]) -> Value {
-    let peers = std::env::var_os("SHOWHOW_PEERS").expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers");
-    let mut command = Command::new(Path::new(&peers).join("lerobot/bin/python"));
-    command.arg("-B").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers").join(script)).args(arguments);
-    json_of(command.current_dir(lab.path("")).env("HF_HUB_OFFLINE", "1").env("HF_HOME", lab.path("hub")))
-}
 
 #[test]
 #[ignore = "needs LeRobot"]
@@ -185,13 +177,10 @@ fn assert_matches_lerobot(cameras: usize) {
     let parameters = python(&lab, "networks.py", &["peer.safetensors", &cameras.to_string()]);
     let bytes = std::fs::read(lab.path("peer.safetensors")).unwrap();
     let peer = SafeTensors::deserialize(&bytes).unwrap();
-    let settings = Training { denoiser: Denoiser::Unet, ..Training::default() };
-    let network = Network::new(
-        &settings,
-        if cameras == 0 { 24 } else { 11 },
-        7,
-        Some(Cameras { count: cameras, size: [96, 96], trunk: Trunk::Resnet18 }),
-    );
+    let settings =
+        Training { denoiser: Denoiser::Unet, encoder: Trunk::Resnet18, picture_steps: 2, ..Training::default() };
+    let network =
+        Network::new(&settings, if cameras == 0 { 24 } else { 11 }, 7, Cameras { count: cameras, size: [96, 96] });
     assert_eq!(parameters, network.blueprint.parameter_count());
 
     let weights = network.blueprint.decode(&peer, "weights.", &Device::Cpu.open().unwrap()).unwrap();

@@ -1,7 +1,10 @@
 //! A policy on random data, for timing.
 
+use std::convert::Infallible;
+use std::ops::Range;
+
 use serde::Deserialize;
-use showhow::policy::networks::{Cameras, Network, Observed, Trunk};
+use showhow::policy::networks::{Cameras, Network, Observed};
 use showhow::policy::{Batch, Device, Learner};
 use showhow::scenarios::Training;
 use showhow::teach::Seed;
@@ -17,7 +20,6 @@ pub struct Model {
     pub action_width: usize,
     pub cameras: usize,
     pub picture: [usize; 2],
-    pub resnet: bool,
 }
 
 pub struct Workload {
@@ -29,12 +31,11 @@ pub struct Workload {
 
 impl Workload {
     pub fn new(model: Model, device: Device) -> Self {
-        let trunk = if model.resnet { Trunk::Resnet18 } else { Trunk::Compact };
         let network = Network::new(
             &model.settings,
             model.state_width,
             model.action_width,
-            Some(Cameras { count: model.cameras, size: model.picture, trunk }),
+            Cameras { count: model.cameras, size: model.picture },
         );
         let learner = Learner::new(
             network.clone(),
@@ -51,14 +52,17 @@ impl Workload {
 
     fn batch(model: &Model, noise: &[f32], examples: usize) -> Batch {
         let (take, seen) = (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps);
-        let pictures = (0..model.cameras).map(|_| take(seen * model.picture[0] * model.picture[1] * 3)).collect();
+        let pixels = examples * model.settings.picture_steps * model.picture[0] * model.picture[1];
+        let pictures = (0..model.cameras).map(|_| take(pixels * 3)).collect();
         let observed = Observed { states: take(seen * model.state_width), pictures };
         Batch { observed, chunks: take(examples * model.settings.horizon * model.action_width) }
     }
 
     /// Noising, forward, backward, AdamW and weight averaging.
     pub fn training_step(&mut self) -> f32 {
-        self.learner.step(|examples| Self::batch(&self.model, &self.noise, examples.len()))
+        let batch = |examples: Range<usize>| Ok::<_, Infallible>(Self::batch(&self.model, &self.noise, examples.len()));
+        let Ok(loss) = self.learner.step(batch);
+        loss
     }
 
     /// Every sampling step, for one observation.

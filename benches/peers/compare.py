@@ -69,7 +69,7 @@ class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
         self.peer_device = {"cpu": "cpu", "metal": "mps"}.get(options.device, "cuda")
-        features = [] if options.device == "cpu" else ["--features", options.device]
+        features = [f"--features={options.features if options.device == 'cpu' else options.device}"]
         built = output("cargo", "build", "--release", "--bins", "--bench=peers", "--message-format=json", *features)
         messages = map(json.loads, built.splitlines())
         self.programs = {it["target"]["name"]: it["executable"] for it in messages if it.get("executable")}
@@ -108,7 +108,11 @@ class Comparison:
             ours, peer = self.by_turns("chunk", model, [action_chunk(*build(model, self.peer_device))])
             row(name, f"{ours:.2f}", f"{peer:.1f}", f"{peer / ours:.1f}")
 
-    def simulation(self) -> None:
+    def cameras(self) -> None:
+        self.simulation(cameras=True)
+
+    def simulation(self, cameras: bool = False) -> None:
+        flags, episodes = (["--cameras"], 5) if cameras else ([], 20)
         header("Simulated seconds per second, one core", "Ours", "robosuite", "Ratio")
         core = {min(os.sched_getaffinity(0))}
         peer = [Path(os.environ["SHOWHOW_PEERS"], "robosuite/bin/python"), Path(__file__).parent / "robosuite_speed.py"]
@@ -116,14 +120,15 @@ class Comparison:
             ours, theirs = [], []
             for seed in range(ROUNDS):
                 with tempfile.TemporaryDirectory() as folder:
-                    options = ["--modality=vr", "--episodes=20", f"--seed={seed}", f"--out={folder}", "--json"]
-                    result = json.loads(output(self.programs["showhow"], "collect", scenario, *options, cores=core))
+                    options = ["--modality=vr", f"--episodes={episodes}", f"--seed={seed}", f"--out={folder}", "--json"]
+                    command = [self.programs["showhow"], "collect", scenario, *options, *flags]
+                    result = json.loads(output(*command, cores=core))
                 ours.append(result["simulated_seconds"] / result["wall_seconds"])
-                theirs.append(float(output(*peer, cores=core).split()[-1]))
+                theirs.append(float(output(*peer, "cameras" if cameras else "", cores=core).split()[-1]))
             row(
-                f"`collect {scenario}`",
+                f"`{' '.join(['collect', scenario, *flags])}`",
                 f"{median(ours):.1f}",
-                f"{median(theirs):.1f}",
+                f"{median(theirs):.3g}",
                 f"{median(ours) / median(theirs):.1f}",
             )
 
@@ -164,11 +169,12 @@ class Comparison:
 
 
 def main() -> None:
-    tables = ["training", "chunks", "simulation", "metrics", "memory"]
+    tables = ["training", "chunks", "simulation", "cameras", "metrics", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--match", default="", help="only the training rows whose name holds this")
     parser.add_argument("--data", type=Path, default=Path("showhow-tables"), help="where datasets are kept")
+    parser.add_argument("--features", default="", help="cargo features, to reuse a build that has them")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--device", choices=["cpu", "vulkan", "cuda", "metal"], default="cpu")
     options = parser.parse_args()

@@ -28,8 +28,9 @@ class Model:
 
     def for_showhow(self) -> dict[str, Any]:
         settings = {"denoiser": self.denoiser, "widths": self.widths, "batch": self.batch, "steps": 1_000_000}
+        settings |= {"encoder": "resnet18" if self.resnet else "compact", "picture_steps": OBSERVATIONS}
         sizes = {"state_width": self.state_width, "action_width": ACTION}
-        return {"settings": settings, **sizes, "cameras": self.cameras, "picture": self.picture, "resnet": self.resnet}
+        return {"settings": settings, **sizes, "cameras": self.cameras, "picture": self.picture}
 
 
 class Mlp(nn.Module):
@@ -57,8 +58,8 @@ class Mlp(nn.Module):
 def compact_encoder(size: tuple[int, int]) -> nn.Module:
     """The compact encoder of policy/src/networks/vision.rs."""
     layers, depth = [], 3
-    for width, kernel, stride in [(16, 3, 2), (32, 3, 2), (32, 3, 2), (32, 3, 1)]:
-        convolution = nn.Conv2d(depth, width, kernel, stride, kernel // 2, bias=False)
+    for width, kernel, stride in [(32, 4, 4), (32, 3, 2), (32, 3, 1)]:
+        convolution = nn.Conv2d(depth, width, kernel, stride, (kernel - 1) // 2, bias=False)
         layers += [convolution, nn.GroupNorm(width // 16, width), nn.ReLU(inplace=True)]
         depth = width
     shape = nn.Sequential(*layers)(torch.zeros(1, 3, *size)).shape[1:]

@@ -11,16 +11,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Result;
+use crate::footage::Clip;
 use crate::info::{Info, TASKS, VERSION, file_path};
 use crate::{DatasetError, table};
-
-/// An episode's part of a video file.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Clip {
-    pub file: PathBuf,
-    /// The time of its first frame there, s.
-    pub start: f64,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
@@ -75,7 +68,7 @@ impl Folder<'_> {
 
     fn clip(&self, name: &str, [chunk, file]: [usize; 2], start: f64) -> (String, Clip) {
         let path = file_path(self.info.video_path.as_deref().unwrap_or_default(), chunk, file);
-        (name.into(), Clip { file: self.root.join(path.replace("{video_key}", name)), start })
+        (name.into(), Clip::new(self.root.join(path.replace("{video_key}", name)), start))
     }
 
     /// v3.0.

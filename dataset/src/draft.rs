@@ -1,14 +1,11 @@
 //! A dataset made from another, which appears whole or not at all.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use crate::error::Result;
-use crate::info::STATS;
 use crate::provenance::SIDECAR;
+use crate::stats::{pool_channels, stored_channels};
 use crate::{Dataset, DatasetError, Description, Episode, Writer, durable};
 
 /// It is written beside its folder, and moved there when it is finished.
@@ -30,8 +27,9 @@ impl Drop for Scratch {
 }
 
 impl Draft {
-    /// Begins one for the new or empty folder `out`. The statistics of its pictures are those of `source`.
-    pub fn begin(out: &Path, description: Description, source: &Dataset) -> Result<Self> {
+    /// Begins one for the new or empty folder `out`. The statistics of pictures that it copies are pooled from those
+    /// of `sources`.
+    pub fn begin(out: &Path, description: Description, sources: &[Dataset]) -> Result<Self> {
         if fs::read_dir(out).map_or(out.exists(), |mut entries| entries.next().is_some()) {
             return Err(DatasetError::unsuitable(
                 out,
@@ -44,9 +42,12 @@ impl Draft {
             let _lock = durable::FolderLock::claim(&unfinished, SIDECAR)?;
             fs::remove_dir_all(&unfinished).map_err(DatasetError::io(&unfinished))?;
         }
+        let pooled = |name: &String| {
+            let parts = sources.iter().map(|it| stored_channels(it.root(), name)).collect::<Result<Vec<_>>>()?;
+            Ok((name.clone(), pool_channels(parts.iter())))
+        };
         let pictures = description.features.iter().filter(|(_, it)| it.is_visual());
-        let picture_stats = pictures.map(|(name, _)| Ok((name.clone(), picture_stats(source.root(), name)?)));
-        let picture_stats = picture_stats.collect::<Result<BTreeMap<_, _>>>()?;
+        let picture_stats = pictures.map(|(name, _)| pooled(name)).collect::<Result<_>>()?;
         let mut writer = Writer::open(&unfinished, description)?;
         writer.picture_stats = picture_stats;
         Ok(Self { writer, unfinished: Scratch(unfinished), out: out.into() })
@@ -63,16 +64,4 @@ impl Draft {
         durable::rename(&self.unfinished.0, &self.out)?;
         Dataset::open(&self.out)
     }
-}
-
-/// A picture feature's statistics. v2.1 has them only for each episode, so there they are pooled.
-fn picture_stats(root: &Path, name: &str) -> Result<Value> {
-    if root.join(STATS).exists() {
-        return Ok(durable::read_json::<Value>(&root.join(STATS))?
-            .get(name)
-            .cloned()
-            .unwrap_or(Value::Object(<_>::default())));
-    }
-    let episodes: Vec<Value> = crate::catalogue::json_lines(&root.join("meta/episodes_stats.jsonl"))?;
-    Ok(crate::stats::pool_channels(episodes.iter().map(|episode| &episode["stats"][name])))
 }

@@ -8,7 +8,7 @@ use arrow_array::{Array, ArrayRef, FixedSizeListArray, Float32Array, RecordBatch
 use arrow_schema::{DataType, Field};
 
 use crate::Provenance;
-use crate::catalogue::Clip;
+use crate::footage::Clip;
 
 /// Rows of equal width, one for each frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -76,6 +76,8 @@ pub struct Episode {
     pub(crate) tasks: Vec<Arc<str>>,
     /// Where each video feature's pictures are.
     pub(crate) clips: Vec<(String, Clip)>,
+    /// The statistics of the pictures that were set, and so are in no dataset yet.
+    pub(crate) picture_stats: Vec<(String, serde_json::Value)>,
     /// LeRobot's `timestamp` column, in an episode that was read whole. A writer computes its own.
     pub timestamps: Option<Vec<f64>>,
     /// Absent from other tools' episodes.
@@ -94,7 +96,8 @@ impl Episode {
     ) -> Self {
         let columns = columns.into_iter().map(|(name, matrix)| (name, matrix.into_array(), true));
         let frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
-        Self { tasks: vec![task.into(); frames.num_rows()], frames, clips: Vec::new(), timestamps: None, provenance }
+        let (tasks, clips, picture_stats) = (vec![task.into(); frames.num_rows()], Vec::new(), Vec::new());
+        Self { frames, tasks, clips, picture_stats, timestamps: None, provenance }
     }
 
     /// The instruction of its first frame.
@@ -107,21 +110,29 @@ impl Episode {
     /// # Panics
     /// If the height is not the episode's.
     pub fn replace(&mut self, feature: &str, matrix: Matrix, former_name: &str) {
+        if let Some(former) = self.remove(feature) {
+            self.add_column(former_name, former);
+        }
+        self.add_column(feature, matrix.into_array());
+    }
+
+    /// Takes a feature out, and returns its column if it had one.
+    pub(crate) fn remove(&mut self, feature: &str) -> Option<ArrayRef> {
+        self.clips.retain(|(name, _)| name != feature);
+        self.picture_stats.retain(|(name, _)| name != feature);
+        Some(self.frames.remove_column(self.frames.schema().index_of(feature).ok()?))
+    }
+
+    pub(crate) fn add_column(&mut self, feature: &str, column: ArrayRef) {
         let schema = self.frames.schema();
-        let names = schema.fields().iter().map(|it| if it.name() == feature { former_name } else { it.name() });
-        let columns = names.zip(self.frames.columns().iter().cloned()).chain([(feature, matrix.into_array())]);
-        self.frames = RecordBatch::try_from_iter_with_nullable(columns.map(|(name, array)| (name, array, true)))
-            .expect("columns of one height");
+        let columns = schema.fields().iter().map(|it| it.name().as_str()).zip(self.frames.columns().iter().cloned());
+        let columns = columns.chain([(feature, column)]).map(|(name, array)| (name, array, true));
+        self.frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
     }
 
     /// These frames of it, in rising order.
     pub(crate) fn only_frames(mut self, kept: &[usize], fps: f64) -> Result<Self, String> {
-        for (name, clip) in &mut self.clips {
-            if kept[kept.len() - 1] - kept[0] >= kept.len() {
-                return Err(format!("`{name}` is a video, which can be trimmed only at an episode's ends"));
-            }
-            clip.start += kept[0] as f64 / fps;
-        }
+        self.clips.iter_mut().for_each(|(_, clip)| clip.keep(kept, fps));
         let rows = UInt64Array::from_iter_values(kept.iter().map(|&frame| frame as u64));
         if self.frames.num_columns() > 0 {
             self.frames = arrow_select::take::take_record_batch(&self.frames, &rows).map_err(|it| it.to_string())?;

@@ -33,6 +33,9 @@ pub enum DatasetError {
         /// Why, and what to do.
         cause: String,
     },
+    /// A video was to be read or written.
+    #[error("videos need the program `ffmpeg`, which is not on the PATH; install it, as with `apt install ffmpeg`")]
+    NoFfmpeg,
     /// Another process holds the folder.
     #[error("{0}: another process is writing here; wait for it, or choose another folder")]
     Locked(PathBuf),
@@ -55,4 +58,4 @@ impl DatasetError {
     }
 }
 
-pub(crate) type Result<T> = std::result::Result<T, DatasetError>;
+pub(crate) type Result<T, E = DatasetError> = std::result::Result<T, E>;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{ACTION, ActionMeaning, DatasetError, STATE, Sidecar, durable};
+use crate::{ACTION, ActionMeaning, DatasetError, Image, STATE, Sidecar, durable};
 
 pub(crate) const INFO: &str = "meta/info.json";
 pub(crate) const TASKS: &str = "meta/tasks.parquet";
@@ -28,6 +28,11 @@ pub(crate) fn file_path(template: &str, chunk: usize, file: usize) -> String {
         .replace("{episode_index:06d}", &format!("{file:06}"))
 }
 
+/// LeRobot takes a whole rate only as an integer.
+pub(crate) fn rate(fps: f64) -> serde_json::Number {
+    serde_json::Number::from_f64(fps).filter(|_| fps.fract() != 0.0).unwrap_or_else(|| (fps as u64).into())
+}
+
 /// One column, as LeRobot describes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Feature {
@@ -47,6 +52,29 @@ impl Feature {
     /// A `float32` vector with these column names.
     pub fn vector(names: &[String]) -> Self {
         Self { dtype: "float32".into(), shape: vec![names.len()], names: names.into(), other: Default::default() }
+    }
+
+    /// Colour pictures of this width and height, as PNG files in the table.
+    pub fn image([width, height]: [usize; 2]) -> Self {
+        let names = json!(["height", "width", "channels"]);
+        Self { dtype: "image".into(), shape: vec![height, width, 3], names, other: Default::default() }
+    }
+
+    /// The same in video files.
+    pub fn video([width, height]: [usize; 2], fps: f64) -> Self {
+        let info = json!({
+            "video.height": height, "video.width": width, "video.channels": 3, "video.fps": rate(fps),
+            "video.codec": "h264", "video.pix_fmt": "gbrp", "has_audio": false, "is_depth_map": false,
+        });
+        let other = serde_json::Map::from_iter([("info".into(), info)]);
+        Self { dtype: "video".into(), other, ..Self::image([width, height]) }
+    }
+
+    /// The width and height of its pictures, if they are in colour. Older datasets list the channels first.
+    pub fn picture_size(&self) -> Option<[usize; 2]> {
+        let (&[height, width, 3] | &[3, height, width]) = &self.shape[..] else { return None };
+        let size = [width, height];
+        (self.is_visual() && size.iter().all(|side| (1..=Image::MAX_SIDE).contains(side))).then_some(size)
     }
 
     /// Whether it holds pictures.

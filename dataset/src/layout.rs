@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 pub const STATE: &str = "observation.state";
 /// The state of the objects around it.
 pub const ENVIRONMENT_STATE: &str = "observation.environment_state";
+/// A camera's feature is this and its name.
+pub const CAMERA_PREFIX: &str = "observation.images.";
 /// What was done.
 pub const ACTION: &str = "action";
 

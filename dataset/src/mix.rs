@@ -77,7 +77,7 @@ pub fn join<E: From<DatasetError>>(
             sidecar.scenario = Value::Null;
         }
     }
-    let mut draft = Draft::begin(out, Description { sidecar: Some(sidecar), ..first.description().clone() }, first)?;
+    let mut draft = Draft::begin(out, Description { sidecar: Some(sidecar), ..first.description().clone() }, datasets)?;
     for episode in datasets.iter().flat_map(|dataset| dataset.episodes(|_| true)) {
         draft.append(&episode?)?;
         on_episode()?;

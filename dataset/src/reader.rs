@@ -150,7 +150,7 @@ impl Dataset {
         }
         let clips = place.clips.iter().filter(|(name, _)| wanted(name)).cloned().collect();
         let timestamps = file.timestamps.as_ref().map(|times| times[rows].to_vec());
-        Ok(Episode { frames, tasks, clips, timestamps, provenance: None })
+        Ok(Episode { frames, tasks, clips, picture_stats: Vec::new(), timestamps, provenance: None })
     }
 }
 

@@ -1,8 +1,12 @@
 //! Running statistics for `meta/stats.json`, so that adding an episode costs the same however many there are.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
-use crate::Matrix;
+use crate::error::Result;
+use crate::info::STATS;
+use crate::{Image, Matrix, catalogue, durable};
 
 #[derive(Clone, Copy, Debug)]
 struct Column {
@@ -47,20 +51,70 @@ impl Stats {
     }
 }
 
-/// Pools LeRobot's statistics of pictures, whose figures have the shape `[3, 1, 1]`, by each part's count.
-pub(crate) fn pool_channels<'a>(parts: impl Iterator<Item = &'a Value> + Clone) -> Value {
-    let count = |part: &Value| part["count"][0].as_f64().unwrap_or(1.0);
-    let total: f64 = parts.clone().map(count).sum();
+/// How often each channel of some pictures has each value.
+pub(crate) struct Channels {
+    pub pictures: usize,
+    counts: [[u64; 256]; 3],
+}
+
+impl Default for Channels {
+    fn default() -> Self {
+        Self { pictures: 0, counts: [[0; 256]; 3] }
+    }
+}
+
+impl Channels {
+    /// Every this many pixels are counted.
+    const STRIDE: usize = 7;
+
+    pub fn add(&mut self, picture: &Image) {
+        self.pictures += 1;
+        for pixel in picture.pixels.iter().step_by(Self::STRIDE) {
+            self.counts.iter_mut().zip(pixel).for_each(|(counts, &value)| counts[usize::from(value)] += 1);
+        }
+    }
+
+    pub fn to_json(&self) -> Value {
+        let channel = |counts: &[u64; 256]| {
+            let seen = (0..=255).zip(counts).filter(|(_, count)| **count > 0);
+            pooled(seen.map(|(value, &count)| (f64::from(value) / 255.0, count)).map(|(it, n)| ([it, it, it, 0.0], n)))
+        };
+        channels_json(&self.counts.each_ref().map(channel), self.pictures as u64)
+    }
+}
+
+/// Pools the minimum, maximum, mean and deviation of parts, each with its count.
+fn pooled(parts: impl Iterator<Item = ([f64; 4], u64)> + Clone) -> [f64; 4] {
+    let total = parts.clone().map(|(_, count)| count).sum::<u64>() as f64;
+    let average = |of: &dyn Fn([f64; 4]) -> f64| parts.clone().map(|(it, n)| of(it) * n as f64 / total).sum::<f64>();
+    let mean = average(&|it| it[2]);
+    let [min, max] = parts.clone().fold([f64::MAX, f64::MIN], |[min, max], (it, _)| [min.min(it[0]), max.max(it[1])]);
+    [min, max, mean, average(&|it| it[3].powi(2) + (it[2] - mean).powi(2)).sqrt()]
+}
+
+/// LeRobot gives each figure of pictures the shape `[channels, 1, 1]`.
+fn channels_json(channels: &[[f64; 4]], count: u64) -> Value {
+    let [min, max, mean, std] = [0, 1, 2, 3].map(|figure| Vec::from_iter(channels.iter().map(|it| [[it[figure]]])));
+    json!({"min": min, "max": max, "mean": mean, "std": std, "count": [count]})
+}
+
+/// Pools LeRobot's statistics of pictures by each part's count. A part without figures is left out.
+pub(crate) fn pool_channels<'a>(parts: impl Iterator<Item = &'a Value>) -> Value {
+    let parts = Vec::from_iter(parts.filter(|part| part["mean"].is_array()));
+    let Some(channels) = parts.first().and_then(|first| first["mean"].as_array()) else { return json!({}) };
+    let count = |part: &Value| part["count"][0].as_u64().unwrap_or(1).clamp(1, u32::MAX.into());
     let channel = |channel: usize| {
-        let of = |part: &Value, figure: &str| part[figure][channel][0][0].as_f64().unwrap_or_default();
-        let average =
-            |value: &dyn Fn(&Value) -> f64| parts.clone().map(|it| value(it) * count(it) / total).sum::<f64>();
-        let mean = average(&|part| of(part, "mean"));
-        let variance = average(&|part| of(part, "std").powi(2) + (of(part, "mean") - mean).powi(2));
-        let min = parts.clone().map(|part| of(part, "min")).fold(1.0, f64::min);
-        [min, parts.clone().map(|part| of(part, "max")).fold(0.0, f64::max), mean, variance.sqrt()]
+        let of = move |part: &Value, figure| part[figure][channel][0][0].as_f64().unwrap_or_default();
+        pooled(parts.iter().map(move |part| (["min", "max", "mean", "std"].map(|it| of(part, it)), count(part))))
     };
-    let channels = [0, 1, 2].map(channel);
-    let [min, max, mean, std] = [0, 1, 2, 3].map(|figure| channels.map(|it| [[it[figure]]]));
-    json!({"min": min, "max": max, "mean": mean, "std": std, "count": [total as usize]})
+    channels_json(&Vec::from_iter((0..channels.len()).map(channel)), parts.iter().map(|part| count(part)).sum())
+}
+
+/// A picture feature's statistics in a dataset. v2.1 has them only for each episode, so there they are pooled.
+pub(crate) fn stored_channels(root: &Path, name: &str) -> Result<Value> {
+    if root.join(STATS).exists() {
+        return Ok(durable::read_json::<Value>(&root.join(STATS))?[name].clone());
+    }
+    let episodes: Vec<Value> = catalogue::json_lines(&root.join("meta/episodes_stats.jsonl"))?;
+    Ok(pool_channels(episodes.iter().map(|episode| &episode["stats"][name])))
 }

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 
 use crate::durable::{self, FolderLock};
 use crate::error::Result;
-use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VERSION, VIDEO_PATH, file_path};
+use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VERSION, VIDEO_PATH, file_path, rate};
 use crate::provenance::{SIDECAR, provenance_path};
-use crate::stats::Stats;
+use crate::stats::{Stats, pool_channels, stored_channels};
 use crate::{Dataset, DatasetError, Description, Episode, Feature, Matrix, Provenance, table};
 
 const FILES_PER_CHUNK: usize = 1000;
@@ -27,7 +27,7 @@ pub struct Writer {
     frames: usize,
     tasks: Vec<Arc<str>>,
     stats: BTreeMap<String, Stats>,
-    /// Those of pictures, which are taken over from the dataset that they were copied from.
+    /// Those of pictures. Copied ones bring those of their dataset along.
     pub(crate) picture_stats: BTreeMap<String, Value>,
     /// The chunk and file number of each video file that has been copied in.
     videos: BTreeMap<(String, PathBuf), (usize, usize)>,
@@ -62,6 +62,12 @@ impl Writer {
     /// Adds an episode, and returns once it is on the disk. After an error, drop the writer and open it again.
     pub fn append(&mut self, episode: &Episode) -> Result<()> {
         let matrices = self.numbers_of(episode)?;
+        let has = |name: &String| {
+            episode.frames.column_by_name(name).is_some() || episode.clips.iter().any(|(other, _)| other == name)
+        };
+        if let Some((name, _)) = self.description.features.iter().find(|(name, it)| it.is_visual() && !has(name)) {
+            return Err(DatasetError::unsuitable(&self.root, format!("the new episode lacks its pictures `{name}`")));
+        }
         let (index, length) = (self.provenance.len(), episode.frame_count());
         let (chunk, file) = (index / FILES_PER_CHUNK, index % FILES_PER_CHUNK);
         let task_indices = self.register_tasks(episode)?;
@@ -106,6 +112,10 @@ impl Writer {
             durable::write_json(&provenance_path(&self.root, index), provenance)?;
         }
         self.count(episode, matrices);
+        for (name, added) in &episode.picture_stats {
+            let pooled = pool_channels(self.picture_stats.get(name).into_iter().chain([added]));
+            self.picture_stats.insert(name.clone(), pooled);
+        }
         let mut stats = self.picture_stats.clone();
         stats.extend(self.stats.iter().map(|(name, stats)| (name.clone(), stats.to_json())));
         durable::write_json(&self.root.join(STATS), &stats)?;
@@ -116,7 +126,11 @@ impl Writer {
     fn copy_clips(&mut self, episode: &Episode, number: (usize, usize)) -> Result<Vec<(String, ArrayRef)>> {
         let mut columns = Vec::new();
         for (name, clip) in &episode.clips {
-            let (chunk, file) = *self.videos.entry((name.clone(), clip.file.clone())).or_insert(number);
+            let clip = clip.without_gaps(&self.description, name)?;
+            let (chunk, file) = match clip.scratch {
+                Some(_) => number,
+                None => *self.videos.entry((name.clone(), clip.file.clone())).or_insert(number),
+            };
             if (chunk, file) == number {
                 durable::copy(
                     &clip.file,
@@ -151,7 +165,11 @@ impl Writer {
             return Err(DatasetError::unsuitable(&self.root, cause));
         }
         self.tasks = dataset.catalogue.tasks.values().cloned().collect();
-        for episode in dataset.episodes(|_| true) {
+        let features = &dataset.description().features;
+        for name in features.keys().filter(|name| features[*name].is_visual() && dataset.episode_count() > 0) {
+            self.picture_stats.insert(name.clone(), stored_channels(&self.root, name)?);
+        }
+        for episode in dataset.episodes(|name| features.get(name).is_some_and(Feature::is_numeric)) {
             let episode = episode?;
             self.count(&episode, self.numbers_of(&episode)?);
         }
@@ -226,9 +244,7 @@ impl Writer {
         ];
         let info = Info {
             codebase_version: VERSION.into(),
-            fps: serde_json::Number::from_f64(fps)
-                .filter(|_| fps.fract() != 0.0)
-                .unwrap_or_else(|| (fps as u64).into()),
+            fps: rate(fps),
             video_path: features.values().any(Feature::is_video).then(|| VIDEO_PATH.into()),
             features,
             total_episodes: self.provenance.len(),

@@ -6,12 +6,14 @@ use std::path::Path;
 use burn::tensor::Device;
 use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{DatasetError, STATE, durable};
+use showhow_dataset::{DatasetError, Image, durable};
 use showhow_scenarios::Training;
 use showhow_teach::{Interface, Seed};
 
 use crate::actions::Codec;
-use crate::networks::Network;
+use crate::album::Crop;
+use crate::interface::{MAX_CAMERAS, is_consistent};
+use crate::networks::{Cameras, Network};
 use crate::scaling::Scaling;
 use crate::{Blueprint, Measurement, Weights};
 
@@ -45,13 +47,6 @@ pub struct Config {
     pub bounds: Vec<[f32; 2]>,
 }
 
-/// Whether the columns are there that the actions' meaning refers to.
-pub fn is_consistent(interface: &Interface) -> bool {
-    let state =
-        interface.inputs.first().filter(|(feature, _)| feature == STATE).map_or(0, |(_, columns)| columns.len());
-    interface.action.fits(state, interface.action_names.len())
-}
-
 impl Config {
     pub fn read(folder: &Path) -> Result<Self, DatasetError> {
         let path = folder.join(CONFIG);
@@ -75,8 +70,10 @@ impl Config {
             && fits(&config.chunks, chunk)
             && config.bounds.len() == chunk
             && config.bounds.iter().all(|[low, high]| low <= high)
-            && (interface.observation_steps, interface.action_steps)
-                == (config.settings.observation_steps, config.settings.action_steps);
+            && interface.cameras.len() <= MAX_CAMERAS
+            && interface.cameras.iter().flat_map(|(_, size)| size).all(|side| (1..=Image::MAX_SIDE).contains(side))
+            && [interface.observation_steps, interface.picture_steps, interface.action_steps]
+                == [config.settings.observation_steps, config.settings.picture_steps, config.settings.action_steps];
         if is_sound { Ok(config) } else { Err(DatasetError::damaged(&path, "its parts do not agree with each other")) }
     }
 
@@ -89,7 +86,8 @@ impl Config {
     }
 
     pub fn network(&self) -> Network {
-        Network::new(&self.settings, self.inputs.mean.len(), self.action_width(), None)
+        let cameras = Cameras::cropped(self.interface.cameras.len(), &Crop::of(&self.settings));
+        Network::new(&self.settings, self.inputs.mean.len(), self.action_width(), cameras)
     }
 }
 

@@ -1,24 +1,21 @@
 //! Training examples from datasets: for each frame, the latest observations and the chunk that follows.
 
 use std::ops::Range;
+use std::path::Path;
 
+use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use showhow_dataset::{
-    ACTION, ActionMeaning, Dataset, DatasetError, Description, ENVIRONMENT_STATE, Episode, Matrix, STATE,
-};
-use showhow_scenarios::{ActionSpace, Training};
-use showhow_teach::{Interface, Random, Seed};
+use showhow_dataset::{ACTION, Dataset, DatasetError, ENVIRONMENT_STATE, Episode, Image, Matrix, STATE};
+use showhow_scenarios::Training;
+use showhow_teach::{Interface, Monitor, Random, Seed};
 
 use crate::actions::Codec;
+use crate::album::{Album, Crop};
 use crate::checkpoint::{Config, FORMAT_VERSION};
 use crate::error::Result;
 use crate::networks::Observed;
 use crate::scaling::{Scaling, least_spread};
 use crate::{Batch, PolicyError};
-
-fn is_used(feature: &str) -> bool {
-    [STATE, ENVIRONMENT_STATE, ACTION].contains(&feature)
-}
 
 fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
@@ -44,6 +41,8 @@ pub struct Examples {
     starts: Vec<usize>,
     /// The frames of each dataset.
     by_dataset: Vec<Range<usize>>,
+    /// For each camera, one picture for each frame.
+    albums: Vec<Album>,
 }
 
 impl Examples {
@@ -84,27 +83,73 @@ impl Examples {
     }
 
     /// The examples at these frames. Before an episode's start, its first observation stands in.
-    pub fn batch(&self, frames: &[usize], steps: usize) -> Batch {
+    /// `place` moves the crop for one example, by its position in `frames`, and one camera.
+    pub fn batch(
+        &self,
+        frames: &[usize],
+        settings: &Training,
+        mut place: impl FnMut(usize, Crop) -> Crop,
+    ) -> Result<Batch> {
+        let history =
+            |frame: usize, steps| (0..steps).rev().map(move |age| frame.saturating_sub(age).max(self.starts[frame]));
         let (mut states, mut chunks) = (Vec::new(), Vec::new());
         for &frame in frames {
-            for age in (0..steps).rev() {
-                states.extend_from_slice(self.inputs.row(frame.saturating_sub(age).max(self.starts[frame])));
-            }
+            history(frame, settings.observation_steps).for_each(|seen| states.extend_from_slice(self.inputs.row(seen)));
             chunks.extend_from_slice(self.chunks.row(frame));
         }
-        Batch { observed: Observed { states, pictures: Vec::new() }, chunks }
+        let (central, mut pictures) = (Crop::of(settings), Vec::new());
+        for album in &self.albums {
+            let mut values =
+                Vec::with_capacity(frames.len() * settings.picture_steps * central.size[0] * central.size[1] * 3);
+            let mut picture = Image::filled(central.whole, [0; 3]);
+            for (at, &frame) in frames.iter().enumerate() {
+                let crop = place(at, central);
+                for seen in history(frame, settings.picture_steps) {
+                    album.read(seen, &mut picture)?;
+                    crop.append(&picture, &mut values);
+                }
+            }
+            pictures.push(values);
+        }
+        Ok(Batch { observed: Observed { states, pictures }, chunks })
+    }
+
+    /// Adds an episode's pictures to the albums, and returns a hash for each camera.
+    fn add_pictures(
+        &mut self,
+        dataset: &Dataset,
+        episode: &Episode,
+        interface: &Interface,
+        size: [usize; 2],
+    ) -> Result<Vec<[u8; 32]>> {
+        let add = |(album, (feature, _)): (&mut Album, &(String, _))| {
+            let mut digest = Sha256::new();
+            for picture in dataset.pictures(episode, feature, size)? {
+                album.add(&picture)?;
+                digest.update(picture.pixels.as_flattened());
+            }
+            Ok(digest.finalize().into())
+        };
+        self.albums.par_iter_mut().zip(&interface.cameras).map(add).collect()
     }
 }
 
-/// The standardised training and held-out examples, and the configuration that they imply.
-pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<(Config, [Examples; 2])> {
+/// The standardised training and held-out examples, and the configuration that they imply. Pictures go to the disk
+/// that holds `out`.
+pub fn prepare(
+    datasets: &[Dataset],
+    settings: &Training,
+    seed: Seed,
+    out: &Path,
+    monitor: &dyn Monitor,
+) -> Result<(Config, [Examples; 2])> {
     let first = datasets.first().ok_or_else(|| PolicyError::Refused("training needs at least one dataset".into()))?;
-    let has_targets = matches!(first.description().action_meaning(), ActionMeaning::StateTarget { .. });
-    let usual = if has_targets { ActionSpace::Relative } else { settings.action_space() };
-    let settings = &Training { actions: settings.actions.or(Some(usual)), ..settings.clone() };
-    let interface =
-        interface(first.description(), settings).map_err(|cause| DatasetError::unsuitable(first.root(), cause))?;
-    showhow_dataset::check_alike(datasets, is_used)?;
+    let (settings, interface) = &crate::interface::derive(first.description(), settings)
+        .map_err(|cause| DatasetError::unsuitable(first.root(), cause))?;
+    // Pictures may differ in size and form, since all are decoded and stretched.
+    let is_camera = |feature: &str| interface.cameras.iter().any(|(name, _)| name == feature);
+    showhow_dataset::check_alike(datasets, |feature| interface.uses(feature) && !is_camera(feature))?;
+    datasets.iter().try_for_each(|dataset| interface.check_dataset(dataset))?;
     if let Some(empty) = datasets.iter().find(|dataset| dataset.episode_count() == 0) {
         return Err(DatasetError::unsuitable(empty.root(), "has no episodes").into());
     } else if ![0, datasets.len()].contains(&settings.dataset_weights.len()) {
@@ -116,12 +161,18 @@ pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<
         (seed.named("held out").random().permutation(episodes), (episodes as f64 * settings.held_out) as usize);
     let (mut sets, mut digest) = (<[Examples; 2]>::default(), Sha256::new());
     let (mut simulated_operator, mut trained_on, mut ranks) = (false, Vec::new(), ranks.into_iter());
+    for set in &mut sets {
+        set.albums = interface.cameras.iter().map(|_| Album::beside(out)).collect::<std::result::Result<_, _>>()?;
+    }
     for dataset in datasets {
         let start = sets[0].count();
-        for (episode, rank) in dataset.episodes(is_used).zip(&mut ranks) {
+        for (episode, rank) in dataset.episodes(|feature| interface.uses(feature)).zip(&mut ranks) {
+            monitor.check()?;
             let episode = episode?;
             simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
-            sets[usize::from(rank < held_out)].add(&episode, &interface, settings);
+            let set = &mut sets[usize::from(rank < held_out)];
+            set.add(&episode, interface, settings);
+            digest.update(set.add_pictures(dataset, &episode, interface, Crop::of(settings).whole)?.as_flattened());
             trained_on.extend((rank >= held_out).then(|| fingerprint(&episode)));
         }
         let end = sets[0].count();
@@ -163,42 +214,11 @@ pub fn prepare(datasets: &[Dataset], settings: &Training, seed: Seed) -> Result<
             data,
             trained_on,
             simulated_operator,
-            interface,
+            interface: interface.clone(),
             inputs,
             chunks,
             bounds,
         },
         sets,
     ))
-}
-
-fn interface(description: &Description, settings: &Training) -> std::result::Result<Interface, String> {
-    let inputs: Vec<_> = [STATE, ENVIRONMENT_STATE]
-        .into_iter()
-        .filter_map(|name| Some((name.to_owned(), description.columns(name)?)))
-        .collect();
-    let action_names = description.columns(ACTION).ok_or("has no numeric feature `action`")?;
-    if inputs.is_empty() {
-        return Err(format!("has neither `{STATE}` nor `{ENVIRONMENT_STATE}`"));
-    }
-    let interface = Interface {
-        rate_hz: description.fps,
-        inputs,
-        action_names,
-        action: description.action_meaning(),
-        observation_steps: settings.observation_steps,
-        action_steps: settings.action_steps,
-    };
-    match interface.action {
-        ActionMeaning::Guided => {
-            Err("holds raw recordings, which have no actions; turn them into episodes with `showhow replay`".into())
-        }
-        ActionMeaning::StateTarget { .. } if settings.action_space() == ActionSpace::Delta => {
-            Err("its actions are absolute targets; learn them as `relative` or `absolute`".into())
-        }
-        _ if !crate::checkpoint::is_consistent(&interface) => {
-            Err("the declared meaning of its actions does not fit its columns".into())
-        }
-        _ => Ok(interface),
-    }
 }

@@ -1,5 +1,6 @@
 //! One gradient step, split into shards that run on separate threads.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::time::Instant;
 
@@ -9,8 +10,9 @@ use showhow_scenarios::Training;
 use showhow_teach::Seed;
 
 use crate::Weights;
+use crate::album::Crop;
 use crate::diffusion::LEVELS;
-use crate::networks::{Network, Observed};
+use crate::networks::{Cameras, Network, Observed};
 use crate::optimiser::{State, learning_rate};
 
 /// Standardised examples.
@@ -22,20 +24,23 @@ pub struct Batch {
 }
 
 /// The seconds that a step with these settings takes here: the best of a few on blank examples, with inputs and actions
-/// of these widths.
-pub fn time_step(settings: &Training, [inputs, actions]: [usize; 2], device: &Device) -> f64 {
-    let mut learner = Learner::new(Network::new(settings, inputs, actions, None), settings.clone(), Seed(0), device);
-    let blank = |examples: Range<usize>| Batch {
-        observed: Observed {
-            states: vec![0.0; examples.len() * settings.observation_steps * inputs],
-            pictures: Vec::new(),
-        },
-        chunks: vec![0.0; examples.len() * settings.horizon * actions],
+/// of these widths and so many cameras.
+pub fn time_step(settings: &Training, [inputs, actions]: [usize; 2], cameras: usize, device: &Device) -> f64 {
+    let cameras = Cameras::cropped(cameras, &Crop::of(settings));
+    let mut learner = Learner::new(Network::new(settings, inputs, actions, cameras), settings.clone(), Seed(0), device);
+    let pixels = settings.picture_steps * cameras.size[0] * cameras.size[1];
+    let blank = |examples: Range<usize>| {
+        let states = vec![0.0; examples.len() * settings.observation_steps * inputs];
+        let pictures = vec![vec![0.0; examples.len() * pixels * 3]; cameras.count];
+        Ok::<_, Infallible>(Batch {
+            observed: Observed { states, pictures },
+            chunks: vec![0.0; examples.len() * settings.horizon * actions],
+        })
     };
     let (mut best, started) = (f64::INFINITY, Instant::now());
     while learner.step < 2 || started.elapsed().as_secs_f64() < 0.1 {
         let before = Instant::now();
-        learner.step(blank);
+        let Ok(_loss) = learner.step(blank);
         best = best.min(before.elapsed().as_secs_f64());
     }
     best
@@ -66,18 +71,18 @@ impl Learner {
     /// Takes a step and returns its loss. `load` gives the examples with these numbers, counted through all steps.
     ///
     /// The shards and the order of their sum are fixed by the settings, so the threads do not change the result.
-    pub fn step(&mut self, load: impl Fn(Range<usize>) -> Batch + Sync) -> f32 {
+    pub fn step<E: Send>(&mut self, load: impl Fn(Range<usize>) -> Result<Batch, E> + Sync) -> Result<f32, E> {
         let Training { batch, steps, learning_rate: peak, .. } = self.settings;
         let (shards, first) = (self.settings.shards.min(batch), self.step * batch);
         let shard = |shard: usize| {
             let examples = first + shard * batch / shards..first + (shard + 1) * batch / shards;
-            self.gradients(load(examples.clone()), examples)
+            Ok(self.gradients(load(examples.clone())?, examples))
         };
         let (losses, gradients): (Vec<f32>, Vec<Weights>) =
-            (0..shards).into_par_iter().with_max_len(1).map(shard).unzip();
+            (0..shards).into_par_iter().with_max_len(1).map(shard).collect::<Result<_, E>>()?;
         self.state.update(&gradients, learning_rate(peak, self.step, steps), self.step);
         self.step += 1;
-        losses.iter().sum()
+        Ok(losses.iter().sum())
     }
 
     /// These examples' share of the batch's mean squared error, and its gradients.

@@ -1,11 +1,13 @@
 //! Diffusion policies on burn: the networks, their training, checkpoints and sampling.
 
 mod actions;
+mod album;
 mod checkpoint;
 mod device;
 mod diffusion;
 mod error;
 mod examples;
+mod interface;
 mod learner;
 pub mod networks;
 mod ops;

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use showhow_dataset::{DatasetError, Episode};
+use showhow_dataset::{DatasetError, Episode, Image};
 use showhow_teach::{Chunk, ChunkPredictor, Interface, Query, TeachError};
 
+use crate::album::Crop;
 use crate::checkpoint::{self, Config, WEIGHTS};
 use crate::examples::fingerprint;
 use crate::networks::{Network, Observed};
@@ -53,6 +54,23 @@ impl Policy {
     pub fn simulated_operator(&self) -> bool {
         self.config.simulated_operator
     }
+
+    /// For each camera, the middle of the queries' pictures.
+    fn crops(&self, queries: &[Query]) -> Result<Vec<Vec<f32>>, TeachError> {
+        let (Interface { cameras, picture_steps, .. }, crop) = (self.interface(), Crop::of(&self.config.settings));
+        let is_whole = |it: &Image| !it.pixels.is_empty() && it.pixels.len() == it.size[0] * it.size[1];
+        let is_sound = |pictures: &Vec<Image>| pictures.len() == *picture_steps && pictures.iter().all(is_whole);
+        if !queries.iter().all(|query| query.pictures.len() == cameras.len() && query.pictures.iter().all(is_sound)) {
+            let cause = format!("the policy needs {picture_steps} pictures from each of {} cameras", cameras.len());
+            return Err(TeachError::Refused(cause));
+        }
+        let of_camera = |camera: usize| {
+            let (pictures, mut values) = (queries.iter().flat_map(|query| &query.pictures[camera]), Vec::new());
+            pictures.for_each(|picture| crop.append(&picture.clone().resized(crop.whole), &mut values));
+            values
+        };
+        Ok((0..cameras.len()).map(of_camera).collect())
+    }
 }
 
 impl ChunkPredictor for Policy {
@@ -78,7 +96,7 @@ impl ChunkPredictor for Policy {
         let mut learned = self.network.sample(
             &self.weights,
             settings,
-            Observed { states, pictures: Vec::new() },
+            Observed { states, pictures: self.crops(queries)? },
             bounds,
             &mut randoms,
         );

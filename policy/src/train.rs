@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use showhow_dataset::durable::{self, FolderLock};
 use showhow_dataset::{Dataset, DatasetError};
 use showhow_scenarios::Training;
-use showhow_teach::{Monitor, Seed, TeachError};
+use showhow_teach::{Interface, Monitor, Seed, TeachError};
 
 use crate::checkpoint::{self, CONFIG, Config, Progress, TRAINING, WEIGHTS};
 use crate::error::Result;
@@ -47,6 +47,8 @@ pub struct Trained {
     pub resumed_from: usize,
     /// Learned numbers.
     pub parameters: usize,
+    /// The features that the policy observes.
+    pub inputs: Vec<String>,
     /// Frames trained on.
     pub frames: usize,
     /// Frames held out.
@@ -69,8 +71,8 @@ pub fn train(
 ) -> Result<Trained> {
     settings.validate().map_err(PolicyError::Refused)?;
     let device = device.open()?;
-    let (config, [examples, held_out]) = examples::prepare(datasets, settings, seed)?;
-    let network = config.network();
+    let (config, [examples, held_out]) = examples::prepare(datasets, settings, seed, out, monitor)?;
+    let (network, settings) = (config.network(), &config.settings);
     let parameters = network.blueprint.parameter_count();
     if parameters > MAX_PARAMETERS {
         return Err(PolicyError::Refused(format!(
@@ -85,7 +87,7 @@ pub fn train(
         (learner.state.0, Progress { step: learner.step, history }) =
             checkpoint::read(&out.join(TRAINING), &learner.network.blueprint, PREFIXES, &device)?;
     } else {
-        history.push(measure(&learner, &config, &held_out, None));
+        history.push(measure(&learner, &config, &held_out, None)?);
     }
     let (resumed_from, mut saved_at) = (learner.step, Instant::now());
     monitor.resume(resumed_from);
@@ -93,10 +95,10 @@ pub fn train(
     let (draw, kept_steps) = (seed.named("examples"), settings.checkpoint_steps());
     while learner.step < settings.steps && !monitor.interrupted() {
         let loss = learner.step(|numbers| {
-            let frames: Vec<usize> =
-                numbers.map(|number| examples.draw(&settings.dataset_weights, &mut draw.at(number).random())).collect();
-            examples.batch(&frames, settings.observation_steps)
-        });
+            let mut randoms = Vec::from_iter(numbers.map(|number| draw.at(number).random()));
+            let frames = Vec::from_iter(randoms.iter_mut().map(|it| examples.draw(&settings.dataset_weights, it)));
+            examples.batch(&frames, settings, |at, crop| crop.moved(&mut randoms[at]))
+        })?;
         if !loss.is_finite() {
             return Err(PolicyError::Refused(format!(
                 "training diverged at step {}; lower the learning rate",
@@ -104,7 +106,7 @@ pub fn train(
             )));
         }
         if (1..=MEASUREMENTS).any(|part| learner.step == settings.steps * part / MEASUREMENTS) {
-            history.push(measure(&learner, &config, &held_out, Some(loss)));
+            history.push(measure(&learner, &config, &held_out, Some(loss))?);
         }
         if kept_steps[1..].contains(&learner.step) {
             let (path, progress) = (out.join(checkpoint::earlier_weights(learner.step)), progress(&learner, &history));
@@ -122,11 +124,13 @@ pub fn train(
     if learner.step < settings.steps {
         return Err(TeachError::Interrupted.into());
     }
+    let Interface { inputs, cameras, .. } = &config.interface;
     let (frames, held_out_frames) = (examples.count(), held_out.count());
     Ok(Trained {
         steps: learner.step,
         resumed_from,
         parameters,
+        inputs: inputs.iter().map(|(feature, _)| feature).chain(cameras.iter().map(|(it, _)| it)).cloned().collect(),
         frames,
         held_out_frames,
         simulated_operator: config.simulated_operator,
@@ -167,7 +171,7 @@ fn save(learner: &Learner, history: &[Measurement], out: &Path) -> Result<()> {
     Ok(checkpoint::write(&out.join(TRAINING), blueprint, &sets, &progress)?)
 }
 
-fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option<f32>) -> Measurement {
+fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option<f32>) -> Result<Measurement> {
     let (network, weights, settings) = (&learner.network, learner.averaged(), &config.settings);
     let frames: Vec<usize> = (0..held_out.count()).step_by(held_out.count().div_ceil(MEASURED_FRAMES).max(1)).collect();
     let executed = settings.action_steps * config.action_width();
@@ -176,7 +180,7 @@ fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option
         let sampled = network.sample(
             weights,
             settings,
-            held_out.batch(frames, settings.observation_steps).observed,
+            held_out.batch(frames, settings, |_, central| central)?.observed,
             &config.bounds,
             &mut randoms,
         );
@@ -184,12 +188,12 @@ fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option
             .chunks_exact(config.bounds.len())
             .zip(frames)
             .flat_map(|(chunk, &frame)| chunk[..executed].iter().zip(held_out.chunks.row(frame)));
-        pairs.map(|(sampled, shown)| (sampled - shown).powi(2)).sum::<f32>()
+        Ok(pairs.map(|(sampled, shown)| (sampled - shown).powi(2)).sum::<f32>())
     };
-    let total: f32 = frames.par_chunks(64).map(squared_error).collect::<Vec<_>>().iter().sum();
-    Measurement {
+    let total: f32 = frames.par_chunks(64).map(squared_error).collect::<Result<Vec<_>>>()?.iter().sum();
+    Ok(Measurement {
         step: learner.step,
         loss,
         held_out_error: (!frames.is_empty()).then(|| (total / (frames.len() * executed) as f32).sqrt()),
-    }
+    })
 }

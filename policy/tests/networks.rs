@@ -1,9 +1,9 @@
 //! Whole networks: every parameter learns, and a GPU back end agrees with the CPU.
 
 use safetensors::SafeTensors;
-use showhow_policy::networks::{Cameras, Network, Observed, Trunk};
+use showhow_policy::networks::{Cameras, Network, Observed};
 use showhow_policy::{Batch, Device, Learner, Weights};
-use showhow_scenarios::{Denoiser, Training};
+use showhow_scenarios::{Denoiser, Training, Trunk};
 use showhow_teach::Seed;
 
 const EXAMPLES: usize = 3;
@@ -18,16 +18,17 @@ fn networks() -> [(Training, Network, usize); 4] {
     ];
     kinds.map(|(denoiser, trunk)| {
         let widths = if denoiser == Denoiser::Mlp { vec![40; 2] } else { vec![16, 24, 40] };
-        let settings = Training { denoiser, widths, batch: EXAMPLES, steps: 30, ..Training::default() };
-        let network = Network::new(&settings, 5, 7, trunk.map(|trunk| Cameras { count: 1, size: PICTURE, trunk }));
-        (settings, network, usize::from(trunk.is_some()))
+        let (encoder, count) = (trunk.unwrap_or(Trunk::Compact), usize::from(trunk.is_some()));
+        let settings = Training { denoiser, encoder, widths, batch: EXAMPLES, steps: 30, ..Training::default() };
+        let network = Network::new(&settings, 5, 7, Cameras { count, size: PICTURE });
+        (settings, network, count)
     })
 }
 
 fn batch(examples: usize, cameras: usize) -> Batch {
     let mut random = Seed(1).random();
     let mut draw = |count: usize| (0..examples * count).map(|_| random.normal() as f32).collect::<Vec<_>>();
-    let pictures = (0..cameras).map(|_| draw(2 * PICTURE[0] * PICTURE[1] * 3)).collect();
+    let pictures = (0..cameras).map(|_| draw(PICTURE[0] * PICTURE[1] * 3)).collect();
     Batch { observed: Observed { states: draw(2 * 5), pictures }, chunks: draw(16 * 7) }
 }
 
@@ -55,7 +56,7 @@ fn fit(network: &Network, cameras: usize, device: Device) -> Vec<(String, Vec<f3
 /// The loss of each step on one small batch.
 fn losses(settings: &Training, network: &Network, cameras: usize, device: Device, steps: usize) -> Vec<f32> {
     let mut learner = Learner::new(network.clone(), settings.clone(), Seed(0), &device.open().unwrap());
-    (0..steps).map(|_| learner.step(|examples| batch(examples.len(), cameras))).collect()
+    (0..steps).map(|_| learner.step(|examples| Ok::<_, ()>(batch(examples.len(), cameras))).unwrap()).collect()
 }
 
 fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
@@ -92,7 +93,7 @@ fn the_shards_change_only_the_rounding() {
                     chunks: chunks.repeat(count),
                 }
             };
-            (0..10).map(|_| learner.step(|examples| alike(examples.len()))).collect::<Vec<_>>()
+            (0..10).map(|_| learner.step(|examples| Ok::<_, ()>(alike(examples.len()))).unwrap()).collect::<Vec<_>>()
         });
         assert!(largest(one.iter().zip(&three).map(|(a, b)| a - b)) < 1e-4, "{one:?} {three:?}");
     }

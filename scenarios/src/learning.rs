@@ -2,7 +2,28 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::file::{choice, within};
+use crate::Filming;
+use crate::file::{choice, distinct, within};
+
+choice! {
+    /// What a policy observes besides the robot's own state.
+    Inputs {
+        /// The poses of the objects.
+        State,
+        /// Pictures, and no poses of objects.
+        Cameras,
+    }
+}
+
+choice! {
+    /// The convolutional part of an image encoder.
+    Trunk {
+        /// Three small layers, for CPUs.
+        Compact,
+        /// ResNet-18 with group normalisation.
+        Resnet18,
+    }
+}
 
 choice! {
     /// The network that removes noise.
@@ -50,6 +71,19 @@ choice! {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Training {
+    /// What it observes. Left out, it is `State`, or `Cameras` for a dataset with pictures and no poses of objects.
+    pub inputs: Option<Inputs>,
+    /// The cameras that it looks through. Empty takes all.
+    pub cameras: Vec<String>,
+    /// Each camera has an encoder of this kind.
+    pub encoder: Trunk,
+    /// The width and height that pictures are stretched to. Left out, it is that of the first camera, shrunk until its
+    /// shorter side is at most 96.
+    pub picture_size: Option<[usize; 2]>,
+    /// The share of each side that is seen: at a random place in training, and in the middle afterwards.
+    pub crop: f64,
+    /// How many of the newest observations have their pictures seen.
+    pub picture_steps: usize,
     /// The network.
     pub denoiser: Denoiser,
     /// Of each MLP block or U-Net level. Empty takes the denoiser's usual ones.
@@ -78,8 +112,10 @@ pub struct Training {
     pub learning_rate: f64,
     /// Share of the episodes that is kept out of training, to measure the error on.
     pub held_out: f64,
-    /// How many checkpoints are kept: the last, and those before it at each tenth of the steps.
+    /// How many checkpoints are kept: the last, and those before it.
     pub checkpoints: usize,
+    /// The steps between them. Left out, it is a tenth of all.
+    pub checkpoint_interval: Option<usize>,
     /// Each dataset's part in the batches, in proportion. Empty draws every frame equally often.
     pub dataset_weights: Vec<f64>,
 }
@@ -87,6 +123,12 @@ pub struct Training {
 impl Default for Training {
     fn default() -> Self {
         Self {
+            inputs: None,
+            cameras: Vec::new(),
+            encoder: Trunk::Compact,
+            picture_size: None,
+            crop: 0.92,
+            picture_steps: 1,
             denoiser: Denoiser::Mlp,
             widths: Vec::new(),
             observation_steps: 2,
@@ -102,6 +144,7 @@ impl Default for Training {
             learning_rate: 2e-3,
             held_out: 0.0,
             checkpoints: 1,
+            checkpoint_interval: None,
             dataset_weights: Vec::new(),
         }
     }
@@ -116,6 +159,12 @@ impl Training {
         self.actions.unwrap_or(ActionSpace::Delta)
     }
 
+    /// The pictures that a collection must take for it.
+    pub fn filming(&self) -> Option<Filming> {
+        let size = self.picture_size.unwrap_or(Filming::USUAL_SIZE);
+        (self.inputs == Some(Inputs::Cameras)).then_some(Filming { size, format: Default::default() })
+    }
+
     /// The widths, with the default filled in.
     pub fn layer_widths(&self) -> &[usize] {
         match self.denoiser {
@@ -127,8 +176,11 @@ impl Training {
 
     /// The steps of the checkpoints that are kept, the last first.
     pub fn checkpoint_steps(&self) -> Vec<usize> {
-        let mut steps: Vec<_> =
-            (1..=10).rev().take(self.checkpoints).map(|it| (self.steps * it).div_ceil(10)).collect();
+        let step = |back: usize| match self.checkpoint_interval {
+            Some(interval) => self.steps.saturating_sub(back * interval),
+            None => (self.steps * (10 - back)).div_ceil(10),
+        };
+        let mut steps = Vec::from_iter((0..self.checkpoints.min(10)).map(step).filter(|&step| step > 0));
         steps.dedup();
         steps
     }
@@ -144,6 +196,10 @@ impl Training {
     /// Fails on a setting outside its range.
     pub fn validate(&self) -> Result<(), String> {
         within("`observation_steps`", self.observation_steps, 1..=16)?;
+        within("`picture_steps`", self.picture_steps, 1..=self.observation_steps)?;
+        within("`crop`", self.crop, 0.5..=1.0)?;
+        self.picture_size.map_or(Ok(()), Filming::check_size)?;
+        distinct("camera", &self.cameras)?;
         within("`horizon`", self.horizon, 1..=256)?;
         within("`action_steps`", self.action_steps, 1..=self.horizon)?;
         within("`sampling_steps`", self.sampling_steps, 1..=Self::NOISE_LEVELS)?;
@@ -153,6 +209,7 @@ impl Training {
         within("`learning_rate`", self.learning_rate, 1e-8..=0.1)?;
         within("`held_out`", self.held_out, 0.0..=0.5)?;
         within("`checkpoints`", self.checkpoints, 1..=10)?;
+        within("`checkpoint_interval`", self.checkpoint_interval.unwrap_or(1), 1..=100_000_000)?;
         self.dataset_weights.iter().try_for_each(|&weight| within("a dataset's weight", weight, 1e-6..=1e6))?;
         let widths = self.layer_widths();
         within("the number of `widths`", widths.len(), 1..=12)?;

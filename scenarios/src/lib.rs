@@ -1,6 +1,7 @@
 //! Descriptions of scenes, tasks, operators and studies, as TOML files. The built-in ones are embedded.
 
 pub mod arm;
+mod camera;
 mod file;
 mod learning;
 pub mod mapping;
@@ -15,14 +16,15 @@ mod task;
 mod urdf;
 mod validate;
 
+pub use camera::{Camera, Cameras, Filming, PictureFormat, WristCamera};
 pub use file::{Described, FileError};
-pub use learning::{ActionSpace, Denoiser, Prediction, Sampler, Training};
+pub use learning::{ActionSpace, Denoiser, Inputs, Prediction, Sampler, Training, Trunk};
 pub use mesh::{LengthUnit, Mesh, MeshSource, read_gltf};
 pub use operator::{Modality, Noise, OperatorProfile, ReplayMethod};
 pub use quality::{Curation, Measure, Score, Trim};
 pub use rotation::RotationForm;
 pub use scenario::{Arm, Scenario, Variation};
-pub use scene::{Body, Camera, Geometry, Joint, JointKind, SceneState, Shape, placement};
+pub use scene::{Body, Geometry, Joint, JointKind, SceneState, Shape, placement};
 pub use study::{
     Amount, Condition, Contrasts, Finding, Grid, Origin, Source, Study, Supply, Swept, Variant, apportion,
 };

@@ -16,6 +16,27 @@ choice! {
         Vr,
         /// With a six-axis rate controller.
         Spacemouse,
+        /// A person drags the simulated arm and feels no force. A replay follows.
+        Mouse,
+        /// A person steps the target with keys.
+        Keyboard,
+    }
+}
+
+impl Modality {
+    /// Whether the arm is moved by hand, so that a replay has to find the actions.
+    pub fn is_guided(self) -> bool {
+        matches!(self, Self::Kinesthetic | Self::Mouse)
+    }
+
+    /// Fails for those of which there is no simulated operator.
+    pub fn check_simulated(self) -> Result<(), String> {
+        match self {
+            Self::Kinesthetic | Self::Vr | Self::Spacemouse => Ok(()),
+            Self::Mouse | Self::Keyboard => {
+                Err(format!("only a person can use the modality `{self}`; run `showhow collect --operator human`"))
+            }
+        }
     }
 }
 

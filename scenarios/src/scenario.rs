@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use showhow_robot::{ArmModel, Gains, Joints, SafetyLimits, Setup};
 
 use crate::urdf::Urdf;
-use crate::{Body, Camera, Check, Described, Geometry, Stage, Step};
+use crate::{Body, Camera, Cameras, Check, Described, Geometry, Stage, Step};
 
 /// The arm's part of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,6 +72,9 @@ pub struct Scenario {
     /// The view in pictures and animations.
     #[serde(default)]
     pub view: Camera,
+    /// Those of a camera policy.
+    #[serde(default)]
+    pub cameras: Cameras,
     /// Parents come before their children.
     #[serde(default, rename = "body")]
     pub bodies: Vec<Body>,
@@ -127,6 +130,11 @@ impl Scenario {
     /// The most actions that an attempt may take.
     pub fn step_limit(&self) -> usize {
         (self.time_limit * f64::from(self.rate_hz)).round() as usize
+    }
+
+    /// The same, with at least this many seconds for an attempt.
+    pub fn allowing(&self, seconds: f64) -> Self {
+        Self { time_limit: self.time_limit.max(seconds), ..self.clone() }
     }
 
     /// The simulated robot's settings for this scenario.

@@ -1,4 +1,4 @@
-//! Bodies, their shapes and joints, and cameras.
+//! Bodies, their shapes and their joints.
 
 use nalgebra::{UnitQuaternion, Vector3};
 use serde::{Deserialize, Serialize};
@@ -148,24 +148,6 @@ impl Body {
     /// In the parent's frame, or else the base frame.
     pub fn pose(&self) -> Pose {
         placement(self.position, self.rotation_deg)
-    }
-}
-
-/// A pinhole camera in the base frame, with z up.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Camera {
-    /// Where it stands.
-    pub position: Vector3<f64>,
-    /// The point in the middle of the picture.
-    pub look_at: Vector3<f64>,
-    /// Vertical field of view.
-    pub fov_deg: f64,
-}
-
-impl Default for Camera {
-    fn default() -> Self {
-        Self { position: Vector3::new(1.1, -1.1, 0.75), look_at: Vector3::new(0.3, 0.0, 0.35), fov_deg: 40.0 }
     }
 }
 

@@ -44,14 +44,9 @@ impl Scenario {
         distinct("observed body", &self.observe)?;
         distinct("varied body", self.variations.iter().flat_map(|variation| &variation.bodies))?;
         at("[arm]", arm(&self.arm))?;
-        at(
-            "[view]",
-            placed(&self.view.position, &self.view.look_at).and(within("`fov_deg`", self.view.fov_deg, 5.0..=150.0)),
-        )?;
-        ensure(
-            (self.view.position - self.view.look_at).xy().norm() > 1e-3,
-            "[view]: the camera must not look straight down",
-        )?;
+        at("[view]", self.view.validate())?;
+        at("[cameras.external]", self.cameras.external.map_or(Ok(()), |camera| camera.validate()))?;
+        at("[cameras.wrist]", self.cameras.wrist.on(&Default::default()).validate())?;
 
         for (index, body) in self.bodies.iter().enumerate() {
             at(format_args!("body `{}`", body.name), self.body(body, &self.bodies[..index]))?;

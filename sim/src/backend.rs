@@ -1,11 +1,16 @@
 //! The simulator behind the `Robot`, `Workcell` and `Backend` seams.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
-use showhow_robot::{ArmModel, Command, Joints, Pose, Robot, RobotError, RobotState, Setup};
+use nalgebra::Vector3;
+use showhow_render::Renderer;
+use showhow_robot::{ArmModel, Command, Delta, Joints, Pose, Robot, RobotError, RobotState, Setup};
 use showhow_scenarios::{OperatorProfile, Scenario};
-use showhow_teach::{Backend, InitialState, ObjectState, Operator, Progress, Random, Rig, Seed, TeachError, Workcell};
+use showhow_teach::{
+    Backend, Cameras, InitialState, ObjectState, Operator, Progress, Random, Rig, Seed, TeachError, Workcell,
+};
 
+use crate::hand::GuidingHand;
 use crate::operator::SimulatedOperator;
 use crate::robot::Attempt;
 use crate::world::Solids;
@@ -18,6 +23,7 @@ pub(crate) struct Blueprint {
     pub setup: Setup,
     pub solids: Solids,
     pub wrist_sensor: bool,
+    pub renderer: OnceLock<Arc<Renderer>>,
 }
 
 impl Blueprint {
@@ -34,7 +40,8 @@ impl Simulator {
     /// Splits the scenario's meshes into convex pieces, which can take seconds.
     pub fn new(scenario: Scenario) -> Result<Self, TeachError> {
         let solids = Solids::new(&scenario).map_err(TeachError::Refused)?;
-        Ok(Self(Arc::new(Blueprint { setup: scenario.setup(), scenario, solids, wrist_sensor: false })))
+        let (setup, renderer) = (scenario.setup(), OnceLock::new());
+        Ok(Self(Arc::new(Blueprint { setup, scenario, solids, wrist_sensor: false, renderer })))
     }
 
     /// Fits or removes a force and torque sensor between flange and hand.
@@ -81,7 +88,11 @@ impl Backend for Simulator {
         profile: &OperatorProfile,
     ) -> Result<(Rig, Box<dyn Operator>), TeachError> {
         let (rig, handle) = self.rig_with_handle(seed, system_noise);
-        Ok((rig, Box::new(SimulatedOperator { handle, profile: profile.clone() })))
+        Ok((rig, handle.operator(profile)))
+    }
+
+    fn cameras(&self) -> &dyn Cameras {
+        self
     }
 }
 
@@ -100,6 +111,26 @@ impl Handle {
     /// The ground truth after the last command.
     pub fn scene(&self) -> Snapshot {
         self.attempt().scene.clone()
+    }
+
+    /// For each part of the arm and each body that it touches, the middle of the contact and the force on the body.
+    pub fn contacts(&self) -> Vec<[Vector3<f64>; 2]> {
+        self.attempt().world.contacts()
+    }
+
+    /// A simulated operator at this rig.
+    pub fn operator(&self, profile: &OperatorProfile) -> Box<dyn Operator> {
+        Box::new(SimulatedOperator { handle: self.clone(), profile: profile.clone() })
+    }
+
+    /// Takes hold of the arm with a hand like that of `profile`, which moves at `velocity` until it is told otherwise.
+    pub fn guide(&self, profile: &OperatorProfile, measured: &Pose, velocity: Delta) {
+        self.attempt().hand.get_or_insert_with(|| GuidingHand::new(profile, *measured)).velocity = velocity;
+    }
+
+    /// The work that the hand did since the last reset, J.
+    pub fn hand_work(&self) -> f64 {
+        self.attempt().hand.as_ref().map_or(0.0, |hand| hand.work)
     }
 }
 

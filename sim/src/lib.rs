@@ -1,6 +1,7 @@
 //! A simulated Panda on rapier, its workcell, and a simulated operator.
 
 mod backend;
+mod cameras;
 mod check;
 mod hand;
 mod judge;

@@ -16,7 +16,7 @@ use crate::{Snapshot, World};
 /// One attempt's state. Each reset makes a new one, so that no episode depends on the one before.
 pub(crate) struct Attempt {
     blueprint: Arc<Blueprint>,
-    world: World,
+    pub world: World,
     controller: Controller,
     sensors: WrenchSensors,
     steps: usize,

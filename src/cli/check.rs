@@ -59,7 +59,7 @@ impl Arguments {
             .flat_map_iter(|scene| renderers.iter().map(|it| it.illustrate(scene, &scenario.view, PICTURE)))
             .collect();
         let [shapes, animation] = ["shapes.png", "demonstration.gif"].map(|name| self.out.join(name));
-        durable::write(&shapes, &Image::sheet(&pictures, 4).png()?)?;
+        durable::write(&shapes, &Image::sheet(&pictures, 4).png())?;
         durable::write(&animation, &film)?;
 
         let rows = inspection.findings.iter().map(|it| {
@@ -86,7 +86,7 @@ impl Arguments {
 fn demonstrate(simulator: &Simulator, state: &InitialState) -> Result<(usize, Vec<u8>)> {
     let (mut rig, mut operator) = simulator.staffed_rig(state.own_seed(), 0.0, &OperatorProfile::load("expert")?)?;
     let attempt =
-        run_episode(&mut rig, simulator.scenario(), state, &mut *operator.demonstrate(Modality::Vr, state.seed))?;
+        run_episode(&mut rig, simulator.scenario(), state, &mut *operator.demonstrate(Modality::Vr, state.seed)?)?;
     Ok((
         attempt.outcome.stages,
         animate(

@@ -4,18 +4,38 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
-use showhow::scenarios::{Described, Modality, Noise, OperatorProfile, ReplayMethod, Scenario};
-use showhow::teach::{Collection, Seed, Summary};
+use showhow::scenarios::{Described, Filming, Modality, Noise, OperatorProfile, ReplayMethod, Scenario};
+use showhow::teach::{Backend, Collection, Seed, Summary};
+use showhow::viewer::{self, Device, LiveSimulator};
 
-use super::progress::Bar;
+use super::progress::{Bar, is_interrupted};
+use super::render::Pictures;
 use super::{Output, RobotChoice, choice, count, operator_note, table};
 
 /// Who demonstrates.
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum OperatorChoice {
     /// A model of a person; see --profile
-    #[default]
     Simulated,
+    /// You, in a window, with the modality mouse or keyboard
+    Human,
+}
+
+/// The flags of a verb that may record pictures.
+#[derive(clap::Args)]
+pub struct CameraFlags {
+    /// Store what the wrist camera and the external camera see
+    #[arg(long)]
+    cameras: bool,
+    #[command(flatten)]
+    pictures: Pictures,
+}
+
+impl CameraFlags {
+    pub fn filming(&self) -> Result<Option<Filming>> {
+        ensure!(self.cameras || !self.pictures.are_given(), "--picture-size and --picture-format need --cameras");
+        Ok(self.cameras.then(|| self.pictures.filming()))
+    }
 }
 
 #[derive(clap::Args)]
@@ -34,9 +54,9 @@ pub struct Arguments {
     /// The arm
     #[arg(long, value_enum, default_value_t)]
     robot: RobotChoice,
-    /// Who demonstrates
-    #[arg(long, value_enum, default_value_t)]
-    operator: OperatorChoice,
+    /// Who demonstrates [default: simulated, or human for mouse and keyboard]
+    #[arg(long, value_enum)]
+    operator: Option<OperatorChoice>,
     /// The simulated operator: expert, novice, or a TOML file
     #[arg(long, default_value = "expert")]
     profile: String,
@@ -55,28 +75,42 @@ pub struct Arguments {
     /// Decides the initial states and all noise
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    cameras: CameraFlags,
 }
 
 impl Arguments {
+    pub fn opens_window(&self) -> bool {
+        self.operator.map_or(self.modality.check_simulated().is_err(), |it| it == OperatorChoice::Human)
+    }
+
     pub fn run(self) -> Result<Output> {
         ensure!(
-            (self.replay.is_none() && !self.wrist_sensor) || self.modality == Modality::Kinesthetic,
-            "--replay and --wrist-sensor apply only to --modality kinesthetic"
+            (self.replay.is_none() && !self.wrist_sensor) || self.modality.is_guided(),
+            "--replay and --wrist-sensor apply only to --modality kinesthetic and mouse"
         );
         let noise = Noise { system: self.system_noise, action: self.action_noise };
         noise.validate().map_err(|cause| anyhow!(cause))?;
         let backend = self.robot.connect(Scenario::load(&self.scenario)?, self.wrist_sensor)?;
-        let operator = match self.operator {
-            OperatorChoice::Simulated => OperatorProfile::load(&self.profile)?,
-        };
         let collection = Collection {
             modality: self.modality,
-            operator,
+            operator: (!self.opens_window()).then(|| OperatorProfile::load(&self.profile)).transpose()?,
             replay: self.replay.unwrap_or_default().into(),
             noise,
+            pictures: self.cameras.filming()?,
             seed: Seed(self.seed),
         };
-        let summary = collection.run(&backend, self.episodes, &self.out, &Bar::new("collect", self.episodes))?;
+        let collect = |backend: &dyn Backend| {
+            collection.run(backend, self.episodes, &self.out, &Bar::new("collect", self.episodes))
+        };
+        let summary = if self.opens_window() {
+            let device = Device::built_in(self.modality)?;
+            viewer::open(Some(backend.scenario()), is_interrupted, |screen| {
+                collect(&LiveSimulator::new(backend.clone(), screen).with_person(device, self.episodes))
+            })??
+        } else {
+            collect(&backend)?
+        };
         Ok(describe(&summary, &self.out))
     }
 }

@@ -8,11 +8,13 @@ pub mod eval;
 pub mod metrics;
 pub mod mix;
 pub mod progress;
+pub mod render;
 pub mod replay;
 pub mod search;
 mod shares;
 pub mod study;
 pub mod train;
+pub mod view;
 
 use std::str::FromStr;
 
@@ -21,7 +23,7 @@ use comfy_table::{Table, presets};
 use serde_json::{Value, json};
 use showhow::dataset::Dataset;
 use showhow::policy::Device;
-use showhow::scenarios::Scenario;
+use showhow::scenarios::{Filming, Scenario};
 use showhow::sim::Simulator;
 use showhow::study::{Forecast, Watch};
 use strum::VariantNames;
@@ -109,6 +111,22 @@ fn table(
 /// Parses a whole number from 1 to `most`.
 pub fn count(most: u64) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=most)
+}
+
+/// Parses WIDTHxHEIGHT, or one side of a square.
+fn picture_size(text: &str) -> anyhow::Result<[usize; 2]> {
+    let (width, height) = text.split_once(['x', 'X']).unwrap_or((text, text));
+    let size = width.parse().ok().zip(height.parse().ok()).map(<[usize; 2]>::from);
+    let size = size.ok_or_else(|| anyhow::anyhow!("give WIDTHxHEIGHT, such as 128x96"))?;
+    Filming::check_size(size).map(|()| size).map_err(anyhow::Error::msg)
+}
+
+/// The scenario that a dataset was collected in.
+fn stored_scenario(dataset: &Dataset) -> anyhow::Result<Scenario> {
+    let stored = dataset.description().sidecar.as_ref().map(|it| &it.scenario).filter(|it| !it.is_null());
+    let unknown = "it does not say which scenario it is from, as a dataset from `showhow collect` does";
+    let scenario = stored.ok_or(unknown.into()).and_then(Scenario::from_stored);
+    scenario.map_err(|cause| anyhow::anyhow!("{}: {cause}", dataset.root().display()))
 }
 
 /// Parses one of an enum's names, which the help and the errors list.

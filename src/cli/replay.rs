@@ -2,18 +2,19 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use showhow::dataset::Dataset;
-use showhow::scenarios::{ReplayMethod, Scenario};
+use showhow::scenarios::ReplayMethod;
 use showhow::teach::replay::Replay;
 use showhow::teach::{Collection, replay_dataset};
 
+use super::collect::CameraFlags;
 use super::progress::Bar;
-use super::{Output, RobotChoice, choice, count};
+use super::{Output, RobotChoice, choice, count, stored_scenario};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A kinesthetic dataset
+    /// A kinesthetic or mouse dataset
     dataset: PathBuf,
     /// How the recordings become actions
     #[arg(long, value_parser = choice::<ReplayMethod>(), default_value_t)]
@@ -33,6 +34,8 @@ pub struct Arguments {
     /// For `iterative`: the force that bounds its correction, in newtons
     #[arg(long, default_value_t = Replay::from(ReplayMethod::Iterative).force_limit)]
     force_limit: f64,
+    #[command(flatten)]
+    cameras: CameraFlags,
 }
 
 impl Arguments {
@@ -41,25 +44,21 @@ impl Arguments {
         ensure!((1.0..=70.0).contains(&self.force_limit), "--force-limit must be from 1 to 70");
         let inner = self.dataset.join(Collection::RECORDINGS);
         let recordings = Dataset::open(if inner.exists() { &inner } else { &self.dataset })?;
-        let stored = recordings
-            .description()
-            .sidecar
-            .as_ref()
-            .map(|sidecar| &sidecar.scenario)
-            .filter(|scenario| !scenario.is_null());
-        let scenario = stored
-            .ok_or("it holds no kinesthetic recordings with their scenario".into())
-            .and_then(Scenario::from_stored);
-        let backend =
-            self.robot.connect(scenario.map_err(|cause| anyhow!("{}: {cause}", self.dataset.display()))?, false)?;
+        let backend = self.robot.connect(stored_scenario(&recordings)?, false)?;
         let replay = Replay {
             method: self.method,
             lambda: self.lambda,
             max_passes: self.max_passes,
             force_limit: self.force_limit,
         };
-        let summary =
-            replay_dataset(&backend, &recordings, &replay, &self.out, &Bar::new("replay", recordings.episode_count()))?;
+        let summary = replay_dataset(
+            &backend,
+            &recordings,
+            &replay,
+            self.cameras.filming()?,
+            &self.out,
+            &Bar::new("replay", recordings.episode_count()),
+        )?;
         Ok(super::collect::describe(&summary, &self.out))
     }
 }

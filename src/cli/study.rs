@@ -14,7 +14,7 @@ use super::{LongRun, Output, operator_note, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// quick, paper, scaling, operators, curation, noise, or a TOML file
+    /// quick, paper, paper-vision, cameras, scaling, operators, curation, noise, or a TOML file
     #[arg(default_value = "quick")]
     study: String,
     /// The folder for its datasets, checkpoints and report

@@ -6,16 +6,35 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use showhow::dataset::Share;
 use showhow::policy::{Device, train};
-use showhow::scenarios::{ActionSpace, Denoiser, Prediction, Sampler, Training};
+use showhow::scenarios::{ActionSpace, Denoiser, Inputs, Prediction, Sampler, Training, Trunk};
 use showhow::teach::Seed;
 
 use super::progress::Bar;
-use super::{Output, choice, operator_note, shares, table};
+use super::{Output, choice, operator_note, picture_size, shares, table};
 
 /// The flags of a policy and its training.
 #[derive(clap::Args)]
 #[command(next_help_heading = "The policy")]
 pub struct Settings {
+    /// What it observes besides the robot's state [default: state, or cameras for a dataset with pictures and no poses
+    /// of objects]
+    #[arg(long, value_parser = choice::<Inputs>())]
+    inputs: Option<Inputs>,
+    /// The cameras that it looks through, such as wrist [default: all]
+    #[arg(long, value_delimiter = ',')]
+    cameras: Vec<String>,
+    /// The network that each camera's pictures go through
+    #[arg(long, value_parser = choice::<Trunk>(), default_value_t = Training::default().encoder)]
+    encoder: Trunk,
+    /// The WIDTHxHEIGHT that pictures are stretched to [default: their own, shrunk until the shorter side is 96]
+    #[arg(long, value_parser = picture_size)]
+    picture_size: Option<[usize; 2]>,
+    /// The share of each side that is seen, at a random place in training
+    #[arg(long, default_value_t = Training::default().crop)]
+    crop: f64,
+    /// How many of the newest observations have their pictures seen
+    #[arg(long, default_value_t = Training::default().picture_steps)]
+    picture_steps: usize,
     /// The network
     #[arg(long, value_parser = choice::<Denoiser>(), default_value_t = Training::default().denoiser)]
     denoiser: Denoiser,
@@ -61,6 +80,12 @@ pub struct Settings {
 impl From<Settings> for Training {
     fn from(flags: Settings) -> Self {
         Self {
+            inputs: flags.inputs,
+            cameras: flags.cameras,
+            encoder: flags.encoder,
+            picture_size: flags.picture_size,
+            crop: flags.crop,
+            picture_steps: flags.picture_steps,
             denoiser: flags.denoiser,
             widths: flags.widths,
             actions: flags.actions,
@@ -125,6 +150,7 @@ impl Arguments {
                 "{} parameters; {} frames trained on and {} held out.",
                 trained.parameters, trained.frames, trained.held_out_frames
             ),
+            format!("It observes {}.", trained.inputs.join(", ")),
             operator_note(trained.simulated_operator),
             format!("Checkpoint: {}", self.out.display()),
         ];

@@ -8,7 +8,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use showhow_analysis::metrics::curation;
 use showhow_dataset::{ACTION, Dataset, ENVIRONMENT_STATE, STATE};
-use showhow_scenarios::{Amount, Origin, ReplayMethod};
+use showhow_scenarios::{Amount, Filming, Origin, ReplayMethod, Training};
 use showhow_teach::{Backend, Collection, Monitor, Summary};
 
 use super::Job;
@@ -22,7 +22,12 @@ const LEAST_GROWTH: usize = 4;
 pub struct Pools(BTreeMap<PathBuf, (Dataset, String)>);
 
 impl Pools {
-    pub fn open<'a>(origins: impl IntoIterator<Item = &'a Origin>) -> Result<Self> {
+    /// `policies` are all that may learn from them.
+    pub fn open<'a>(
+        origins: impl IntoIterator<Item = &'a Origin>,
+        policies: impl IntoIterator<Item = &'a Training>,
+    ) -> Result<Self> {
+        let needs_pictures = policies.into_iter().any(|it| it.filming().is_some());
         let mut pools = BTreeMap::new();
         for origin in origins {
             let Origin::Pool(path) = origin else { continue };
@@ -31,8 +36,15 @@ impl Pools {
             }
             let (dataset, mut hasher, features) =
                 (Dataset::open(path)?, Sha256::new(), [STATE, ENVIRONMENT_STATE, ACTION]);
-            for episode in dataset.episodes(|feature| features.contains(&feature)) {
+            let mut cameras = dataset.description().cameras();
+            cameras.retain(|_| needs_pictures || !dataset.description().features.contains_key(ENVIRONMENT_STATE));
+            for episode in dataset.episodes(|it| features.contains(&it) || cameras.iter().any(|(name, _)| name == it)) {
                 let episode = episode?;
+                for (feature, size) in &cameras {
+                    hasher.update(json!([feature, size]).to_string());
+                    let pictures = dataset.pictures(&episode, feature, Filming::USUAL_SIZE)?;
+                    pictures.iter().for_each(|picture| hasher.update(picture.pixels.as_flattened()));
+                }
                 hasher.update(
                     json!([episode.frame_count(), episode.provenance.as_ref().map(|it| it.effort)]).to_string(),
                 );
@@ -83,8 +95,9 @@ impl Job<'_> {
     pub(super) fn wells<'a>(&self, out: &Path, pools: &'a Pools) -> Vec<Well<'a>> {
         let well = |origin: &Origin| match origin.clone() {
             Origin::Collected { modality, operator, replay, noise } => {
+                let (operator, pictures) = (Some(*operator), self.variant.policy.filming());
                 let collection =
-                    Collection { modality, operator: *operator, replay: replay.into(), noise, seed: self.seed };
+                    Collection { modality, operator, replay: replay.into(), noise, pictures, seed: self.seed };
                 let cell = Cell::new(out, "collect", json!([self.simulator.scenario(), collection.origin()]));
                 Well::Collected(cell, collection.into())
             }

@@ -6,9 +6,9 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::Serialize;
 use showhow_dataset::{Dataset, ENVIRONMENT_STATE, STATE};
-use showhow_scenarios::{Amount, Described, Modality, OperatorProfile, Training};
+use showhow_scenarios::{Amount, Described, Filming, Modality, OperatorProfile, Scenario, Training};
 use showhow_sim::Simulator;
-use showhow_teach::{Backend, InitialState, Seed, features, run_episode};
+use showhow_teach::{Backend, Cameras, InitialState, Seed, features, run_episode};
 
 use super::data::Well;
 use super::{Job, Workshop};
@@ -29,7 +29,8 @@ pub struct Forecast {
 
 impl std::fmt::Display for Forecast {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (unit, size) = if self.seconds[1] > 3.0 * 3600.0 { ("hours", 3600.0) } else { ("minutes", 60.0) };
+        let larger = [("days", 86_400.0), ("hours", 3600.0)].into_iter().find(|(_, size)| self.seconds[1] > 3.0 * size);
+        let (unit, size) = larger.unwrap_or(("minutes", 60.0));
         let [least, most] = self.seconds.map(|seconds| seconds / size);
         write!(
             out,
@@ -52,8 +53,10 @@ struct Pace {
     episode: f64,
     /// Of one core for each simulated second.
     cost: f64,
-    /// Numbers in an observation.
-    inputs: usize,
+    /// Numbers in the robot's state, and in that of the objects.
+    inputs: [usize; 2],
+    /// Of one core, to draw a simulated second's pictures.
+    filming: f64,
 }
 
 impl Pace {
@@ -61,11 +64,20 @@ impl Pace {
         let (scenario, state, started) =
             (simulator.scenario(), InitialState::demonstration(Seed(0), 0), Instant::now());
         let (mut rig, mut operator) = simulator.staffed_rig(state.seed, 0.0, &OperatorProfile::load("expert")?)?;
-        let attempt = run_episode(&mut rig, scenario, &state, &mut *operator.demonstrate(Modality::Vr, state.seed))?;
+        let attempt = run_episode(&mut rig, scenario, &state, &mut *operator.demonstrate(Modality::Vr, state.seed)?)?;
         let inputs =
             [STATE, ENVIRONMENT_STATE].map(|it| features::values(it, scenario, &attempt.last).map_or(0, |it| it.len()));
         let episode = attempt.seconds().max(1.0);
-        Ok(Self { episode, cost: started.elapsed().as_secs_f64() / episode, inputs: inputs.iter().sum() })
+        let cost = started.elapsed().as_secs_f64() / episode;
+        let mut filming = f64::INFINITY;
+        for seen in [attempt.observations().next().unwrap_or(&attempt.last), &attempt.last] {
+            let started = Instant::now();
+            for name in Scenario::CAMERAS {
+                simulator.picture(name, seen, Filming::USUAL_SIZE)?.png();
+            }
+            filming = filming.min(started.elapsed().as_secs_f64() * f64::from(scenario.rate_hz));
+        }
+        Ok(Self { episode, cost, inputs, filming })
     }
 }
 
@@ -82,16 +94,22 @@ impl Workshop<'_> {
                 paces.insert(&scenario.name, Pace::of(job.simulator)?);
             }
             let pace = paces[&scenario.name];
-            let shape = format!("{:?}", (pace.inputs, Training { steps: 0, ..settings.clone() }));
+            let (inputs, cameras, filming) = match settings.filming() {
+                Some(_) if settings.cameras.is_empty() => (pace.inputs[0], Scenario::CAMERAS.len(), pace.filming),
+                Some(_) => (pace.inputs[0], settings.cameras.len(), pace.filming),
+                None => (pace.inputs.iter().sum(), 0, 0.0),
+            };
+            let shape = format!("{:?}", (inputs, Training { steps: 0, ..settings.clone() }));
             let step = *step_times
                 .entry(shape)
-                .or_insert_with(|| showhow_policy::time_step(settings, [pace.inputs, 7], &device));
+                .or_insert_with(|| showhow_policy::time_step(settings, [inputs, 7], cameras, &device));
             let busy = settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64;
             training += settings.steps as f64 * step * busy;
 
             let failing = (1.0 - FAILING) * pace.episode + FAILING * scenario.time_limit;
-            trials[0] += (job.trials + self.probes) as f64 * pace.episode * pace.cost;
-            trials[1] += (job.trials + 5 * self.probes) as f64 * failing * pace.cost;
+            let cost = pace.cost + filming * settings.picture_steps as f64 / settings.action_steps as f64;
+            trials[0] += (job.trials + self.probes) as f64 * pace.episode * cost;
+            trials[1] += (job.trials + 5 * self.probes) as f64 * failing * cost;
 
             let mut end = 0.0;
             for (well, supply) in job.wells(self.out, &self.pools).into_iter().zip(&job.variant.supplies) {
@@ -101,7 +119,7 @@ impl Workshop<'_> {
                     Amount::Episodes(count) => count as f64,
                     Amount::Seconds(seconds) => seconds / each,
                 };
-                let (most, _) = collections.entry(cell).or_insert((end, each * pace.cost));
+                let (most, _) = collections.entry(cell).or_insert((end, each * pace.cost + pace.episode * filming));
                 *most = end.max(*most);
             }
         }

@@ -66,8 +66,9 @@ impl<'a> Run<'a> {
             Ok(Plan { entry: entry.clone(), simulator, variants })
         };
         let plans = study.scenarios.iter().map(plan).collect::<Result<Vec<_>>>()?;
-        let supplies = plans.iter().flat_map(|plan| &plan.variants).flat_map(|variant| &variant.supplies);
-        let pools = Pools::open(supplies.map(|supply| &supply.origin))?;
+        let variants = || plans.iter().flat_map(|plan| &plan.variants);
+        let origins = variants().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
+        let pools = Pools::open(origins, variants().map(|variant| &variant.policy))?;
         device.open()?;
         Ok(Self { study, seed, plans, workshop: Workshop { out, device, probes: study.probes, pools } })
     }

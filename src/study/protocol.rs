@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use showhow_scenarios::{ActionSpace, Denoiser, Modality, Noise, Origin, Prediction, ReplayMethod, Study, Variant};
+use showhow_scenarios::{
+    ActionSpace, Denoiser, Modality, Noise, Origin, Prediction, ReplayMethod, Study, Trunk, Variant,
+};
 
 /// The distinct values, joined by "or". `None` if there are none.
 fn any_of<T: Ord + ToString>(values: impl IntoIterator<Item = T>) -> Option<String> {
@@ -11,6 +13,7 @@ fn any_of<T: Ord + ToString>(values: impl IntoIterator<Item = T>) -> Option<Stri
 
 pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
     let policies = || variants.iter().map(|variant| &variant.policy);
+    let seeing = || policies().filter(|it| it.filming().is_some());
     let origins = || variants.iter().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
     let other_replay = |origin: &Origin| match *origin {
         Origin::Collected { modality: Modality::Kinesthetic, replay, .. } if replay != ReplayMethod::Compensated => {
@@ -25,7 +28,13 @@ pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
             .any(|it| matches!(it, Origin::Collected { .. }))
             .then(|| "A simulated operator stands in for a person.".into()),
         Some("A simulated Panda stands in for a real one.".to_owned()),
-        Some("The policy sees the objects' poses, where the paper's sees two cameras.".into()),
+        policies()
+            .any(|it| it.filming().is_none())
+            .then(|| "A policy sees the objects' poses, where the paper's sees two cameras.".into()),
+        seeing().any(|it| it.cameras.len() == 1).then(|| "A policy sees one camera, against two.".into()),
+        seeing()
+            .any(|it| it.encoder != Trunk::Resnet18)
+            .then(|| "Pictures go through a compact CNN, against a ResNet.".into()),
         any_of(variants.iter().filter_map(|it| it.episodes()).filter(|&count| count != 100))
             .map(|counts| format!("Conditions have {counts} demonstrations, against 100.")),
         variants
@@ -44,8 +53,11 @@ pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
             .map(|spaces| format!("Actions are learned as {spaces} targets, against per-step deltas.")),
         any_of(chunks.map(|(horizon, executed)| format!("{executed} of {horizon}")))
             .map(|chunks| format!("It executes {chunks} predicted actions, against 8 of 16.")),
-        any_of(policies().map(|it| it.steps)).map(|steps| format!("Training takes {steps} steps, against 800,000.")),
+        any_of(policies().map(|it| it.steps).filter(|&steps| steps != 800_000))
+            .map(|steps| format!("Training takes {steps} steps, against 800,000.")),
         (study.probes == 0).then(|| "The last checkpoint is evaluated, against the best of five probed ones.".into()),
+        (study.probes > 0 && policies().any(|it| it.checkpoint_interval != Some(10_000)))
+            .then(|| "The probed checkpoints are not 10,000 steps apart.".into()),
         (study.trials != 20).then(|| format!("Each policy gets {} trials, against 20.", study.trials)),
         (study.replicates > 1).then(|| format!("Each condition has {} replicates, against one.", study.replicates)),
     ]

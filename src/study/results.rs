@@ -88,7 +88,12 @@ impl Run<'_> {
         let (first, states) = (&done[0].data.datasets[0], trial_states(jobs[0].seed, jobs[0].trials));
         let blind = Cell::new(self.workshop.out, "blind", json!(self.workshop.cells(&jobs[0])[1].id));
         let blind = blind.result(|| Ok(replay_blind(&plan.simulator, first, &states, monitor, TrialResult::from)?))?;
-        let scenes = first.episodes(|_| true).next().transpose()?.as_ref().and_then(features::scene_states);
+        let scenes = first
+            .episodes(|it| [STATE, features::JOINTS, features::SCENE].contains(&it))
+            .next()
+            .transpose()?
+            .as_ref()
+            .and_then(features::scene_states);
         let scenes = scenes.filter(|scenes| scenes[0].bodies.len() == scenario.bodies.len());
         Ok(ScenarioResult {
             entry: plan.entry.clone(),

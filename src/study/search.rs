@@ -97,7 +97,12 @@ impl Search<'_> {
         let count = (1..sources).fold(1, |count: usize, at| count.saturating_mul(self.parts + at) / at);
         ensure!(count <= MAX_MIXES, "{count} mixes are past the limit of {MAX_MIXES}; use fewer parts or sources");
         self.policy.validate().map_err(anyhow::Error::msg)?;
-        let workshop = Workshop { out: self.out, device: self.device, probes: 0, pools: Pools::open(&self.sources)? };
+        let workshop = Workshop {
+            out: self.out,
+            device: self.device,
+            probes: 0,
+            pools: Pools::open(&self.sources, [&self.policy])?,
+        };
         let capacities =
             self.sources.iter().map(|it| workshop.pools.capacity(it, self.budget)).collect::<Result<Vec<_>>>()?;
         let feasible = |shares: Vec<f64>| {

@@ -198,7 +198,8 @@ pub fn convert(source: &Dataset, mapping: &Mapping, out: &Path, monitor: &dyn Mo
     let state = Reader::new(source.description(), &mapping.state, STATE).map_err(refuse)?;
     let action = Reader::new(source.description(), &mapping.action, ACTION).map_err(refuse)?;
     let period = if mapping.action.kind == Some(ActionKind::Velocity) { source.description().fps.recip() } else { 1.0 };
-    let mut draft = Draft::begin(out, describe(source, mapping, &state).map_err(refuse)?, source)?;
+    let mut draft =
+        Draft::begin(out, describe(source, mapping, &state).map_err(refuse)?, std::slice::from_ref(source))?;
     for (number, episode) in source.episodes(|_| true).enumerate() {
         monitor.check()?;
         let mut episode = episode?;

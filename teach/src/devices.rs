@@ -43,6 +43,27 @@ impl VrMapping {
     }
 }
 
+/// Moves a target in steps, each from the last target and not from the measured pose: friction would swallow small
+/// steps, and the arm would droop.
+#[derive(Clone, Debug)]
+pub struct Stepper {
+    limits: SafetyLimits,
+    target: Option<Pose>,
+}
+
+impl Stepper {
+    /// The target stays within these limits, so that it cannot run away from a blocked arm.
+    pub fn new(limits: SafetyLimits) -> Self {
+        Self { limits, target: None }
+    }
+
+    /// The target after one more step.
+    pub fn step(&mut self, step: &Delta, measured: &Pose) -> Pose {
+        let moved = pose::displace(&self.target.unwrap_or(*measured), step);
+        *self.target.insert(self.limits.restrain(&moved, measured))
+    }
+}
+
 /// One sample of a SpaceMouse.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SpaceMouseReading {
@@ -56,8 +77,7 @@ pub struct SpaceMouseReading {
 #[derive(Clone, Debug)]
 pub struct SpaceMouseMapping {
     period: f64,
-    limits: SafetyLimits,
-    target: Option<Pose>,
+    stepper: Stepper,
 }
 
 impl SpaceMouseMapping {
@@ -68,7 +88,7 @@ impl SpaceMouseMapping {
 
     /// For one command every `period` seconds.
     pub fn new(period: f64, limits: SafetyLimits) -> Self {
-        Self { period, limits, target: None }
+        Self { period, stepper: Stepper::new(limits) }
     }
 
     /// Converts between the device's axes and the base's, in either direction.
@@ -77,14 +97,12 @@ impl SpaceMouseMapping {
         pose::join(swap(pose::linear(vector)), swap(pose::angular(vector)))
     }
 
-    /// Steps from the last target, not the measured pose: friction would swallow small steps, and the arm would droop.
+    /// At rest the last target holds.
     pub fn command(&mut self, reading: &SpaceMouseReading, measured: &Pose) -> Command {
         let live =
             |axis: f64| axis.signum() * (axis.abs().min(1.0) - Self::DEAD_ZONE).max(0.0) / (1.0 - Self::DEAD_ZONE);
         let step: Delta = Self::swap_axes(&reading.axes.map(live)).component_mul(&Self::FULL_RATE) * self.period;
-        let target = self.limits.restrain(&pose::displace(&self.target.unwrap_or(*measured), &step), measured);
-        self.target = Some(target);
-        Command::target(target, reading.gripper)
+        Command::target(self.stepper.step(&step, measured), reading.gripper)
     }
 }
 

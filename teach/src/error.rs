@@ -18,6 +18,9 @@ pub enum TeachError {
     /// The monitor asked to stop.
     #[error("interrupted; finished work is kept, and the same command goes on from there")]
     Interrupted,
+    /// The person at the rig chose to stop.
+    #[error("stopped; finished work is kept, and the same command goes on from there")]
+    Stopped,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, TeachError>;

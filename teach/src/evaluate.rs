@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use showhow_dataset::{ACTION, Dataset, DatasetError, STATE};
 use showhow_robot::pose;
 
+use crate::cameras::camera_of;
 use crate::error::Result;
 use crate::predictor::stored_command;
 use crate::{
@@ -38,7 +39,11 @@ pub fn evaluate<T: Send>(
     keep: impl Fn(Trial) -> T + Sync,
 ) -> Result<Vec<T>> {
     let group = |states| Ok(run_group(backend, policy, states, monitor)?.into_iter().map(&keep).collect::<Vec<T>>());
-    Ok(states.par_chunks(GROUP).with_max_len(1).map(group).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    let groups: Result<Vec<_>> = match backend.is_exclusive() {
+        true => states.chunks(1).map(group).collect(),
+        false => states.par_chunks(GROUP).with_max_len(1).map(group).collect(),
+    };
+    Ok(groups?.into_iter().flatten().collect())
 }
 
 /// The floor that a policy must beat: each trial sends the targets of one demonstration, without looking.
@@ -89,7 +94,7 @@ fn run_group(
         .zip(states)
         .map(|(rig, state)| Episode::start(rig, scenario, state))
         .collect::<Result<Vec<_>>>()?;
-    interface.check_fit(scenario, episodes[0].observe())?;
+    interface.check_fit(scenario, backend.cameras(), episodes[0].observe())?;
 
     let is_running = |episode: &Episode| !episode.is_over() && !episode.outcome().success;
     let query = |episode: &Episode, state: &InitialState| {
@@ -100,8 +105,13 @@ fn run_group(
             })
             .flatten()
             .collect();
-        let step = episode.observe().step;
-        Query { step, inputs, seed: state.own_seed().named("policy").at(step) }
+        let pictures = |(feature, size): &(String, [usize; 2])| {
+            let name = camera_of(feature, backend.cameras()).expect("the policy fits");
+            let picture = |age| backend.cameras().picture(&name, episode.observed(age), *size);
+            (0..interface.picture_steps).rev().map(picture).collect()
+        };
+        let (step, pictures) = (episode.observe().step, interface.cameras.iter().map(pictures).collect::<Result<_>>()?);
+        Ok(Query { step, inputs, pictures, seed: state.own_seed().named("policy").at(step) })
     };
     loop {
         monitor.check()?;
@@ -109,11 +119,8 @@ fn run_group(
             .iter_mut()
             .zip(states)
             .filter(|(it, _)| is_running(it))
-            .map(|(it, state)| {
-                let query = query(it, state);
-                (it, query)
-            })
-            .unzip();
+            .map(|(it, state)| query(it, state).map(|query| (it, query)))
+            .collect::<Result<_>>()?;
         if running.is_empty() {
             return Ok(episodes
                 .into_iter()

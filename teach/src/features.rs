@@ -14,6 +14,10 @@ use crate::{Frame, Observation, Trajectory};
 pub const JOINTS: &str = "joint_positions";
 /// The wrist sensor's wrench, in recordings made with one.
 pub const WRIST_WRENCH: &str = "wrist_wrench";
+/// The arm's estimate of the wrench that the tool exerts.
+pub const WRENCH_ESTIMATE: &str = "wrench_estimate";
+/// How many stages of the task have been reached.
+pub const STAGE: &str = "stage";
 /// Every body's position and quaternion.
 pub const SCENE: &str = "scene_state";
 /// The column of the state that holds the fingers' opening.
@@ -105,9 +109,9 @@ fn add_observed(columns: &mut Columns, feature: &str, scenario: &Scenario, obser
             robot.joints.as_slice(),
         ),
         WRIST_WRENCH => columns.add("", &WRENCH, robot.wrist_wrench?.as_slice()),
-        "wrench_estimate" => columns.add("", &WRENCH, robot.wrench.as_slice()),
+        WRENCH_ESTIMATE => columns.add("", &WRENCH, robot.wrench.as_slice()),
         "measured_time" => columns.add("", &[("time", "s")], &[robot.time]),
-        "stage" => columns.add("", &[("stages_reached", "1")], &[observation.progress.stages as f64]),
+        STAGE => columns.add("", &[("stages_reached", "1")], &[observation.progress.stages as f64]),
         _ => return None,
     }
     (!columns.values.is_empty()).then_some(())
@@ -138,7 +142,7 @@ fn stored(scenario: &Scenario, frame: &Frame, labelled: bool) -> Vec<(&'static s
         columns.add("", &GRIP, &[command.gripper.value()]);
         (feature, columns)
     });
-    [STATE, ENVIRONMENT_STATE, JOINTS, "wrench_estimate", "measured_time", "stage", SCENE]
+    [STATE, ENVIRONMENT_STATE, JOINTS, WRENCH_ESTIMATE, "measured_time", STAGE, SCENE]
         .into_iter()
         .chain((frame.applied.motion == Motion::Guide).then_some(WRIST_WRENCH))
         .filter_map(|feature| Some((feature, observed(feature, scenario, &frame.observation, labelled)?)))
@@ -187,30 +191,40 @@ pub fn to_stored(scenario: &Scenario, trajectory: &Trajectory, provenance: Optio
     )
 }
 
-/// The scene at each frame of a stored episode, if it holds that.
-pub fn scene_states(episode: &dataset::Episode) -> Option<Vec<SceneState>> {
-    let (state, joints, scene) =
-        (episode.matrix(STATE)?, episode.matrix(JOINTS).filter(|it| it.width == 7)?, episode.matrix(SCENE)?);
+/// A scene from its stored numbers.
+fn scene_from(joints: &[f32], gripper_width: f32, bodies: &[[f32; 7]]) -> SceneState {
     let body = |&[x, y, z, i, j, k, w]: &[f32; 7]| {
         Pose::from_parts(
             Vector3::new(x, y, z).cast().into(),
             UnitQuaternion::new_normalize(Quaternion::new(w, i, j, k).cast()),
         )
     };
-    let frame = |at| {
-        let (joints, gripper_width) = (
-            Joints::from_iterator(joints.row(at).iter().map(|&angle| angle.into())),
-            (*state.row(at).get(WIDTH_COLUMN)?).into(),
-        );
-        Some(SceneState { joints, gripper_width, bodies: scene.row(at).as_chunks().0.iter().map(body).collect() })
-    };
+    let joints = Joints::from_iterator(joints.iter().map(|&angle| angle.into()));
+    SceneState { joints, gripper_width: gripper_width.into(), bodies: bodies.iter().map(body).collect() }
+}
+
+/// The arm at each frame of a stored episode, if it holds that, with the bodies if it holds them too.
+pub fn arm_states(episode: &dataset::Episode) -> Option<Vec<SceneState>> {
+    let (state, joints) = (episode.matrix(STATE)?, episode.matrix(JOINTS).filter(|it| it.width == 7)?);
+    let scene = episode.matrix(SCENE).unwrap_or_default();
+    let frame = |at| Some(scene_from(joints.row(at), *state.row(at).get(WIDTH_COLUMN)?, scene.row(at).as_chunks().0));
     (0..episode.frame_count()).map(frame).collect()
 }
 
+/// The whole scene at each frame of a stored episode, if it holds that.
+pub fn scene_states(episode: &dataset::Episode) -> Option<Vec<SceneState>> {
+    arm_states(episode).filter(|states| states.iter().all(|state| !state.bodies.is_empty()))
+}
+
 impl Observation {
-    /// The scene at this step, where the workcell can see it.
+    /// The scene at this step, where the workcell can see it. It is rounded as a dataset rounds it, so that a picture
+    /// drawn from a dataset is the one that was taken.
     pub fn scene_state(&self) -> Option<SceneState> {
-        let bodies = self.objects.as_ref()?.iter().map(|object| object.pose).collect();
-        Some(SceneState { joints: self.robot.joints, gripper_width: self.robot.gripper_width, bodies })
+        let stored = |Pose { translation, rotation }: Pose| {
+            [translation.x, translation.y, translation.z, rotation.i, rotation.j, rotation.k, rotation.w]
+                .map(|it| it as f32)
+        };
+        let bodies = Vec::from_iter(self.objects.as_ref()?.iter().map(|object| stored(object.pose)));
+        Some(scene_from(self.robot.joints.cast().as_slice(), self.robot.gripper_width as f32, &bodies))
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows which backend it has.
 
+mod cameras;
 mod collect;
 mod convert;
 mod devices;
@@ -11,21 +12,23 @@ mod evaluate;
 pub mod features;
 mod initial_state;
 mod monitor;
+mod ordered;
 mod predictor;
 pub mod replay;
 mod seed;
 mod source;
 mod workcell;
 
+pub use cameras::{Cameras, SceneCameras, render_dataset};
 pub use collect::{Collection, Summary, replay_dataset};
 pub use convert::convert;
-pub use devices::{SpaceMouseMapping, SpaceMouseReading, VrMapping, VrReading};
+pub use devices::{SpaceMouseMapping, SpaceMouseReading, Stepper, VrMapping, VrReading};
 pub use episode::{Episode, Frame, Observation, Trajectory, run_episode};
 pub use error::TeachError;
 pub use evaluate::{GROUP as TRIAL_GROUP, Trial, evaluate, replay_blind, trial_states};
 pub use initial_state::{InitialState, StateSet};
 pub use monitor::{Monitor, Unwatched};
-pub use predictor::{Anchor, Chunk, ChunkPredictor, Interface, Query};
+pub use predictor::{Anchor, Blindfolded, Chunk, ChunkPredictor, Interface, Query, stored_command};
 pub use seed::{Random, Seed};
 pub use source::{ActionSource, Script};
-pub use workcell::{Backend, ObjectState, Operator, Progress, Rig, Workcell};
+pub use workcell::{Backend, ObjectState, Operator, Progress, Rig, Verdict, Workcell};

@@ -1,12 +1,13 @@
 //! Policies that give chunks of actions, and how a chunk becomes commands.
 
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, Matrix};
+use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, Image, Matrix};
 use showhow_robot::{Command, Gripper, Pose, pose};
 use showhow_scenarios::Scenario;
 
+use crate::cameras::camera_of;
 use crate::error::Result;
-use crate::{Observation, Seed, TeachError, features};
+use crate::{Cameras, Observation, Seed, TeachError, features};
 
 /// What a policy takes and gives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -15,24 +16,37 @@ pub struct Interface {
     pub rate_hz: f64,
     /// Each input feature, with the names of its columns.
     pub inputs: Vec<(String, Vec<String>)>,
+    /// Each camera's feature, with the width and height of the pictures that it learned from.
+    pub cameras: Vec<(String, [usize; 2])>,
     /// The names of the action's columns.
     pub action_names: Vec<String>,
     /// What they mean.
     pub action: ActionMeaning,
     /// Observations in a query.
     pub observation_steps: usize,
+    /// How many of the newest come with their pictures.
+    pub picture_steps: usize,
     /// Actions of a chunk that are executed before the next query.
     pub action_steps: usize,
 }
 
 impl Interface {
+    /// Whether the policy learns from this feature.
+    pub fn uses(&self, feature: &str) -> bool {
+        feature == ACTION
+            || self.inputs.iter().any(|(name, _)| name == feature)
+            || self.cameras.iter().any(|(name, _)| name == feature)
+    }
+
     /// Fails, naming the difference, unless the dataset's frames are like those that the policy learned from.
     pub fn check_dataset(&self, dataset: &Dataset) -> Result<()> {
         let (description, action) = (dataset.description(), (ACTION.to_owned(), self.action_names.clone()));
         let differs =
             |(feature, columns): &&(String, Vec<String>)| description.columns(feature).as_ref() != Some(columns);
-        let cause = match self.inputs.iter().chain([&action]).find(differs) {
-            Some((feature, _)) => format!("`{feature}` is missing or has other columns"),
+        let is_unseen = |(feature, _): &&(String, _)| !description.cameras().iter().any(|(name, _)| name == feature);
+        let missing = self.inputs.iter().chain([&action]).find(differs).map(|(feature, _)| feature);
+        let cause = match missing.or(self.cameras.iter().find(is_unseen).map(|(feature, _)| feature)) {
+            Some(feature) => format!("`{feature}` is missing or has other columns"),
             None if description.fps != self.rate_hz => {
                 format!("it has {} frames a second, against {}", description.fps, self.rate_hz)
             }
@@ -43,7 +57,7 @@ impl Interface {
     }
 
     /// Fails, naming the difference, unless the policy can drive the arm in `scenario` from observations like this.
-    pub fn check_fit(&self, scenario: &Scenario, observation: &Observation) -> Result<()> {
+    pub fn check_fit(&self, scenario: &Scenario, cameras: &dyn Cameras, observation: &Observation) -> Result<()> {
         let misfit = |(feature, columns): &(String, Vec<String>)| match features::names(feature, scenario, observation)
         {
             None => Some(format!("it needs `{feature}`, which is not given here")),
@@ -58,6 +72,8 @@ impl Interface {
             format!("it acts at {} Hz, and the scenario at {} Hz", self.rate_hz, scenario.rate_hz)
         } else if let Some(cause) = self.inputs.iter().find_map(misfit) {
             cause
+        } else if let Some((feature, _)) = self.cameras.iter().find(|(it, _)| camera_of(it, cameras).is_none()) {
+            format!("it needs `{feature}`, and the cameras here are {}", cameras.names().join(" and "))
         } else {
             return Ok(());
         };
@@ -75,6 +91,8 @@ pub struct Query {
     pub step: usize,
     /// For each observation, oldest first, the input features in the interface's order.
     pub inputs: Vec<f32>,
+    /// For each of the interface's cameras, its pictures, oldest first.
+    pub pictures: Vec<Vec<Image>>,
     /// For the policy's own randomness.
     pub seed: Seed,
 }
@@ -108,7 +126,7 @@ impl Chunk {
 }
 
 /// The command that a stored action stands for, counted from `from`. `None` if it has too few numbers.
-pub(crate) fn stored_command(from: &Pose, action: &[f32]) -> Option<Command> {
+pub fn stored_command(from: &Pose, action: &[f32]) -> Option<Command> {
     let delta = nalgebra::Vector6::from_row_slice(action.get(..6)?).cast();
     Some(Command::target(pose::displace(from, &delta), Gripper::from_value(*action.get(6)?)))
 }
@@ -119,4 +137,19 @@ pub trait ChunkPredictor: Sync {
     fn interface(&self) -> &Interface;
     /// One chunk for each query.
     fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>>;
+}
+
+/// A policy that is shown plain grey in place of its pictures, to see how much it relies on them.
+pub struct Blindfolded<'a>(pub &'a dyn ChunkPredictor);
+
+impl ChunkPredictor for Blindfolded<'_> {
+    fn interface(&self) -> &Interface {
+        self.0.interface()
+    }
+
+    fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>> {
+        let mut queries = queries.to_vec();
+        queries.iter_mut().flat_map(|query| &mut query.pictures).flatten().for_each(|it| it.pixels.fill([128; 3]));
+        self.0.predict(&queries)
+    }
 }

@@ -4,7 +4,7 @@ use showhow_robot::{Pose, Robot};
 use showhow_scenarios::{Modality, OperatorProfile, Scenario};
 
 use crate::error::Result;
-use crate::{ActionSource, InitialState, Seed};
+use crate::{ActionSource, Cameras, InitialState, Seed, TeachError, Trajectory};
 
 /// How far the task has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,12 +42,25 @@ pub struct Rig {
     pub workcell: Box<dyn Workcell>,
 }
 
+/// What becomes of an attempt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// It is stored, if it succeeded.
+    Keep,
+    /// It is tried again from the same state.
+    Redo,
+}
+
 /// Whoever gives demonstrations on a rig.
 pub trait Operator: Send {
     /// False only for a person.
     fn is_simulated(&self) -> bool;
     /// One attempt at the task.
-    fn demonstrate(&mut self, modality: Modality, seed: Seed) -> Box<dyn ActionSource>;
+    fn demonstrate(&mut self, modality: Modality, seed: Seed) -> Result<Box<dyn ActionSource>>;
+    /// Decides on that attempt, once it has ended. A person may also answer [`TeachError::Stopped`].
+    fn review(&mut self, attempt: &Trajectory) -> Result<Verdict> {
+        Ok(if attempt.outcome.success { Verdict::Keep } else { Verdict::Redo })
+    }
     /// The work that their hand did on the arm since the last reset, J.
     fn hand_work(&self) -> f64;
 }
@@ -58,7 +71,22 @@ pub trait Backend: Sync {
     fn scenario(&self) -> &Scenario;
     /// A rig whose noise comes from `seed`, disturbed as if its targets strayed by `system_noise` metres.
     fn rig(&self, seed: Seed, system_noise: f64) -> Result<Rig>;
-    /// The same, with an operator beside it.
+    /// The same, with a simulated operator beside it.
     fn staffed_rig(&self, seed: Seed, system_noise: f64, profile: &OperatorProfile)
     -> Result<(Rig, Box<dyn Operator>)>;
+    /// The same, with a person beside it.
+    fn attended_rig(&self, _seed: Seed, _system_noise: f64) -> Result<(Rig, Box<dyn Operator>)> {
+        Err(TeachError::Refused("no person can reach this backend's rigs".into()))
+    }
+    /// Those of its rigs.
+    fn cameras(&self) -> &dyn Cameras;
+    /// Whether only one of its rigs may run at a time.
+    fn is_exclusive(&self) -> bool {
+        false
+    }
+}
+
+/// How many of a backend's rigs run side by side.
+pub(crate) fn threads_for(backend: &dyn Backend) -> usize {
+    if backend.is_exclusive() { 1 } else { rayon::current_num_threads() }
 }

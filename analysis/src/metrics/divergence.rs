@@ -33,17 +33,18 @@ pub fn action_divergence(
     is_seen: impl Fn(&Episode) -> bool,
 ) -> Result<Option<Divergence>, TeachError> {
     let interface = policy.interface();
-    let wanted = |name: &str| name == ACTION || interface.inputs.iter().any(|(feature, _)| feature == name);
     let frames: usize =
         datasets.iter().flat_map(|it| (0..it.episode_count()).map(|episode| it.frame_count(episode))).sum();
     let mut errors = Vec::new();
     for dataset in datasets {
         interface.check_dataset(dataset)?;
-        for episode in dataset.episodes(wanted) {
+        for episode in dataset.episodes(|feature| interface.uses(feature)) {
             let episode = episode?;
             if !is_seen(&episode) {
                 let no_rotation = || DatasetError::unsuitable(dataset.root(), "an action's rotation is none");
-                errors.push(errors_in(&episode, frames.div_ceil(QUERIES), layout, policy)?.ok_or_else(no_rotation)?);
+                errors.push(
+                    errors_in(dataset, &episode, frames.div_ceil(QUERIES), layout, policy)?.ok_or_else(no_rotation)?,
+                );
             }
         }
     }
@@ -69,6 +70,7 @@ type FrameError = (usize, [f64; 2]);
 
 /// For every `stride`-th frame.
 fn errors_in(
+    dataset: &Dataset,
     episode: &Episode,
     stride: usize,
     layout: &Layout,
@@ -76,10 +78,14 @@ fn errors_in(
 ) -> Result<Option<Vec<FrameError>>, TeachError> {
     let (interface, length) = (policy.interface(), episode.frame_count());
     let inputs: Vec<Matrix> = interface.inputs.iter().filter_map(|(feature, _)| episode.matrix(feature)).collect();
+    let pictures = interface.cameras.par_iter().map(|(feature, size)| dataset.pictures(episode, feature, *size));
+    let pictures = pictures.collect::<Result<Vec<_>, _>>()?;
     let query = |step: usize| {
-        let seen = (0..interface.observation_steps).rev().map(|age| step.saturating_sub(age));
-        let inputs = seen.flat_map(|frame| inputs.iter().flat_map(move |input| input.row(frame))).copied().collect();
-        Query { step, inputs, seed: Seed(0).named("divergence").at(length).at(step) }
+        let seen = |steps: usize| (0..steps).rev().map(move |age| step.saturating_sub(age));
+        let rows = seen(interface.observation_steps).flat_map(|frame| inputs.iter().map(move |input| input.row(frame)));
+        let pictures = pictures.iter().map(|all| seen(interface.picture_steps).map(|at| all[at].clone()).collect());
+        let seed = Seed(0).named("divergence").at(length).at(step);
+        Query { step, inputs: rows.flatten().copied().collect(), pictures: pictures.collect(), seed }
     };
     let queries: Vec<Query> = ((stride / 2).min(length / 2)..length).step_by(stride).map(query).collect();
     let chunks =

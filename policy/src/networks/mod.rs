@@ -9,20 +9,25 @@ use burn::tensor::{Tensor, TensorData};
 pub use mlp::Mlp;
 use showhow_scenarios::{Denoiser, Training};
 pub use unet::Unet;
-pub use vision::{Encoder, Trunk};
+pub use vision::Encoder;
 
+use crate::album::Crop;
 use crate::weights::numbers;
 use crate::{Blueprint, Weights};
 
 /// The cameras that a network looks through. Each has its own encoder.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Cameras {
     /// How many.
     pub count: usize,
     /// Height and width of a picture.
     pub size: [usize; 2],
-    /// The encoders' kind.
-    pub trunk: Trunk,
+}
+
+impl Cameras {
+    pub(crate) fn cropped(count: usize, crop: &Crop) -> Self {
+        Self { count, size: [crop.size[1], crop.size[0]] }
+    }
 }
 
 /// What a batch of examples observed, standardised.
@@ -30,7 +35,7 @@ pub struct Cameras {
 pub struct Observed {
     /// `[examples, observation steps, state width]`.
     pub states: Vec<f32>,
-    /// For each camera, `[examples, observation steps, height, width, 3]`.
+    /// For each camera, `[examples, picture steps, height, width, 3]`.
     pub pictures: Vec<Vec<f32>>,
 }
 
@@ -59,28 +64,24 @@ pub struct Network {
     pub chunk: [usize; 2],
     /// Observation steps and state width.
     history: [usize; 2],
+    picture_steps: usize,
     encoders: Vec<Encoder>,
     body: Body,
 }
 
 impl Network {
     /// For observations of `state_width` numbers each, and actions of `action_width`.
-    pub fn new(settings: &Training, state_width: usize, action_width: usize, cameras: Option<Cameras>) -> Self {
+    pub fn new(settings: &Training, state_width: usize, action_width: usize, cameras: Cameras) -> Self {
         let mut blueprint = Blueprint::default();
-        let each_camera =
-            cameras.into_iter().flat_map(|cameras| std::iter::repeat_n(cameras, cameras.count)).enumerate();
-        let encoders: Vec<_> = each_camera
-            .map(|(index, it)| Encoder::new(&mut blueprint, &format!("rgb_encoder.{index}"), it.trunk, it.size))
-            .collect();
-        let (chunk, condition) = (
-            [settings.horizon, action_width],
-            settings.observation_steps * (state_width + encoders.len() * Encoder::FEATURES),
-        );
+        let encoder = |at| Encoder::new(&mut blueprint, &format!("rgb_encoder.{at}"), settings.encoder, cameras.size);
+        let (encoders, picture_steps) = (Vec::from_iter((0..cameras.count).map(encoder)), settings.picture_steps);
+        let chunk = [settings.horizon, action_width];
+        let condition = settings.observation_steps * state_width + picture_steps * cameras.count * Encoder::FEATURES;
         let body = match settings.denoiser {
             Denoiser::Mlp => Body::Mlp(Mlp::new(&mut blueprint, chunk, condition, settings.layer_widths()).into()),
             Denoiser::Unet => Body::Unet(Unet::new(&mut blueprint, chunk, condition, settings.layer_widths()).into()),
         };
-        Self { blueprint, chunk, history: [settings.observation_steps, state_width], encoders, body }
+        Self { blueprint, chunk, history: [settings.observation_steps, state_width], picture_steps, encoders, body }
     }
 
     /// [`Network::features`] as `[batch, 1, width]`.
@@ -88,23 +89,24 @@ impl Network {
         let ([steps, width], device) = (self.history, weights.device());
         let batch = states.len() / (steps * width);
         let see = |(encoder, pictures): (&Encoder, Vec<f32>)| {
-            let dims = [batch * steps, pictures.len() / (batch * steps * 3), 3];
-            encoder.forward(weights, Tensor::from_data(TensorData::new(pictures, dims), &device)).reshape([
-                batch,
-                steps,
-                Encoder::FEATURES,
-            ])
+            let count = batch * self.picture_steps;
+            let dims = [count, pictures.len() / (count * 3), 3];
+            let features = encoder.forward(weights, Tensor::from_data(TensorData::new(pictures, dims), &device));
+            features.reshape([batch, self.picture_steps, Encoder::FEATURES])
         };
         let states = Tensor::from_data(TensorData::new(states, [batch, steps, width]), &device);
-        self.encoders.iter().zip(pictures).map(see).fold(states, |all, seen| Tensor::cat(vec![all, seen], 2)).reshape([
-            batch as i32,
-            1,
-            -1,
-        ])
+        let flat = |tensor: Tensor<3>| tensor.reshape([batch as i32, 1, -1]);
+        if self.encoders.is_empty() {
+            return flat(states);
+        }
+        let older = steps - self.picture_steps;
+        let newest = [states.clone().narrow(1, older, self.picture_steps)].into_iter();
+        let newest = flat(Tensor::cat(newest.chain(self.encoders.iter().zip(pictures).map(see)).collect(), 2));
+        if older == 0 { newest } else { Tensor::cat(vec![flat(states.narrow(1, 0, older)), newest], 2) }
     }
 
-    /// The numbers of the denoiser's condition: for each example and observation step, the state and then each
-    /// camera's features.
+    /// The numbers of the denoiser's condition: for each example and observation step, the state and then, where
+    /// its pictures are seen, each camera's features.
     pub fn features(&self, weights: &Weights, observed: Observed) -> Vec<f32> {
         numbers(self.condition(weights, observed))
     }

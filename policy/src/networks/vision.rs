@@ -1,6 +1,7 @@
 //! Image encoders: a convolutional trunk, then spatial softmax. The ResNet has LeRobot's parameter names.
 
 use burn::tensor::{Tensor, TensorData, activation};
+use showhow_scenarios::Trunk;
 
 use super::layers::{Dense, Norm};
 use crate::ops::{Activation, MaxPool, Operation, Window};
@@ -9,16 +10,7 @@ use crate::{Blueprint, Weights};
 const KEYPOINTS: usize = 32;
 const CHANNELS_PER_GROUP: usize = 16;
 /// The compact trunk's layers: width, kernel and stride.
-const COMPACT: [(usize, usize, usize); 4] = [(16, 3, 2), (32, 3, 2), (32, 3, 2), (32, 3, 1)];
-
-/// The convolutional part of an encoder.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trunk {
-    /// Four layers, for CPUs.
-    Compact,
-    /// ResNet-18 with group normalisation.
-    Resnet18,
-}
+const COMPACT: [(usize, usize, usize); 3] = [(32, 4, 4), (32, 3, 2), (32, 3, 1)];
 
 /// A convolution, then group normalisation and its activation.
 #[derive(Clone, Debug)]

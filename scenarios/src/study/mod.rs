@@ -123,6 +123,8 @@ impl Described for Study {
     const BUILT_IN: &'static [(&'static str, &'static str)] = &[
         ("quick", include_str!("../../builtin/studies/quick.toml")),
         ("paper", include_str!("../../builtin/studies/paper.toml")),
+        ("paper-vision", include_str!("../../builtin/studies/paper-vision.toml")),
+        ("cameras", include_str!("../../builtin/studies/cameras.toml")),
         ("scaling", include_str!("../../builtin/studies/scaling.toml")),
         ("operators", include_str!("../../builtin/studies/operators.toml")),
         ("curation", include_str!("../../builtin/studies/curation.toml")),

@@ -104,6 +104,7 @@ impl Source {
         self.noise.validate()?;
         match (self.modality, &self.dataset) {
             (Some(modality), None) => {
+                modality.check_simulated()?;
                 let operator = OperatorProfile::load(self.operator.as_deref().unwrap_or("expert"));
                 let operator = operator.map_err(|error| error.to_string())?.into();
                 Ok(Origin::Collected { modality, operator, replay: self.replay, noise: self.noise })

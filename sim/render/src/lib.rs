@@ -1,9 +1,10 @@
 //! Pictures of a scene on the CPU, from its description and the poses of its bodies.
 
-mod image;
+mod film;
 mod raster;
 mod scene;
 mod solids;
 
-pub use image::{Image, gif};
-pub use scene::Renderer;
+pub use film::gif;
+pub use scene::{BACKGROUND, LIGHT, PALETTE, Renderer, Surface};
+pub use showhow_dataset::Image;

@@ -20,8 +20,7 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(camera: &Camera, size: [usize; 2], background: [u8; 3]) -> Self {
-        let view = Isometry3::look_at_rh(&camera.position.into(), &camera.look_at.into(), &Vector3::z()).cast();
-        let focal_length = (size[1] as f64 / 2.0 / (camera.fov_deg.to_radians() / 2.0).tan()) as f32;
+        let (view, focal_length) = (camera.pose().inverse().cast(), camera.focal_length(size[1] as f64) as f32);
         let pixels = size[0] * size[1];
         Self {
             view,

@@ -7,25 +7,30 @@ use showhow_scenarios::{Camera, Mesh, Scenario, SceneState, arm, read_gltf};
 use crate::raster::Canvas;
 use crate::{Image, solids};
 
-const BACKGROUND: [u8; 3] = [226, 231, 238];
+/// The colour where nothing is.
+pub const BACKGROUND: [u8; 3] = [226, 231, 238];
 /// From the scene toward the light, of unit length.
-const LIGHT: Vector3<f32> = Vector3::new(0.28, -0.36, 0.89);
+pub const LIGHT: Vector3<f32> = Vector3::new(0.28, -0.36, 0.89);
 /// The brightness of a face that the light does not reach.
 const AMBIENT: f32 = 0.68;
 const SHADOW: f32 = 0.75;
 const SHADOW_MAP: usize = 700;
 /// Keeps a surface from shadowing itself, m.
 const SHADOW_MARGIN: f32 = 0.012;
-const PIECE_COLORS: [[u8; 3]; 7] =
+/// Colours that most eyes can tell apart.
+pub const PALETTE: [[u8; 3]; 7] =
     [[86, 180, 233], [230, 159, 0], [0, 158, 115], [204, 121, 167], [240, 228, 66], [213, 94, 0], [0, 114, 178]];
 
 /// A mesh of one colour that moves with a part of the arm or with a body.
-struct Surface {
-    /// Counts the arm's parts, then the bodies.
-    owner: usize,
-    mesh: Mesh,
-    normals: Vec<Vector3<f32>>,
-    color: [u8; 3],
+pub struct Surface {
+    /// Its place in [`Renderer::poses`].
+    pub owner: usize,
+    /// In its owner's frame.
+    pub mesh: Mesh,
+    /// One for each triangle.
+    pub normals: Vec<Vector3<f32>>,
+    /// In sRGB.
+    pub color: [u8; 3],
 }
 
 impl Surface {
@@ -45,9 +50,9 @@ pub struct Renderer {
 }
 
 impl Renderer {
-    /// Draws the Panda's real meshes and each body's shapes.
-    pub fn new(scenario: &Scenario) -> Self {
-        let (model, meshes) = (scenario.setup().model, franka_description::FER);
+    /// Draws the Panda's real meshes, and nothing else.
+    pub fn of_arm(model: ArmModel) -> Self {
+        let meshes = franka_description::FER;
         let links = meshes.links.into_iter().enumerate().map(|(part, file)| (part, file, Pose::identity()));
         let hand = (arm::HAND, meshes.hand, model.flange * model.hand.mount);
         let mut surfaces = Vec::new();
@@ -63,6 +68,12 @@ impl Renderer {
                 ));
             }
         }
+        Self { model, surfaces }
+    }
+
+    /// Draws the arm and each body's shapes.
+    pub fn new(scenario: &Scenario) -> Self {
+        let Self { model, mut surfaces } = Self::of_arm(scenario.setup().model);
         for (owner, body) in (arm::PARTS.len()..).zip(&scenario.bodies) {
             surfaces.extend(
                 body.shapes
@@ -77,15 +88,24 @@ impl Renderer {
     pub fn of_pieces(scenario: &Scenario, pieces: &[Vec<Mesh>]) -> Self {
         let owned = pieces.iter().enumerate().flat_map(|(owner, meshes)| meshes.iter().map(move |mesh| (owner, mesh)));
         let surfaces = owned
-            .zip(PIECE_COLORS.iter().cycle())
+            .zip(PALETTE.iter().cycle())
             .map(|((owner, mesh), &color)| Surface::new(owner, mesh.corners(), &Pose::identity(), color));
         Self { model: scenario.setup().model, surfaces: surfaces.collect() }
     }
 
-    fn paint(&self, state: &SceneState, camera: &Camera, size: [usize; 2]) -> Canvas {
+    /// All that it draws. The viewer draws the same.
+    pub fn surfaces(&self) -> &[Surface] {
+        &self.surfaces
+    }
+
+    /// Those of the arm's parts, then of the bodies.
+    pub fn poses(&self, state: &SceneState) -> Vec<Isometry3<f32>> {
         let parts = arm::part_poses(&self.model, &state.joints, state.gripper_width);
-        let poses: Vec<Isometry3<f32>> = parts.iter().chain(&state.bodies).map(|pose| pose.cast()).collect();
-        let mut canvas = Canvas::new(camera, size, BACKGROUND);
+        parts.iter().chain(&state.bodies).map(|pose| pose.cast()).collect()
+    }
+
+    fn paint(&self, state: &SceneState, camera: &Camera, size: [usize; 2]) -> Canvas {
+        let (poses, mut canvas) = (self.poses(state), Canvas::new(camera, size, BACKGROUND));
         for (surface, pose) in self.surfaces.iter().filter_map(|surface| Some((surface, poses.get(surface.owner)?))) {
             let light = pose.inverse_transform_vector(&LIGHT);
             canvas.draw(&surface.mesh, pose, |triangle, is_front| {
@@ -106,17 +126,17 @@ impl Renderer {
         let centre = Vector3::new(0.35, 0.0, 0.2);
         let lamp = self.paint(
             state,
-            &Camera { position: centre + LIGHT.cast() * 5.0, look_at: centre, fov_deg: 16.0 },
+            &Camera { position: centre + LIGHT.cast() * 5.0, look_at: centre, fov_deg: 16.0, up: Vector3::z() },
             [SHADOW_MAP; 2],
         );
-        let size = size.map(|side| 2 * side);
-        let canvas = self.paint(state, camera, size);
+        let doubled = size.map(|side| 2 * side);
+        let canvas = self.paint(state, camera, doubled);
         let lit = |(pixel, color): (usize, &[u8; 3])| match canvas.nearness[pixel] > 0.0
             && lamp.hides(&canvas.point_at(pixel), SHADOW_MARGIN)
         {
             true => color.map(|channel| (f32::from(channel) * SHADOW) as u8),
             false => *color,
         };
-        Image { size, pixels: canvas.colors.iter().enumerate().map(lit).collect() }.halved()
+        Image { size: doubled, pixels: canvas.colors.iter().enumerate().map(lit).collect() }.resized(size)
     }
 }

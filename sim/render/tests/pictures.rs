@@ -17,7 +17,8 @@ fn picture(red: Shape, green: Shape) -> Image {
         Shape { color: [0, 0, 255], ..floor },
     ];
     let state = SceneState { joints: scenario.arm.home, gripper_width: 0.0, bodies: vec![Default::default()] };
-    let camera = Camera { position: [2.0, 0.0, 1.0].into(), look_at: [3.0, 0.0, 1.0].into(), fov_deg: 90.0 };
+    let camera =
+        Camera { position: [2.0, 0.0, 1.0].into(), look_at: [3.0, 0.0, 1.0].into(), fov_deg: 90.0, up: Vector3::z() };
     Renderer::new(&scenario).render(&state, &camera, [SIZE; 2])
 }
 

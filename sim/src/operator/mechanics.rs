@@ -7,7 +7,6 @@ use showhow_teach::{Random, SpaceMouseMapping, SpaceMouseReading, VrMapping, VrR
 
 use super::motor::PEAK_SPEED;
 use crate::Handle;
-use crate::hand::GuidingHand;
 
 /// A SpaceMouse reports whole numbers up to this.
 const SPACEMOUSE_COUNTS: f64 = 350.0;
@@ -47,6 +46,7 @@ pub fn of(modality: Modality, handle: &Handle, profile: &OperatorProfile, random
                 );
             Box::new(Puck { mapping: SpaceMouseMapping::new(period, setup.limits), profile, period, arm_lag, leaks })
         }
+        Modality::Mouse | Modality::Keyboard => unreachable!("a simulated operator refuses these"),
     }
 }
 
@@ -78,9 +78,8 @@ impl Mechanics for Guiding {
     }
 
     fn express(&mut self, intent: &Intent, measured: &Pose, _: &mut Random) -> Command {
-        let mut attempt = self.handle.attempt();
-        let hand = attempt.hand.get_or_insert_with(|| GuidingHand::new(&self.profile, *measured));
-        hand.velocity = (intent.step + pose::join(intent.tremor, Vector3::zeros())) / self.period;
+        let step = intent.step + pose::join(intent.tremor, Vector3::zeros());
+        self.handle.guide(&self.profile, measured, step / self.period);
         Command { motion: Motion::Guide, gripper: intent.gripper }
     }
 }

@@ -34,7 +34,8 @@ impl Operator for SimulatedOperator {
         true
     }
 
-    fn demonstrate(&mut self, modality: Modality, seed: Seed) -> Box<dyn ActionSource> {
+    fn demonstrate(&mut self, modality: Modality, seed: Seed) -> Result<Box<dyn ActionSource>, TeachError> {
+        modality.check_simulated().map_err(TeachError::Refused)?;
         let mut random = seed.random();
         let mut demonstration = Demonstration {
             mechanics: mechanics::of(modality, &self.handle, &self.profile, &mut random),
@@ -53,11 +54,11 @@ impl Operator for SimulatedOperator {
             next_launch: 0.0,
         };
         demonstration.begin(0);
-        Box::new(demonstration)
+        Ok(Box::new(demonstration))
     }
 
     fn hand_work(&self) -> f64 {
-        self.handle.attempt().hand.as_ref().map_or(0.0, |hand| hand.work)
+        self.handle.hand_work()
     }
 }
 

@@ -38,6 +38,16 @@ impl World {
         }
     }
 
+    /// For each part and body that touch, the middle of their contacts by force, and the whole force on the body.
+    pub(crate) fn contacts(&self) -> Vec<[Vector3<f64>; 2]> {
+        let mut sums = std::collections::BTreeMap::<_, (f64, Vector3<f64>, Vector3<f64>)>::new();
+        self.for_each_arm_contact(|part, body, point, force| {
+            let (weight, middle, whole) = sums.entry((part, body)).or_default();
+            (*weight, *middle, *whole) = (*weight + force.norm(), *middle + point * force.norm(), *whole + force);
+        });
+        sums.into_values().filter(|it| it.0 > 0.0).map(|(weight, middle, whole)| [middle / weight, whole]).collect()
+    }
+
     /// Each pair that overlaps as things stand, with the depth.
     pub(crate) fn overlaps(&mut self) -> Vec<([Owner; 2], f64)> {
         self.physics.detect_collisions(&(), &());

@@ -20,5 +20,6 @@ pub fn attempt(simulator: &Simulator, profile: &str, modality: Modality, number:
 pub fn attempt_by(simulator: &Simulator, profile: &OperatorProfile, modality: Modality, number: usize) -> Trajectory {
     let seed = state(number).own_seed();
     let (mut rig, mut operator) = simulator.staffed_rig(seed, 0.0, profile).unwrap();
-    run_episode(&mut rig, simulator.scenario(), &state(number), &mut *operator.demonstrate(modality, seed)).unwrap()
+    run_episode(&mut rig, simulator.scenario(), &state(number), &mut *operator.demonstrate(modality, seed).unwrap())
+        .unwrap()
 }

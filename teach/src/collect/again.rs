@@ -5,11 +5,13 @@ use std::path::Path;
 
 use serde_json::json;
 use showhow_dataset::{ActionMeaning, Dataset, DatasetError, Effort, Provenance, Writer};
+use showhow_scenarios::Filming;
 
-use super::{Summary, describe, ordered};
+use super::{Summary, describe, to_stored};
 use crate::error::Result;
 use crate::replay::{Recording, Replay};
-use crate::{Backend, InitialState, Monitor, Seed, features};
+use crate::workcell::threads_for;
+use crate::{Backend, InitialState, Monitor, Seed, features, ordered};
 
 /// Replays every recording, and stores those replays that succeed. The summary covers the failed ones too,
 /// and its time is that of the replays alone.
@@ -17,6 +19,7 @@ pub fn replay_dataset(
     backend: &dyn Backend,
     recordings: &Dataset,
     replay: &Replay,
+    pictures: Option<Filming>,
     out: &Path,
     monitor: &dyn Monitor,
 ) -> Result<Summary> {
@@ -40,8 +43,9 @@ pub fn replay_dataset(
         recordings.episodes(|_| true).map(|episode| read(episode?)).collect::<std::result::Result<Vec<_>, _>>()?;
 
     let scenario = backend.scenario();
-    let origin = json!({"recordings": sidecar.origin, "replay": replay});
-    let mut writer = Writer::open(out, describe(&mut backend.rig(Seed(0), 0.0)?, scenario, false, origin)?)?;
+    let origin = json!({"recordings": sidecar.origin, "replay": replay, "pictures": pictures});
+    let description = describe(backend, false, pictures, origin)?;
+    let mut writer = Writer::open(out, description.clone())?;
     let identity = |it: &Provenance| (it.seed, it.initial_state, it.attempt);
     let stored: BTreeMap<_, _> = writer.finished().iter().flatten().map(|it| (identity(it), it.clone())).collect();
 
@@ -64,14 +68,12 @@ pub fn replay_dataset(
             effort: Effort { replay_seconds: replayed.seconds, ..own_effort(&recorded, index) },
             ..made.clone()
         };
-        let episode = provenance
-            .outcome
-            .success
-            .then(|| features::to_stored(scenario, &replayed.trajectory, Some(provenance.clone())));
+        let stored = || to_stored(backend, &description, &replayed.trajectory, provenance.clone());
+        let episode = provenance.outcome.success.then(stored).transpose()?;
         Ok((provenance, episode))
     };
     let mut replays = Vec::new();
-    ordered::make_and_store(0..recorded.len(), monitor, make, |(provenance, episode)| {
+    ordered::make_and_store(0..recorded.len(), threads_for(backend), monitor, make, |(provenance, episode)| {
         replays.push(Provenance {
             effort: Effort { attempts: 1, replay_seconds: provenance.effort.replay_seconds, ..Effort::default() },
             ..provenance

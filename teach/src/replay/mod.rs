@@ -69,6 +69,7 @@ impl Replay {
         self.check_sensor(recording.wrist_wrenches.is_some())?;
         let setup = rig.robot.setup().clone();
         let recording = recording.padded(setup.action_period);
+        let scenario = &scenario.allowing(recording.poses.len() as f64 * setup.action_period);
         let (mut corrections, most_passes) = match self.method {
             ReplayMethod::Pose => (Vec::new(), 1),
             ReplayMethod::Compensated => (Vec::new(), 2),

@@ -10,17 +10,18 @@ use rayon::prelude::*;
 use crate::Monitor;
 use crate::error::Result;
 
-/// Calls `make` for each number on all threads, and `store` on each result as soon as all earlier ones are stored.
+/// Calls `make` for each number on so many threads, and `store` on each result as soon as all earlier ones are stored.
 /// The error returned is that of the lowest number, so it does not depend on the threads either.
-pub(super) fn make_and_store<T: Send>(
+pub(crate) fn make_and_store<T: Send>(
     numbers: Range<usize>,
+    threads: usize,
     monitor: &dyn Monitor,
     make: impl Fn(usize) -> Result<T> + Sync,
     store: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let (next, stopped) = (AtomicUsize::new(numbers.start), AtomicBool::new(false));
     let shelf = Mutex::new((numbers.start, BTreeMap::new(), store));
-    (0..rayon::current_num_threads()).into_par_iter().try_for_each(|_| {
+    (0..threads).into_par_iter().try_for_each(|_| {
         while !stopped.load(Ordering::Relaxed) {
             let number = next.fetch_add(1, Ordering::Relaxed);
             if number >= numbers.end {

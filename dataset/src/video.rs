@@ -1,0 +1,125 @@
+//! MP4 files, read and written by ffmpeg as a child process.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use tempfile::{NamedTempFile, TempPath};
+
+use crate::error::Result;
+use crate::{DatasetError, Image};
+
+/// What a video is for.
+#[derive(Clone, Copy, Debug)]
+pub enum Purpose {
+    /// H.264 in RGB without loss, and with frequent key frames.
+    Data,
+    /// H.264 that any player shows. Width and height must be even.
+    Watching,
+}
+
+/// A running ffmpeg, which ends with this value.
+struct Ffmpeg {
+    child: Child,
+    /// A file, since a pipe that nobody reads would block it.
+    messages: File,
+}
+
+impl Ffmpeg {
+    /// The options are split at spaces, and `file` goes between them.
+    fn start(before: &str, file: &Path, after: &str) -> Result<Self> {
+        let messages = tempfile::tempfile().map_err(DatasetError::io(&std::env::temp_dir()))?;
+        let mut command = Command::new("ffmpeg");
+        // Ctrl-C is for showhow to handle, and must not cut a video short.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        let child = command
+            .args(["-nostdin", "-loglevel", "error"])
+            .args(before.split_whitespace())
+            .arg(OsString::from_iter(["file:".as_ref(), file.as_os_str()]))
+            .args(after.split_whitespace())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(messages.try_clone().map_err(DatasetError::io(file))?)
+            .spawn();
+        match child {
+            Ok(child) => Ok(Self { child, messages }),
+            Err(cause) if cause.kind() == ErrorKind::NotFound => Err(DatasetError::NoFfmpeg),
+            Err(cause) => Err(DatasetError::io(Path::new("ffmpeg"))(cause)),
+        }
+    }
+
+    /// Waits for it. A failure gives its last message.
+    fn finish(&mut self) -> Result<(), String> {
+        if self.child.wait().map_err(|cause| cause.to_string())?.success() {
+            return Ok(());
+        }
+        let mut messages = Vec::new();
+        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut messages)).map_err(|it| it.to_string())?;
+        Err(format!("ffmpeg: {}", String::from_utf8_lossy(&messages).lines().last().unwrap_or("it was stopped")))
+    }
+}
+
+impl Drop for Ffmpeg {
+    fn drop(&mut self) {
+        drop(self.child.kill().and_then(|()| self.child.wait()));
+    }
+}
+
+/// Fails, saying how to get it, unless ffmpeg runs.
+pub fn check() -> Result<()> {
+    Ffmpeg::start("-version", Path::new(""), "").map(drop)
+}
+
+/// Writes pictures of `size` to a scratch file, which goes when the result does.
+pub fn encode<E: From<DatasetError>>(
+    (size, fps): ([usize; 2], f64),
+    purpose: Purpose,
+    pictures: impl IntoIterator<Item = Result<Image, E>>,
+) -> Result<TempPath, E> {
+    let ([width, height], codec) = match purpose {
+        Purpose::Data => (size, "libx264rgb -qp 0 -g 10 -preset veryfast -threads 1"),
+        Purpose::Watching => (size, "libx264 -crf 20 -pix_fmt yuv420p -movflags +faststart"),
+    };
+    let options = format!("-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i pipe: -c:v {codec} -f mp4 -y");
+    let file = NamedTempFile::new().map_err(DatasetError::io(&std::env::temp_dir()))?.into_temp_path();
+    let mut ffmpeg = Ffmpeg::start(&options, &file, "")?;
+    let (mut input, mut written) = (ffmpeg.child.stdin.take().expect("it was piped"), Ok(()));
+    for picture in pictures {
+        written = input.write_all(picture?.resized(size).pixels.as_flattened());
+        if written.is_err() {
+            break;
+        }
+    }
+    drop(input);
+    let finished = ffmpeg.finish().and(written.map_err(|cause| cause.to_string()));
+    finished.map_err(|cause| DatasetError::unsuitable(&file, cause))?;
+    Ok(file)
+}
+
+/// The pictures at `start` seconds and at each of the next frames' times, `count` in all.
+pub(crate) fn decode(
+    file: &Path,
+    (size, fps): ([usize; 2], f64),
+    start: f64,
+    count: usize,
+) -> Result<impl Iterator<Item = Result<Image>> + use<>> {
+    File::open(file).map_err(DatasetError::io(file))?;
+    // A little early, so that rounding neither drops the first frame nor moves any to its neighbour's time.
+    let (from, [width, height]) = ((start - 0.25 / fps).max(0.0), size);
+    // The format is named, so that a playlist in a video's place cannot send ffmpeg to other files or hosts.
+    let before = format!("-xerror -ss {from:.6} -f mp4 -i");
+    let filters = format!("fps={fps}:eof_action=pass,scale={width}:{height}");
+    let after = format!("-vf {filters} -frames:v {count} -pix_fmt rgb24 -f rawvideo pipe:");
+    let (mut ffmpeg, file) = (Ffmpeg::start(&before, file, &after)?, file.to_owned());
+    let mut output = ffmpeg.child.stdout.take().expect("it was piped");
+    Ok((0..count).map(move |frame| {
+        let mut picture = Image::filled(size, [0; 3]);
+        output.read_exact(picture.pixels.as_flattened_mut()).map(|()| picture).map_err(|_| {
+            let short = format!("it ends {frame} frames after {start:.2} s, and an episode needs {count}");
+            DatasetError::damaged(&file, ffmpeg.finish().err().unwrap_or(short))
+        })
+    }))
+}

@@ -1,0 +1,94 @@
+//! The mouse and the keyboard as action sources.
+
+use std::sync::Arc;
+
+use showhow_robot::{Command, Delta, Gripper, Motion, pose};
+use showhow_scenarios::{Described, Modality, OperatorProfile, Scenario};
+use showhow_sim::Handle;
+use showhow_teach::{ActionSource, Observation, Stepper, TeachError};
+
+use crate::Screen;
+use crate::screen::Steering;
+
+/// The fastest that either moves the tool: m/s, then rad/s.
+const TOP_SPEED: [f64; 2] = [0.3, 1.2];
+/// What was asked for is passed on over about this time, which evens out the window's frames, s.
+const SMOOTHING: f64 = 0.08;
+
+const MOUSE_KEYS: &str = "Drag the arm: move   with the wheel: nearer, farther   with Shift: turn   Space: fingers";
+const KEYBOARD_KEYS: &str = "W S A D: move   E C: up, down   I K, J L, U O: turn   Space: fingers";
+
+type Connect = dyn Fn(&Scenario, &Handle, &Screen) -> Box<dyn ActionSource> + Send + Sync;
+
+/// What a person demonstrates with.
+#[derive(Clone)]
+pub struct Device {
+    pub(crate) steering: Steering,
+    pub(crate) keys: String,
+    pub(crate) connect: Arc<Connect>,
+}
+
+impl Device {
+    /// Any action source. `connect` gives a new one for each attempt, and `keys` says on the screen how to use it.
+    pub fn new(
+        keys: &str,
+        connect: impl Fn(&Scenario, &Handle) -> Box<dyn ActionSource> + Send + Sync + 'static,
+    ) -> Self {
+        let connect: Arc<Connect> = Arc::new(move |scenario, handle, _| connect(scenario, handle));
+        Self { steering: Steering::Other, keys: keys.into(), connect }
+    }
+
+    /// The mouse or the keyboard.
+    pub fn built_in(modality: Modality) -> Result<Self, TeachError> {
+        let (steering, keys, connect): (_, _, Arc<Connect>) = match modality {
+            Modality::Mouse => (Steering::Mouse, MOUSE_KEYS, Arc::new(mouse)),
+            Modality::Keyboard => (Steering::Keyboard, KEYBOARD_KEYS, Arc::new(keyboard)),
+            _ => {
+                let cause = format!("a person cannot use `{modality}` in the viewer; choose `mouse` or `keyboard`");
+                return Err(TeachError::Refused(cause));
+            }
+        };
+        Ok(Self { steering, keys: keys.into(), connect })
+    }
+}
+
+/// Makes commands from the motion that the window has been asked for, a step at a time.
+struct Steered<F> {
+    screen: Screen,
+    period: f64,
+    motion: F,
+}
+
+impl<F> Steered<F> {
+    fn take_step(&self) -> (Delta, Gripper) {
+        let mut input = self.screen.input();
+        let [linear, angular] = TOP_SPEED.map(|speed| speed * self.period);
+        let step = pose::cap(&(input.motion * (self.period / SMOOTHING).min(1.0)), linear, angular);
+        input.motion -= step;
+        (step, input.gripper)
+    }
+}
+
+impl<F: FnMut(Delta, &Observation) -> Motion + Send> ActionSource for Steered<F> {
+    fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>, TeachError> {
+        let (step, gripper) = self.take_step();
+        Ok(Some(Command { motion: (self.motion)(step, observation), gripper }))
+    }
+}
+
+/// It pulls the arm through the same spring as the simulated expert's hand.
+fn mouse(scenario: &Scenario, handle: &Handle, screen: &Screen) -> Box<dyn ActionSource> {
+    let (period, handle) = (scenario.setup().action_period, handle.clone());
+    let hand = OperatorProfile::load("expert").expect("the built-in profile is sound");
+    let motion = move |step: Delta, seen: &Observation| {
+        handle.guide(&hand, &seen.robot.pose, step / period);
+        Motion::Guide
+    };
+    Box::new(Steered { screen: screen.clone(), period, motion })
+}
+
+fn keyboard(scenario: &Scenario, _: &Handle, screen: &Screen) -> Box<dyn ActionSource> {
+    let mut stepper = Stepper::new(scenario.arm.limits);
+    let motion = move |step: Delta, seen: &Observation| Motion::Target(stepper.step(&step, &seen.robot.pose));
+    Box::new(Steered { screen: screen.clone(), period: scenario.setup().action_period, motion })
+}

@@ -1,0 +1,40 @@
+//! A window onto a scene: it plays datasets, shows a policy at work, and lets a person demonstrate.
+//!
+//! The window keeps the main thread, and only draws and listens. A job on another thread talks to it through a
+//! [`Screen`]. Only the drawing needs the feature `bevy`.
+
+mod controls;
+mod devices;
+mod live;
+mod moment;
+mod orbit;
+mod person;
+mod player;
+mod reel;
+mod screen;
+mod traces;
+#[cfg_attr(not(feature = "bevy"), path = "not_built.rs")]
+mod window;
+
+pub use controls::{Button, Controls, Event};
+pub use devices::Device;
+pub use live::LiveSimulator;
+pub use moment::{Caption, Moment};
+pub use player::play;
+pub use reel::{Clip, Reel};
+pub use screen::{Key, Screen};
+pub use window::{Studio, open};
+
+/// Each message names the cause and the remedy.
+#[derive(Debug, thiserror::Error)]
+pub enum ViewerError {
+    /// The feature is off.
+    #[error("this showhow was built without the viewer; build it with `cargo install --path . --features viewer`")]
+    NotBuilt,
+    /// There is no display or no graphics driver.
+    #[error(
+        "the viewer cannot draw ({0}); it needs a graphics driver, such as mesa-vulkan-drivers, and a display unless \
+         it makes a video"
+    )]
+    Graphics(String),
+}

@@ -1,0 +1,30 @@
+//! Takes the place of the drawing in a build without bevy.
+
+use showhow_dataset::Image;
+use showhow_scenarios::Scenario;
+
+use crate::{Caption, Moment, Screen, ViewerError};
+
+/// Fails, saying how to build the viewer.
+pub fn open<T: Send>(
+    _: Option<&Scenario>,
+    _: fn() -> bool,
+    _: impl FnOnce(Screen) -> T + Send,
+) -> Result<T, ViewerError> {
+    Err(ViewerError::NotBuilt)
+}
+
+/// There is none in this build.
+pub enum Studio {}
+
+impl Studio {
+    /// Fails, saying how to build the viewer.
+    pub fn new(_: Option<&Scenario>, _: [usize; 2]) -> Result<Self, ViewerError> {
+        Err(ViewerError::NotBuilt)
+    }
+
+    /// Cannot be called.
+    pub fn picture(&mut self, _: Moment, _: Caption) -> Result<Image, ViewerError> {
+        match *self {}
+    }
+}

@@ -1,0 +1,129 @@
+//! What a job and the window share.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use showhow_robot::{Delta, Gripper};
+
+use crate::{Caption, Moment};
+
+/// How often a job that waits for a person looks at the keys.
+pub(crate) const POLL: Duration = Duration::from_millis(10);
+
+/// A key that means something here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    /// In lower case.
+    Letter(char),
+    /// The left arrow.
+    Left,
+    /// The right arrow.
+    Right,
+    /// The space bar.
+    Space,
+    /// Enter.
+    Enter,
+    /// Escape.
+    Escape,
+    /// Either Shift.
+    Shift,
+}
+
+/// What moves the arm.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Steering {
+    /// Nobody: the person watches.
+    #[default]
+    Watching,
+    Mouse,
+    Keyboard,
+    /// A device that the window knows nothing of.
+    Other,
+}
+
+/// What the person has done, and the job has not yet taken.
+#[derive(Debug, Default)]
+pub(crate) struct Input {
+    pub steering: Steering,
+    pub keys: VecDeque<Key>,
+    /// The motion asked of the tool, along the base frame's axes.
+    pub motion: Delta,
+    pub gripper: Gripper,
+    /// A place on the timeline.
+    pub seek: Option<f64>,
+    is_closed: bool,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    moment: Mutex<Arc<Moment>>,
+    caption: Mutex<Caption>,
+    input: Mutex<Input>,
+}
+
+/// A job shows moments on it, and the window or a test puts in what the person does.
+#[derive(Clone, Debug, Default)]
+pub struct Screen(Arc<Shared>);
+
+fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
+    value.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
+
+impl Screen {
+    /// Replaces what is shown.
+    pub fn show(&self, moment: Moment) {
+        *locked(&self.0.moment) = moment.into();
+    }
+
+    /// What is shown.
+    pub fn moment(&self) -> Arc<Moment> {
+        locked(&self.0.moment).clone()
+    }
+
+    /// The words around it, to read or to change.
+    pub fn caption(&self) -> MutexGuard<'_, Caption> {
+        locked(&self.0.caption)
+    }
+
+    pub(crate) fn input(&self) -> MutexGuard<'_, Input> {
+        locked(&self.0.input)
+    }
+
+    /// Hands the arm to something else, and forgets what was done before.
+    pub(crate) fn steer(&self, steering: Steering) {
+        let mut input = self.input();
+        *input = Input { steering, is_closed: input.is_closed, ..Input::default() };
+    }
+
+    /// The oldest key press that has not been taken.
+    pub(crate) fn take_key(&self) -> Option<Key> {
+        self.input().keys.pop_front()
+    }
+
+    /// Ends the window. Its job finishes what it must, without waiting for anybody.
+    pub fn close(&self) {
+        self.input().is_closed = true;
+    }
+
+    /// Whether it has been closed.
+    pub fn is_closed(&self) -> bool {
+        self.input().is_closed
+    }
+}
+
+/// Keeps steps to real time.
+pub(crate) struct Pace(Instant);
+
+impl Pace {
+    pub fn new() -> Self {
+        Self(Instant::now())
+    }
+
+    /// Waits until `period` seconds after the last step was due. Time that was lost is not made up by hurrying.
+    pub fn wait(&mut self, period: f64) {
+        let now = Instant::now();
+        self.0 = now.max(self.0 + Duration::from_secs_f64(period));
+        std::thread::sleep(self.0 - now);
+    }
+}
