@@ -29,7 +29,7 @@ fn simulation(criterion: &mut Criterion) {
 
 fn policy(criterion: &mut Criterion) {
     for (denoiser, batch) in [(Denoiser::Mlp, 256), (Denoiser::Unet, 64)] {
-        let settings = Training { denoiser, batch, steps: 1_000_000, ..Training::default() };
+        let settings = Training { denoiser, batch: Some(batch), steps: Some(1_000_000), ..Training::default() };
         let mut workload =
             Workload::new(Model { settings, state_width: 24, action_width: 7, ..Model::default() }, Device::Cpu);
         let mut group = criterion.benchmark_group(denoiser.to_string());

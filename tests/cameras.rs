@@ -35,7 +35,8 @@ impl Lab {
 
     fn numbers(&self, name: &str, feature: &str) -> Vec<Vec<f32>> {
         let dataset = self.dataset(name);
-        let matrices = Vec::from_iter(dataset.episodes(|it| it == feature).map(|it| it.unwrap().matrix(feature).unwrap()));
+        let matrices =
+            Vec::from_iter(dataset.episodes(|it| it == feature).map(|it| it.unwrap().matrix(feature).unwrap()));
         matrices.iter().flat_map(|matrix| matrix.rows().map(<[f32]>::to_vec)).collect()
     }
 }
@@ -107,14 +108,17 @@ fn a_camera_policy_has_no_object_poses_and_the_same_weights_on_any_threads() {
 
 #[test]
 fn a_study_sets_a_camera_policy_beside_a_state_policy_on_the_same_demonstrations() {
-    let (lab, study) = (Lab::new(), r#"
+    let (lab, study) = (
+        Lab::new(),
+        r#"
         name = "both"
         scenarios = ["push-sanitizer"]
         trials = 2
         probes = 0
         policy = { steps = 3, batch = 4, widths = [16], picture_size = [32, 32] }
         grid = { modality = ["vr"], episodes = [1], policy = [{ inputs = "state" }, { inputs = "cameras" }] }
-    "#);
+    "#,
+    );
     fs::write(lab.path("both.toml"), study).unwrap();
     let cells = &lab.run("study both.toml")["cells"];
     let [state, cameras] = [0, 1].map(|at| cells[at]["datasets"][0][0].as_str().unwrap());
@@ -135,24 +139,21 @@ fn lerobot_gets_the_same_frames_from_our_images_and_videos_also_after_mixing_and
     gaps.keep_frames(1, &[3, 4, 30, 31, 32, 70]);
     join(&[gaps], json!({}), &lab.path("gaps"), || Ok::<_, showhow::dataset::DatasetError>(())).unwrap();
 
-    // The joint angles tell which of the collected frames each one is.
-    let (names, joints) = (["image", "video", "trimmed", "mixed", "gaps"], lab.numbers("image", "joint_positions"));
+    // The time and the scene tell which of the collected frames each one is.
+    let keys =
+        |name| Vec::from_iter(lab.numbers(name, "measured_time").into_iter().zip(lab.numbers(name, "scene_state")));
+    let (names, collected) = (["image", "video", "trimmed", "mixed", "gaps"], keys("image"));
     let means = python(&lab, "pictures.py", &[&["dump"], &names[..]].concat());
     for feature in [EXTERNAL, WRIST] {
         let taken = lab.pictures("image", feature);
         for name in names {
-            let original = |row: &Vec<f32>| taken[joints.iter().position(|other| other == row).unwrap()].clone();
-            let mut expected = Vec::from_iter(lab.numbers(name, "joint_positions").iter().map(original));
-            if ["image", "video"].contains(&name) {
-                // Every episode starts at the same angles.
-                expected = taken.clone();
-            } else {
-                assert!(expected.len() < taken.len());
-            }
+            let original = |key| taken[collected.iter().position(|other| other == key).unwrap()].clone();
+            let expected = Vec::from_iter(keys(name).iter().map(original));
             assert!(lab.pictures(name, feature) == expected, "{name} {feature}");
             assert!(fs::read(lab.path(&format!("{name}.{feature}"))).unwrap() == bytes(&expected), "{name} {feature}");
         }
-        let red = bytes(&taken).iter().step_by(3).map(|&it| f64::from(it) / 255.0).sum::<f64>() / (taken.len() * 45 * 33) as f64;
+        let red = bytes(&taken).iter().step_by(3).map(|&it| f64::from(it) / 255.0).sum::<f64>()
+            / (taken.len() * 45 * 33) as f64;
         assert!((means[1][feature][0].as_f64().unwrap() - red).abs() < 0.005);
     }
 
@@ -182,11 +183,17 @@ fn policies_learn_from_lerobots_images_and_videos_and_fail_without_them() {
         let settings = "--steps 500 --batch 32 --widths 64 --horizon 1 --action-steps 1 --crop 1 --held-out 0";
         lab.run(&format!("train {kind}:4 --out {kind}-policy {settings}"));
         let policy = Policy::load(&lab.path(&format!("{kind}-policy")), Device::Cpu).unwrap();
-        let query = |at: usize| Query { step: 0, inputs: vec![0.0; 4], pictures: vec![vec![ours[at].clone()]], seed: Seed(0).at(at) };
+        let query = |at: usize| Query {
+            step: 0,
+            inputs: vec![0.0; 4],
+            pictures: vec![vec![ours[at].clone()]],
+            seed: Seed(0).at(at),
+        };
         let (queries, places) = (Vec::from_iter((164..205).map(query)), lab.numbers(kind, ACTION));
         let pixels_off = |policy: &dyn ChunkPredictor| {
             let chunks = policy.predict(&queries).unwrap();
-            let pairs = chunks.iter().zip(&places[164..]).flat_map(|(chunk, place)| chunk.actions.values.iter().zip(place));
+            let pairs =
+                chunks.iter().zip(&places[164..]).flat_map(|(chunk, place)| chunk.actions.values.iter().zip(place));
             pairs.map(|(given, shown)| (given - shown).abs()).sum::<f32>() / 82.0
         };
         let (seeing, blind) = (pixels_off(&policy), pixels_off(&Blindfolded(&policy)));

@@ -6,6 +6,7 @@ mod common;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use common::Lab;
@@ -19,7 +20,13 @@ use showhow::teach::{InitialState, Seed};
 use showhow::viewer::{Caption, Controls, Moment, Studio};
 
 const WINDOW: [f64; 2] = [1100.0, 700.0];
-const PATIENCE: Duration = Duration::from_secs(240);
+const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Software drawing takes every core, so these tests take turns.
+fn turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A process that ends with the test.
 struct Owned(Child);
@@ -71,7 +78,8 @@ impl Session {
 
     /// Taps the first key `count` times, or the second if that is negative.
     fn tap(&self, [plus, minus]: [&str; 2], count: f64) {
-        (0..count.abs().round() as usize).for_each(|_| drop(self.send(&format!("key {}", if count > 0.0 { plus } else { minus }))));
+        (0..count.abs().round() as usize)
+            .for_each(|_| drop(self.send(&format!("key {}", if count > 0.0 { plus } else { minus }))));
     }
 
     fn result(mut self) -> Value {
@@ -97,7 +105,8 @@ fn short_task(lab: &Lab) -> (Scenario, Point3<f64>, Vector3<f64>) {
 fn assert_pressed_by_a_person(lab: &Lab, result: &Value, modality: &str) {
     assert_eq!((&result["episodes"], &result["simulated_operator"]), (&1.into(), &false.into()));
     let episode = Dataset::open(&lab.path("out")).unwrap().episodes(|_| true).next().unwrap().unwrap();
-    let (made, states, actions) = (episode.provenance.clone().unwrap(), episode.matrix(STATE).unwrap(), episode.matrix(ACTION).unwrap());
+    let (made, states, actions) =
+        (episode.provenance.clone().unwrap(), episode.matrix(STATE).unwrap(), episode.matrix(ACTION).unwrap());
     assert_eq!((&*made.modality, &*made.operator, made.outcome.success), (modality, "human", true));
     assert_eq!(made.replay.is_some(), modality == "mouse");
     assert!(states.rows().any(|state| state[2] < 0.17) && actions.rows().any(|it| it[2] < -0.01 && it[6] == 1.0));
@@ -109,7 +118,7 @@ fn assert_pressed_by_a_person(lab: &Lab, result: &Value, modality: &str) {
 #[test]
 #[ignore = "needs Xvfb, xdotool and Vulkan"]
 fn dragging_the_arm_gives_a_mouse_episode() {
-    let lab = Lab::new();
+    let (lab, _turn) = (Lab::new(), turn());
     let (scenario, mut tool, way) = short_task(&lab);
     let line = "collect task.toml --modality mouse --operator human --episodes 2 --out out";
     let mut session = Session::start(&lab, line, "Episode 1 of 2. Ready");
@@ -117,14 +126,21 @@ fn dragging_the_arm_gives_a_mouse_episode() {
     // The cursor gives the way across the view, and the wheel that into it.
     let (to_view, focal) = (scenario.view.pose().inverse(), scenario.view.focal_length(WINDOW[1]));
     let start = to_view * tool;
-    let mut cursor = Vector3::new(start.x, -start.y, 0.0) * focal / -start.z + Vector3::new(WINDOW[0], WINDOW[1], 0.0) / 2.0;
+    let mut cursor =
+        Vector3::new(start.x, -start.y, 0.0) * focal / -start.z + Vector3::new(WINDOW[0], WINDOW[1], 0.0) / 2.0;
     session.send(&format!("mousemove {:.0} {:.0} mousedown 1 key space", cursor.x, cursor.y));
+    let mut is_down = [false; 2];
     for step in [way, Vector3::z() * -0.08] {
         let (seen, depth) = (to_view * step, -(to_view * tool).z);
         cursor += Vector3::new(seen.x, -seen.y, 0.0) * focal / depth;
         session.send(&format!("mousemove {:.0} {:.0}", cursor.x, cursor.y));
         let notches = (-seen.z / Controls::NUDGE[0]).round();
-        session.send(&format!("click --delay 2 --repeat {} {}", notches.abs(), if notches > 0.0 { 4 } else { 5 }));
+        // winit takes both the press and the release of a wheel's button as a notch.
+        let button = usize::from(notches < 0.0);
+        for _ in 0..notches.abs() as usize {
+            is_down[button] = !is_down[button];
+            session.send(&format!("{} {}", if is_down[button] { "mousedown" } else { "mouseup" }, 4 + button));
+        }
         tool += step;
         std::thread::sleep(Duration::from_secs(4));
     }
@@ -140,10 +156,12 @@ fn dragging_the_arm_gives_a_mouse_episode() {
 #[test]
 #[ignore = "needs Xvfb, xdotool and Vulkan"]
 fn keys_give_a_keyboard_episode_after_a_redo_and_the_player_scrubs_it() {
-    let lab = Lab::new();
+    let (lab, _turn) = (Lab::new(), turn());
     let (scenario, _, way) = short_task(&lab);
     let mut session = Session::start(&lab, "collect task.toml --modality keyboard --episodes 1 --out out", "Ready");
-    session.send("key w n");
+    session.send("key w");
+    session.wait_for("Recording");
+    session.send("key n");
     session.wait_for("not done yet");
     session.send("key r");
     session.wait_for("Ready");
@@ -181,7 +199,7 @@ fn keys_give_a_keyboard_episode_after_a_redo_and_the_player_scrubs_it() {
 #[test]
 #[ignore = "needs Vulkan and ffmpeg"]
 fn a_video_needs_no_display_and_a_window_says_that_it_does() {
-    let lab = Lab::new();
+    let (lab, _turn) = (Lab::new(), turn());
     let video = common::json_of(lab.command("view flip-glass --video glass.mp4").env_remove("DISPLAY"));
     let mut decode = Command::new("ffmpeg");
     decode.current_dir(lab.path("")).args("-i glass.mp4 -pix_fmt rgb24 -f rawvideo -".split(' '));
@@ -193,7 +211,10 @@ fn a_video_needs_no_display_and_a_window_says_that_it_does() {
 
     let output = lab.command("view flip-glass").env_remove("DISPLAY").output().unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.code() == Some(1) && message.contains("a display") && !message.contains("panicked"), "{message}");
+    assert!(
+        output.status.code() == Some(1) && message.contains("a display") && !message.contains("panicked"),
+        "{message}"
+    );
 }
 
 /// Each body's colour, in which every channel is full or off. Light changes neither.
@@ -213,7 +234,8 @@ fn owners(picture: &Image) -> Vec<Option<usize>> {
 #[test]
 #[ignore = "needs Vulkan"]
 fn the_two_renderers_put_each_body_and_the_arm_in_the_same_place() {
-    const SIZE: [usize; 2] = [640, 400];
+    const SIZE: [usize; 2] = [1120, 700];
+    let _turn = turn();
     for (name, _) in Scenario::BUILT_IN {
         let mut scenario = Scenario::load(name).unwrap();
         for (body, color) in scenario.bodies.iter_mut().zip(CODES) {
@@ -226,20 +248,30 @@ fn the_two_renderers_put_each_body_and_the_arm_in_the_same_place() {
             let joints = scenario.arm.home.add_scalar(0.1 * number as f64);
             let scene = SceneState { joints, gripper_width: 0.05, bodies };
             let cpu = owners(&renderer.render(&scene, &scenario.view, SIZE));
-            let bevy = owners(&studio.picture(Moment { scene: Some(scene), ..Moment::default() }, Caption::default()).unwrap());
+            let bevy = owners(
+                &studio.picture(Moment { scene: Some(scene), ..Moment::default() }, Caption::default()).unwrap(),
+            );
             for owner in (0..scenario.bodies.len()).chain([CODES.len()]) {
                 // The renderers smooth edges differently, so a pixel counts where its neighbours agree with it.
                 let is_inside = |all: &[Option<usize>], at: usize| {
                     [0, 1, SIZE[0], SIZE[0] + 1].iter().all(|offset| all.get(at + offset) == Some(&Some(owner)))
                 };
-                let [ours, theirs] = [&cpu, &bevy].map(|all| Vec::from_iter((0..all.len()).filter(|&at| is_inside(all, at))));
+                let [ours, theirs] =
+                    [&cpu, &bevy].map(|all| Vec::from_iter((0..all.len()).filter(|&at| is_inside(all, at))));
                 let middle = |pixels: &[usize]| {
-                    pixels.iter().map(|at| Vector3::new(at % SIZE[0], at / SIZE[0], 0).cast::<f64>()).sum::<Vector3<f64>>() / pixels.len() as f64
+                    pixels
+                        .iter()
+                        .map(|at| Vector3::new(at % SIZE[0], at / SIZE[0], 0).cast::<f64>())
+                        .sum::<Vector3<f64>>()
+                        / pixels.len() as f64
                 };
                 let shared = ours.iter().filter(|at| theirs.binary_search(at).is_ok()).count();
-                let (overlap, apart) = (shared as f64 / (ours.len() + theirs.len() - shared) as f64, (middle(&ours) - middle(&theirs)).norm());
+                let (overlap, apart) = (
+                    shared as f64 / (ours.len() + theirs.len() - shared) as f64,
+                    (middle(&ours) - middle(&theirs)).norm(),
+                );
                 println!("{name} {number} {owner}: {} pixels, overlap {overlap:.3}, {apart:.2} apart", ours.len());
-                assert!(ours.len() > 100 && overlap > 0.85 && apart < 1.0);
+                assert!(ours.len() > 100 && overlap > 0.88 && apart < 1.5);
             }
         }
     }

@@ -44,7 +44,7 @@ impl Workload {
             &device.open().expect("the device is built in"),
         );
         let mut random = Seed(1).random();
-        let most = model.settings.batch
+        let most = model.settings.batch()
             * model.settings.horizon
             * (model.state_width + model.action_width + model.picture[0] * model.picture[1]);
         Self { noise: (0..most).map(|_| random.normal() as f32).collect(), model, network, learner }

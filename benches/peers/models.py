@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from lerobot.configs.types import FeatureType, PolicyFeature
 from lerobot.policies.diffusion.configuration_diffusion import DiffusionConfig
-from lerobot.policies.diffusion.modeling_diffusion import DiffusionModel, DiffusionSinusoidalPosEmb, SpatialSoftmax
+from lerobot.policies.diffusion.modeling_diffusion import DiffusionModel, DiffusionSinusoidalPosEmb
 from torch import Tensor, nn
 
 STATE, ENVIRONMENT, ACTION, HORIZON, OBSERVATIONS = 11, 13, 7, 16, 2
@@ -62,8 +62,8 @@ def compact_encoder(size: tuple[int, int]) -> nn.Module:
         convolution = nn.Conv2d(depth, width, kernel, stride, (kernel - 1) // 2, bias=False)
         layers += [convolution, nn.GroupNorm(width // 16, width), nn.ReLU(inplace=True)]
         depth = width
-    shape = nn.Sequential(*layers)(torch.zeros(1, 3, *size)).shape[1:]
-    return nn.Sequential(*layers, SpatialSoftmax(shape, 32), nn.Flatten(), nn.Linear(64, 64), nn.ReLU())
+    flat = nn.Sequential(*layers)(torch.zeros(1, 3, *size)).numel()
+    return nn.Sequential(*layers, nn.Flatten(), nn.Linear(flat, 64), nn.LayerNorm(64))
 
 
 def build(model: Model, device: str) -> tuple[Any, dict[str, Tensor]]:

@@ -143,9 +143,7 @@ pub fn prepare(
     out: &Path,
     monitor: &dyn Monitor,
 ) -> Result<(Config, [Examples; 2])> {
-    let first = datasets.first().ok_or_else(|| PolicyError::Refused("training needs at least one dataset".into()))?;
-    let (settings, interface) = &crate::interface::derive(first.description(), settings)
-        .map_err(|cause| DatasetError::unsuitable(first.root(), cause))?;
+    let (settings, interface) = &crate::settle(datasets, settings)?;
     // Pictures may differ in size and form, since all are decoded and stretched.
     let is_camera = |feature: &str| interface.cameras.iter().any(|(name, _)| name == feature);
     showhow_dataset::check_alike(datasets, |feature| interface.uses(feature) && !is_camera(feature))?;
@@ -187,7 +185,7 @@ pub fn prepare(
     }
 
     let floors = |feature: &str, width: usize| {
-        let units = first.description().sidecar.as_ref().and_then(|sidecar| sidecar.units.get(feature));
+        let units = datasets[0].description().sidecar.as_ref().and_then(|sidecar| sidecar.units.get(feature));
         (0..width).map(move |column| units.and_then(|units| units.get(column)).map_or(0.0, |unit| least_spread(unit)))
     };
     let input_floors: Vec<f32> =

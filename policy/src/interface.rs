@@ -1,8 +1,12 @@
 //! What a policy takes from a dataset, and the settings that the dataset decides.
 
-use showhow_dataset::{ACTION, ActionMeaning, CAMERA_PREFIX, Description, ENVIRONMENT_STATE, STATE};
+use showhow_dataset::{
+    ACTION, ActionMeaning, CAMERA_PREFIX, Dataset, DatasetError, Description, ENVIRONMENT_STATE, STATE,
+};
 use showhow_scenarios::{ActionSpace, Filming, Inputs, Training};
 use showhow_teach::Interface;
+
+use crate::PolicyError;
 
 pub const MAX_CAMERAS: usize = 16;
 
@@ -13,8 +17,15 @@ pub fn is_consistent(interface: &Interface) -> bool {
     interface.action.fits(state, interface.action_names.len())
 }
 
-/// The settings with all that was left out filled in, and the interface of a policy that learns with them.
-pub fn derive(description: &Description, settings: &Training) -> Result<(Training, Interface), String> {
+/// The settings with all that was left out filled in for these datasets, and the interface of a policy that learns with
+/// them.
+pub fn settle(datasets: &[Dataset], settings: &Training) -> Result<(Training, Interface), PolicyError> {
+    settings.validate().map_err(PolicyError::Refused)?;
+    let first = datasets.first().ok_or_else(|| PolicyError::Refused("training needs at least one dataset".into()))?;
+    Ok(derive(first.description(), settings).map_err(|cause| DatasetError::unsuitable(first.root(), cause))?)
+}
+
+fn derive(description: &Description, settings: &Training) -> Result<(Training, Interface), String> {
     let has_targets = matches!(description.action_meaning(), ActionMeaning::StateTarget { .. });
     let actions = settings.actions.or(has_targets.then_some(ActionSpace::Relative)).unwrap_or(settings.action_space());
     let needs_cameras = description.columns(ENVIRONMENT_STATE).is_none() && !description.cameras().is_empty();
@@ -25,6 +36,8 @@ pub fn derive(description: &Description, settings: &Training) -> Result<(Trainin
     };
     let picture_size = settings.picture_size.or(cameras.first().map(|&(_, size)| shrunk(size)));
     let settings = Training { inputs: Some(kind), actions: Some(actions), picture_size, ..settings.clone() };
+    let [steps, batch, noise_draws] = [settings.steps(), settings.batch(), settings.noise_draws()].map(Some);
+    let settings = Training { steps, batch, noise_draws, ..settings };
     settings.validate()?;
 
     let inputs = Vec::from_iter(features.iter().filter_map(|&it| Some((it.to_owned(), description.columns(it)?))));

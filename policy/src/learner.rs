@@ -72,7 +72,7 @@ impl Learner {
     ///
     /// The shards and the order of their sum are fixed by the settings, so the threads do not change the result.
     pub fn step<E: Send>(&mut self, load: impl Fn(Range<usize>) -> Result<Batch, E> + Sync) -> Result<f32, E> {
-        let Training { batch, steps, learning_rate: peak, .. } = self.settings;
+        let (batch, steps, peak) = (self.settings.batch(), self.settings.steps(), self.settings.learning_rate);
         let (shards, first) = (self.settings.shards.min(batch), self.step * batch);
         let shard = |shard: usize| {
             let examples = first + shard * batch / shards..first + (shard + 1) * batch / shards;
@@ -88,10 +88,11 @@ impl Learner {
     /// These examples' share of the batch's mean squared error, and its gradients.
     fn gradients(&self, Batch { observed, chunks }: Batch, examples: Range<usize>) -> (f32, Weights) {
         let [horizon, width] = self.network.chunk;
-        let (mut levels, mut noisy, mut targets) = (Vec::new(), chunks, Vec::new());
-        let seed = self.seed.named("noise");
-        for (chunk, example) in noisy.chunks_exact_mut(horizon * width).zip(examples) {
-            let mut random = seed.at(example).random();
+        let (seed, draws) = (self.seed.named("noise"), self.settings.noise_draws());
+        let (mut levels, mut noisy, mut targets) = (Vec::new(), chunks.repeat(draws), Vec::new());
+        let numbers = (0..draws).flat_map(|draw| examples.clone().map(move |example| example * draws + draw));
+        for (chunk, number) in noisy.chunks_exact_mut(horizon * width).zip(numbers) {
+            let mut random = seed.at(number).random();
             let level = random.below(LEVELS.len());
             levels.push(level);
             let level = LEVELS[level];
@@ -102,7 +103,7 @@ impl Learner {
             }));
         }
 
-        let fit = self.network.fit(&self.state.0[0], observed, noisy, &levels, targets, self.settings.batch);
+        let fit = self.network.fit(&self.state.0[0], observed, noisy, &levels, targets, self.settings.batch() * draws);
         (fit.loss, fit.gradients)
     }
 }

@@ -19,6 +19,7 @@ mod weights;
 
 pub use device::Device;
 pub use error::PolicyError;
+pub use interface::settle;
 pub use learner::{Batch, Learner, time_step};
 pub use policy::Policy;
 pub use train::{Measurement, Trained, train};

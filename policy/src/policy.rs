@@ -34,14 +34,14 @@ impl Policy {
             return Err(DatasetError::unsuitable(folder, cause).into());
         }
         let file =
-            step.filter(|&step| step < config.settings.steps).map_or(WEIGHTS.into(), checkpoint::earlier_weights);
+            step.filter(|&step| step < config.settings.steps()).map_or(WEIGHTS.into(), checkpoint::earlier_weights);
         let ([weights], progress) = checkpoint::read(&folder.join(file), &network.blueprint, [""], &device.open()?)?;
         Ok(Self { config, network, weights, steps: progress.step })
     }
 
     /// Gradient steps taken, and planned.
     pub fn steps(&self) -> [usize; 2] {
-        [self.steps, self.config.settings.steps]
+        [self.steps, self.config.settings.steps()]
     }
 
     /// Whether it learned from this episode, or from a trimmed copy of it.

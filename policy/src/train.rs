@@ -69,7 +69,6 @@ pub fn train(
     out: &Path,
     monitor: &dyn Monitor,
 ) -> Result<Trained> {
-    settings.validate().map_err(PolicyError::Refused)?;
     let device = device.open()?;
     let (config, [examples, held_out]) = examples::prepare(datasets, settings, seed, out, monitor)?;
     let (network, settings) = (config.network(), &config.settings);
@@ -93,7 +92,7 @@ pub fn train(
     monitor.resume(resumed_from);
 
     let (draw, kept_steps) = (seed.named("examples"), settings.checkpoint_steps());
-    while learner.step < settings.steps && !monitor.interrupted() {
+    while learner.step < settings.steps() && !monitor.interrupted() {
         let loss = learner.step(|numbers| {
             let mut randoms = Vec::from_iter(numbers.map(|number| draw.at(number).random()));
             let frames = Vec::from_iter(randoms.iter_mut().map(|it| examples.draw(&settings.dataset_weights, it)));
@@ -105,7 +104,7 @@ pub fn train(
                 learner.step
             )));
         }
-        if (1..=MEASUREMENTS).any(|part| learner.step == settings.steps * part / MEASUREMENTS) {
+        if (1..=MEASUREMENTS).any(|part| learner.step == settings.steps() * part / MEASUREMENTS) {
             history.push(measure(&learner, &config, &held_out, Some(loss))?);
         }
         if kept_steps[1..].contains(&learner.step) {
@@ -121,7 +120,7 @@ pub fn train(
     if learner.step > resumed_from || !out.join(WEIGHTS).exists() {
         save(&learner, &history, out)?;
     }
-    if learner.step < settings.steps {
+    if learner.step < settings.steps() {
         return Err(TeachError::Interrupted.into());
     }
     let Interface { inputs, cameras, .. } = &config.interface;

@@ -19,7 +19,8 @@ fn networks() -> [(Training, Network, usize); 4] {
     kinds.map(|(denoiser, trunk)| {
         let widths = if denoiser == Denoiser::Mlp { vec![40; 2] } else { vec![16, 24, 40] };
         let (encoder, count) = (trunk.unwrap_or(Trunk::Compact), usize::from(trunk.is_some()));
-        let settings = Training { denoiser, encoder, widths, batch: EXAMPLES, steps: 30, ..Training::default() };
+        let settings =
+            Training { denoiser, encoder, widths, batch: Some(EXAMPLES), steps: Some(30), ..Training::default() };
         let network = Network::new(&settings, 5, 7, Cameras { count, size: PICTURE });
         (settings, network, count)
     })

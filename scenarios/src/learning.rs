@@ -16,7 +16,7 @@ choice! {
 }
 
 choice! {
-    /// The convolutional part of an image encoder.
+    /// The kind of an image encoder.
     Trunk {
         /// Three small layers, for CPUs.
         Compact,
@@ -102,10 +102,13 @@ pub struct Training {
     pub sampler: Sampler,
     /// Denoising steps for one chunk.
     pub sampling_steps: usize,
-    /// Gradient steps.
-    pub steps: usize,
-    /// Chunks in a step.
-    pub batch: usize,
+    /// Gradient steps. Left out, it is 5000, or 12,000 with cameras.
+    pub steps: Option<usize>,
+    /// Examples in a step. Left out, it is 256, or 32 with cameras.
+    pub batch: Option<usize>,
+    /// How often each example's chunk is noised in a step. Left out, it is 1, or 4 with cameras, whose pictures cost far
+    /// more to encode than a chunk does to denoise.
+    pub noise_draws: Option<usize>,
     /// Parts of a batch that are computed side by side. More use more cores, and change only the rounding.
     pub shards: usize,
     /// The peak of the schedule.
@@ -138,8 +141,9 @@ impl Default for Training {
             prediction: Prediction::V,
             sampler: Sampler::Ddim,
             sampling_steps: 10,
-            steps: 5000,
-            batch: 256,
+            steps: None,
+            batch: None,
+            noise_draws: None,
             shards: 2,
             learning_rate: 2e-3,
             held_out: 0.0,
@@ -159,10 +163,29 @@ impl Training {
         self.actions.unwrap_or(ActionSpace::Delta)
     }
 
+    fn has_cameras(&self) -> bool {
+        self.inputs == Some(Inputs::Cameras)
+    }
+
+    /// The steps, with the default filled in.
+    pub fn steps(&self) -> usize {
+        self.steps.unwrap_or(if self.has_cameras() { 12_000 } else { 5000 })
+    }
+
+    /// The batch, with the default filled in.
+    pub fn batch(&self) -> usize {
+        self.batch.unwrap_or(if self.has_cameras() { 32 } else { 256 })
+    }
+
+    /// The noise draws, with the default filled in.
+    pub fn noise_draws(&self) -> usize {
+        self.noise_draws.unwrap_or(if self.has_cameras() { 4 } else { 1 })
+    }
+
     /// The pictures that a collection must take for it.
     pub fn filming(&self) -> Option<Filming> {
         let size = self.picture_size.unwrap_or(Filming::USUAL_SIZE);
-        (self.inputs == Some(Inputs::Cameras)).then_some(Filming { size, format: Default::default() })
+        self.has_cameras().then_some(Filming { size, format: Default::default() })
     }
 
     /// The widths, with the default filled in.
@@ -177,8 +200,8 @@ impl Training {
     /// The steps of the checkpoints that are kept, the last first.
     pub fn checkpoint_steps(&self) -> Vec<usize> {
         let step = |back: usize| match self.checkpoint_interval {
-            Some(interval) => self.steps.saturating_sub(back * interval),
-            None => (self.steps * (10 - back)).div_ceil(10),
+            Some(interval) => self.steps().saturating_sub(back * interval),
+            None => (self.steps() * (10 - back)).div_ceil(10),
         };
         let mut steps = Vec::from_iter((0..self.checkpoints.min(10)).map(step).filter(|&step| step > 0));
         steps.dedup();
@@ -203,8 +226,9 @@ impl Training {
         within("`horizon`", self.horizon, 1..=256)?;
         within("`action_steps`", self.action_steps, 1..=self.horizon)?;
         within("`sampling_steps`", self.sampling_steps, 1..=Self::NOISE_LEVELS)?;
-        within("`steps`", self.steps, 1..=100_000_000)?;
-        within("`batch`", self.batch, 1..=16_384)?;
+        within("`steps`", self.steps(), 1..=100_000_000)?;
+        within("`batch`", self.batch(), 1..=16_384)?;
+        within("`noise_draws`", self.noise_draws(), 1..=16)?;
         within("`shards`", self.shards, 1..=64)?;
         within("`learning_rate`", self.learning_rate, 1e-8..=0.1)?;
         within("`held_out`", self.held_out, 0.0..=0.5)?;

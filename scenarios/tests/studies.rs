@@ -43,7 +43,9 @@ fn a_grid_crosses_its_axes_where_they_apply() {
         families,
         ["kinesthetic, pose replay", "kinesthetic, force replay", "vr", "vr, 5 episodes, hand_range = 1"]
     );
-    assert!(all.len() == 8 && all.iter().all(|it| it.policy.steps == 7 && it.policy.layer_widths() == [64, 128, 256]));
+    assert!(
+        all.len() == 8 && all.iter().all(|it| it.policy.steps() == 7 && it.policy.layer_widths() == [64, 128, 256])
+    );
     assert!(matches!(&all[7].supplies[0].origin, Origin::Collected { operator, .. } if operator.hand_range == 1.0));
 
     let mixes = variants("grid = { mix = [[1, 2], [0, 1]], episodes = [10] }\n[[condition]]\ndata = [{ modality = 'vr' }, { dataset = 'old' }]").unwrap();

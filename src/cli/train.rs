@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde_json::json;
 use showhow::dataset::Share;
-use showhow::policy::{Device, train};
+use showhow::policy::{Device, settle, train};
 use showhow::scenarios::{ActionSpace, Denoiser, Inputs, Prediction, Sampler, Training, Trunk};
 use showhow::teach::Seed;
 
@@ -63,12 +63,15 @@ pub struct Settings {
     /// How many of them are executed
     #[arg(long, default_value_t = Training::default().action_steps)]
     action_steps: usize,
-    /// Gradient steps
-    #[arg(long, default_value_t = Training::default().steps)]
-    steps: usize,
-    /// Chunks in a step
-    #[arg(long, default_value_t = Training::default().batch)]
-    batch: usize,
+    /// Gradient steps [default: 5000, or 12000 with cameras]
+    #[arg(long)]
+    steps: Option<usize>,
+    /// Examples in a step [default: 256, or 32 with cameras]
+    #[arg(long)]
+    batch: Option<usize>,
+    /// How often each example's chunk is noised in a step [default: 1, or 4 with cameras]
+    #[arg(long)]
+    noise_draws: Option<usize>,
     /// Parts of a batch that are computed side by side: the most cores that a step can use
     #[arg(long, default_value_t = Training::default().shards)]
     shards: usize,
@@ -97,6 +100,7 @@ impl From<Settings> for Training {
             action_steps: flags.action_steps,
             steps: flags.steps,
             batch: flags.batch,
+            noise_draws: flags.noise_draws,
             shards: flags.shards,
             learning_rate: flags.learning_rate,
             ..Self::default()
@@ -137,7 +141,8 @@ impl Arguments {
         }
         let (held_out, checkpoints) = (self.held_out, self.checkpoints);
         let settings = Training { held_out, checkpoints, dataset_weights, ..self.settings.into() };
-        let (datasets, bar) = (Share::take_in_turn(&shares)?, Bar::new("train", settings.steps));
+        let datasets = Share::take_in_turn(&shares)?;
+        let bar = Bar::new("train", settle(&datasets, &settings)?.0.steps());
         let trained = train(&datasets, &settings, Seed(self.seed), self.device, &self.out, &bar)?;
 
         let figure = |value: Option<f32>| value.map_or("-".into(), |value| format!("{value:.4}"));

@@ -99,12 +99,12 @@ impl Workshop<'_> {
                 Some(_) => (pace.inputs[0], settings.cameras.len(), pace.filming),
                 None => (pace.inputs.iter().sum(), 0, 0.0),
             };
-            let shape = format!("{:?}", (inputs, Training { steps: 0, ..settings.clone() }));
+            let shape = format!("{:?}", (inputs, Training { steps: None, ..settings.clone() }));
             let step = *step_times
                 .entry(shape)
                 .or_insert_with(|| showhow_policy::time_step(settings, [inputs, 7], cameras, &device));
             let busy = settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64;
-            training += settings.steps as f64 * step * busy;
+            training += settings.steps() as f64 * step * busy;
 
             let failing = (1.0 - FAILING) * pace.episode + FAILING * scenario.time_limit;
             let cost = pace.cost + filming * settings.picture_steps as f64 / settings.action_steps as f64;

@@ -53,7 +53,7 @@ pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
             .map(|spaces| format!("Actions are learned as {spaces} targets, against per-step deltas.")),
         any_of(chunks.map(|(horizon, executed)| format!("{executed} of {horizon}")))
             .map(|chunks| format!("It executes {chunks} predicted actions, against 8 of 16.")),
-        any_of(policies().map(|it| it.steps).filter(|&steps| steps != 800_000))
+        any_of(policies().map(|it| it.steps()).filter(|&steps| steps != 800_000))
             .map(|steps| format!("Training takes {steps} steps, against 800,000.")),
         (study.probes == 0).then(|| "The last checkpoint is evaluated, against the best of five probed ones.".into()),
         (study.probes > 0 && policies().any(|it| it.checkpoint_interval != Some(10_000)))

@@ -220,7 +220,7 @@ impl Search<'_> {
                 (success_over_replicates(&mix.successes, trials), Estimate::of_mean(&differences));
             Confirmed { role, mix: mix.clone(), trials: trials * CONFIRMING_REPLICATES, success, difference }
         };
-        let steps = self.repeats * self.policy.steps;
+        let steps = self.repeats * self.policy.steps();
         Ok(Found {
             plausible_episodes: plausible_episodes(&mixes, &mixes[leaders[0]]),
             training_steps: steps * rounds.iter().sum::<usize>(),

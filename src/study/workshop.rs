@@ -101,7 +101,7 @@ impl Workshop<'_> {
         distinct.sort();
         let monitor = &*watch(
             &format!("{name}: train and evaluate"),
-            distinct.iter().map(|it| jobs[it[0]].variant.policy.steps).sum(),
+            distinct.iter().map(|it| jobs[it[0]].variant.policy.steps()).sum(),
         );
         // A bridge gives each thread one job at a time, and lets idle threads help with the last ones.
         let finished = distinct.into_iter().par_bridge().map(|sharing| {
@@ -117,9 +117,9 @@ impl Workshop<'_> {
     }
 
     fn finish(&self, job: &Job, data: &Data, [train, eval]: &[Cell; 2], monitor: &dyn Monitor) -> Result<Tried> {
-        let settings = self.settings(job);
+        let (settings, _) = showhow_policy::settle(&data.datasets, &self.settings(job))?;
         if eval.has_result() {
-            monitor.resume(settings.steps);
+            monitor.resume(settings.steps());
         }
         eval.result(|| {
             monitor.check()?;

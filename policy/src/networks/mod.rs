@@ -111,7 +111,8 @@ impl Network {
         numbers(self.condition(weights, observed))
     }
 
-    /// Compares the denoiser's output with `targets`, for one example at each of `levels` out of a whole `batch`.
+    /// Compares the denoiser's output with `targets`, for one noisy chunk at each of `levels` out of a whole `batch` of
+    /// them. The chunks may go through the examples several times, which are still encoded once.
     pub fn fit(
         &self,
         weights: &Weights,
@@ -125,7 +126,12 @@ impl Network {
         let [noisy, targets] = [noisy, targets].map(|values| {
             Tensor::from_data(TensorData::new(values, [levels.len(), horizon, width]), &weights.device())
         });
-        let output = self.denoise(&weights, noisy, levels, self.condition(&weights, observed));
+        let condition = self.condition(&weights, observed);
+        let condition = match levels.len() / condition.dims()[0] {
+            1 => condition,
+            draws => Tensor::cat(vec![condition; draws], 0),
+        };
+        let output = self.denoise(&weights, noisy, levels, condition);
         let loss = (output.clone() - targets).square().sum() / (batch * horizon * width) as f32;
         let gradients = weights.gradients(loss.backward());
         Fit { output: numbers(output.inner()), loss: numbers(loss.inner().unsqueeze())[0], gradients }

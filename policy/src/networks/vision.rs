@@ -1,4 +1,4 @@
-//! Image encoders: a convolutional trunk, then spatial softmax. The ResNet has LeRobot's parameter names.
+//! Image encoders: a convolutional trunk, then a head. The ResNet has LeRobot's parameter names.
 
 use burn::tensor::{Tensor, TensorData, activation};
 use showhow_scenarios::Trunk;
@@ -42,13 +42,20 @@ enum Layer {
     Residual(Box<([Unit; 2], Option<Unit>)>),
 }
 
+/// What turns a trunk's output into the features.
+#[derive(Clone, Debug)]
+enum Head {
+    /// LeRobot's: heat maps of this size, spatial softmax, a linear layer and ReLU.
+    Keypoints { size: [usize; 2], heat_maps: Dense, output: Dense },
+    /// A linear layer over all positions, and layer normalisation. In a short training it learns far faster.
+    Flat(Dense, Norm),
+}
+
 /// Turns a picture into [`Encoder::FEATURES`] numbers.
 #[derive(Clone, Debug)]
 pub struct Encoder {
     layers: Vec<Layer>,
-    size: [usize; 2],
-    heat_maps: Dense,
-    output: Dense,
+    head: Head,
 }
 
 impl Encoder {
@@ -57,14 +64,22 @@ impl Encoder {
 
     /// For pictures of `[height, width]`, with its parameters under `name`.
     pub fn new(blueprint: &mut Blueprint, name: &str, trunk: Trunk, size: [usize; 2]) -> Self {
-        let (layers, size, depth) = match trunk {
-            Trunk::Compact => compact(blueprint, &format!("{name}.backbone"), size),
-            Trunk::Resnet18 => resnet18(blueprint, &format!("{name}.backbone"), size),
-        };
-        let pool = format!("{name}.pool.nets");
-        let heat_maps = Dense::conv2d(blueprint, &pool, [depth, KEYPOINTS], Window::new(size, [1, 1], [1, 1]))
-            .with_bias(blueprint, &pool, depth);
-        Self { layers, size, heat_maps, output: Dense::linear(blueprint, &format!("{name}.out"), [Self::FEATURES; 2]) }
+        let [backbone, pool, out, norm] = ["backbone", "pool.nets", "out", "norm"].map(|part| format!("{name}.{part}"));
+        match trunk {
+            Trunk::Compact => {
+                let (layers, size, depth) = compact(blueprint, &backbone, size);
+                let output = Dense::linear(blueprint, &out, [size[0] * size[1] * depth, Self::FEATURES]);
+                let norm = Norm::new(blueprint, &norm, Self::FEATURES, 1, Activation::Identity);
+                Self { layers, head: Head::Flat(output, norm) }
+            }
+            Trunk::Resnet18 => {
+                let (layers, size, depth) = resnet18(blueprint, &backbone, size);
+                let heat_maps = Dense::conv2d(blueprint, &pool, [depth, KEYPOINTS], Window::new(size, [1, 1], [1, 1]))
+                    .with_bias(blueprint, &pool, depth);
+                let output = Dense::linear(blueprint, &out, [Self::FEATURES; 2]);
+                Self { layers, head: Head::Keypoints { size, heat_maps, output } }
+            }
+        }
     }
 
     /// `[pictures, height * width, 3]` to `[pictures, 1, FEATURES]`.
@@ -78,20 +93,26 @@ impl Encoder {
                 Activation::Relu.apply([main + skip.iter().fold(x, |x, skip| skip.forward(weights, x))])
             }
         });
-        Activation::Relu
-            .apply([self.output.forward(weights, self.spatial_softmax(self.heat_maps.forward(weights, features)))])
+        match &self.head {
+            Head::Keypoints { size, heat_maps, output } => Activation::Relu
+                .apply([output.forward(weights, spatial_softmax(heat_maps.forward(weights, features), *size))]),
+            Head::Flat(output, norm) => {
+                let [pictures, positions, depth] = features.dims();
+                norm.forward(weights, output.forward(weights, features.reshape([pictures, 1, positions * depth])))
+            }
+        }
     }
+}
 
-    /// The expected x and y, from -1 to 1, under each channel's softmax over positions.
-    fn spatial_softmax(&self, heat_maps: Tensor<3>) -> Tensor<3> {
-        let ([pictures, positions, _], [height, width]) = (heat_maps.dims(), self.size);
-        let coordinate = |at: usize, count: usize| 2.0 * at as f32 / (count.max(2) - 1) as f32 - 1.0;
-        let grid: Vec<f32> =
-            (0..positions).flat_map(|at| [coordinate(at % width, width), coordinate(at / width, height)]).collect();
-        let grid = Tensor::<2>::from_data(TensorData::new(grid, [positions, 2]), &heat_maps.device());
-        let attention = activation::softmax(heat_maps.swap_dims(1, 2).reshape([pictures * KEYPOINTS, positions]), 1);
-        attention.matmul(grid).reshape([pictures, 1, Self::FEATURES])
-    }
+/// The expected x and y, from -1 to 1, under each channel's softmax over positions.
+fn spatial_softmax(heat_maps: Tensor<3>, [height, width]: [usize; 2]) -> Tensor<3> {
+    let [pictures, positions, _] = heat_maps.dims();
+    let coordinate = |at: usize, count: usize| 2.0 * at as f32 / (count.max(2) - 1) as f32 - 1.0;
+    let grid: Vec<f32> =
+        (0..positions).flat_map(|at| [coordinate(at % width, width), coordinate(at / width, height)]).collect();
+    let grid = Tensor::<2>::from_data(TensorData::new(grid, [positions, 2]), &heat_maps.device());
+    let attention = activation::softmax(heat_maps.swap_dims(1, 2).reshape([pictures * KEYPOINTS, positions]), 1);
+    attention.matmul(grid).reshape([pictures, 1, Encoder::FEATURES])
 }
 
 /// A trunk's layers, and the size and depth of their output.

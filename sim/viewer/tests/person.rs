@@ -45,7 +45,8 @@ fn sit(out: &Path, replay: ReplayMethod, presses: &'static [(usize, Key)]) -> Su
     });
     let simulator = Simulator::new(Scenario::load("push-sanitizer").unwrap()).unwrap();
     let (modality, noise) = (Modality::Mouse, Default::default());
-    let collection = Collection { modality, operator: None, replay: replay.into(), noise, pictures: None, seed: Seed(0) };
+    let collection =
+        Collection { modality, operator: None, replay: replay.into(), noise, pictures: None, seed: Seed(0) };
     collection.run(&LiveSimulator::new(simulator, screen).with_person(device, 5), 5, out, &Unwatched).unwrap()
 }
 
