@@ -6,6 +6,7 @@ use std::time::Instant;
 use anyhow::Result;
 use serde::Serialize;
 use showhow_dataset::{Dataset, ENVIRONMENT_STATE, STATE};
+use showhow_policy::Device;
 use showhow_scenarios::{Amount, Described, Filming, Modality, OperatorProfile, Scenario, Training};
 use showhow_sim::Simulator;
 use showhow_teach::{Backend, Cameras, InitialState, Seed, features, run_episode};
@@ -103,7 +104,10 @@ impl Workshop<'_> {
             let step = *step_times
                 .entry(shape)
                 .or_insert_with(|| showhow_policy::time_step(settings, [inputs, 7], cameras, &device));
-            let busy = settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64;
+            let busy = match self.device {
+                Device::Cpu => settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64,
+                _ => 1.0,
+            };
             training += settings.steps() as f64 * step * busy;
 
             let failing = (1.0 - FAILING) * pace.episode + FAILING * scenario.time_limit;

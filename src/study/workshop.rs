@@ -103,15 +103,20 @@ impl Workshop<'_> {
             &format!("{name}: train and evaluate"),
             distinct.iter().map(|it| jobs[it[0]].variant.policy.steps()).sum(),
         );
-        // A bridge gives each thread one job at a time, and lets idle threads help with the last ones.
-        let finished = distinct.into_iter().par_bridge().map(|sharing| {
+        let finish = |sharing: Vec<usize>| {
             let finish = |(turn, at): (usize, usize)| {
                 let monitor = if turn == 0 { monitor } else { &Silent(monitor) };
                 Ok((at, self.finish(&jobs[at], &data[at], &cells[at], monitor)?))
             };
             sharing.into_iter().enumerate().map(finish).collect::<Result<Vec<_>>>()
-        });
-        let tried = BTreeMap::from_iter(finished.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        };
+        // A bridge gives each thread one job at a time, and lets idle threads help with the last ones.
+        // A GPU takes the jobs one by one, since each needs its memory.
+        let finished: Result<Vec<_>> = match self.device {
+            Device::Cpu => distinct.into_iter().par_bridge().map(finish).collect(),
+            _ => distinct.into_iter().map(finish).collect(),
+        };
+        let tried = BTreeMap::from_iter(finished?.into_iter().flatten());
         let done = data.into_iter().zip(cells).zip(tried.into_values());
         Ok(done.map(|((data, [checkpoint, _]), tried)| Done { data, checkpoint, tried }).collect())
     }

@@ -15,6 +15,8 @@ const LEAST_ESTIMATE: f64 = 4.0;
 const LARGE: usize = 300;
 /// How many of a scenario's initial states can be looked at.
 const STATES: usize = 100;
+/// A long episode's pictures are shrunk until they have no more in all.
+const MOST_PIXELS: usize = 200_000_000;
 const MOST_NUMBERS: usize = 12;
 
 /// What there is to look at.
@@ -110,8 +112,10 @@ impl Clip<'_> {
         if description.action_meaning() == ActionMeaning::PoseDelta {
             self.actions = matrix(ACTION, 7);
         }
-        let height = if self.scenes.is_empty() { LARGE } else { INSET };
-        for (feature, size) in description.cameras() {
+        let cameras = description.cameras();
+        for (feature, size) in cameras.iter().cloned() {
+            let affordable = (MOST_PIXELS / (self.frames * cameras.len()) * size[1] / size[0]).isqrt();
+            let height = affordable.min(if self.scenes.is_empty() { LARGE } else { INSET });
             let shrunk = size.map(|side| (side * height / size[1].max(height)).max(1));
             let name = feature.strip_prefix(CAMERA_PREFIX).unwrap_or(&feature).to_owned();
             self.pictures.push((name, view.pictures(&episode, &feature, shrunk)?));
