@@ -7,6 +7,7 @@ pub mod study;
 
 pub use showhow_analysis as analysis;
 pub use showhow_dataset as dataset;
+pub use showhow_hardware as hardware;
 pub use showhow_policy as policy;
 pub use showhow_render as render;
 pub use showhow_robot as robot;

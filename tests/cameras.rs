@@ -96,7 +96,7 @@ fn a_camera_policy_has_no_object_poses_and_the_same_weights_on_any_threads() {
         ("eval state push-sanitizer --blank-cameras", "--inputs cameras"),
         ("collect open-drawer --modality vr --episodes 1 --out new --picture-size 64", "need --cameras"),
         ("collect open-drawer --modality mouse --operator simulated --episodes 1 --out new", "only a person"),
-        ("collect open-drawer --modality vr --operator human --episodes 1 --out new", "`mouse` or `keyboard`"),
+        ("collect open-drawer --modality kinesthetic --operator human --episodes 1 --out new", "`mouse` or `keyboard`"),
     ] {
         let message = lab.refusal(line);
         assert!(message.contains(cause) && !lab.path("new").exists(), "{line}: {message}");

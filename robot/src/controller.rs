@@ -3,7 +3,7 @@
 use nalgebra::{Matrix6, SMatrix, Vector3, Vector6};
 use serde::{Deserialize, Serialize};
 
-use crate::{Frames, Inertia, Joints, Motion, Pose, RobotError, Setup, pose};
+use crate::{Frames, Inertia, Joints, Motion, RobotError, Setup, pose};
 
 /// A joint wall's stiffness (Nm/rad) and damping (Nm s/rad), for each Nm of the joint's rated torque.
 const JOINT_WALL: [f64; 2] = [10.0, 0.2];
@@ -67,9 +67,10 @@ pub struct Controller {
     setup: Setup,
     links: [Inertia; 7],
     guiding: bool,
-    /// The joint target moves from `from` to `to` over one action period.
+    /// The joint target moves from `from` to `to` over `duration`.
     from: Joints,
     to: Joints,
+    duration: f64,
     elapsed: f64,
     torque: Joints,
 }
@@ -77,40 +78,29 @@ pub struct Controller {
 impl Controller {
     /// A controller that holds the measured `joints`.
     pub fn new(setup: Setup, joints: &Joints) -> Self {
-        let links = setup.model.loaded_links();
-        Self { setup, links, guiding: false, from: *joints, to: *joints, elapsed: 0.0, torque: Joints::zeros() }
+        let (links, duration, torque) = (setup.model.loaded_links(), setup.action_period, Joints::zeros());
+        Self { setup, links, guiding: false, from: *joints, to: *joints, duration, elapsed: 0.0, torque }
     }
 
     /// Starts an action period at the measured `joints`, and returns the motion that will be applied.
     pub fn command(&mut self, motion: Motion, joints: &Joints) -> Result<Motion, RobotError> {
-        let Motion::Target(target) = motion else {
-            self.guiding = true;
-            return Ok(Motion::Guide);
-        };
-        if !pose::is_valid(&target) {
-            return Err(RobotError::InvalidTarget);
-        }
-        self.from = if self.guiding { *joints } else { self.to };
-        self.to = self.joint_target(&target, joints);
-        self.guiding = false;
-        self.elapsed = 0.0;
-        Ok(Motion::Target(self.setup.model.frames(&self.to).tool))
+        let (applied, goal) = self.setup.plan(motion, &self.goal(joints), joints)?;
+        self.aim(goal, self.setup.action_period, joints);
+        Ok(applied)
     }
 
-    fn joint_target(&self, target: &Pose, joints: &Joints) -> Joints {
-        let Setup { model, limits, action_period, .. } = &self.setup;
-        let measured = model.frames(joints).tool;
-        let reach = model.per_joint(|joint| joint.max_speed) * limits.speed_share * *action_period;
-        let inside = |joints: Joints| joints - model.limit_intrusion(&joints, limits.joint_margin);
-        let (lower, upper) = (inside(self.from - reach), inside(self.from + reach));
-        let solution = model.solve(&limits.restrain(target, &measured), &self.from, &lower, &upper);
+    /// The joint target that the next command moves on from.
+    pub fn goal(&self, joints: &Joints) -> Joints {
+        if self.guiding { *joints } else { self.to }
+    }
 
-        // A solution that fell short of its target can break a limit, so it gives way toward the measured joints.
-        [1.0, 0.99, 0.95, 0.9, 0.8, 0.6, 0.4, 0.2]
-            .into_iter()
-            .map(|share| joints.lerp(&solution, share))
-            .find(|candidate| limits.allows(&model.frames(candidate).tool, &measured))
-            .unwrap_or(*joints)
+    /// Moves the joint target from where it is now to `goal` in `seconds`. Without a goal, a hand guides the arm.
+    pub fn aim(&mut self, goal: Option<Joints>, seconds: f64, joints: &Joints) {
+        let progress = self.elapsed / self.duration;
+        let is_under_way = !self.guiding && progress < 1.0 - 1e-9;
+        self.from = if is_under_way { self.from.lerp(&self.to, progress) } else { self.goal(joints) };
+        (self.to, self.guiding) = (goal.unwrap_or(self.from), goal.is_none());
+        (self.duration, self.elapsed) = (seconds, 0.0);
     }
 
     /// The torque for the next control period, without gravity, which the arm carries itself.
@@ -132,10 +122,9 @@ impl Controller {
     }
 
     fn impedance(&self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
-        let Setup { model, gains, action_period, .. } = &self.setup;
-        let progress = self.elapsed / action_period;
-        let target_speeds =
-            if progress < 1.0 + 1e-9 { (self.to - self.from) / *action_period } else { Joints::zeros() };
+        let Setup { model, gains, .. } = &self.setup;
+        let progress = self.elapsed / self.duration;
+        let target_speeds = if progress < 1.0 + 1e-9 { (self.to - self.from) / self.duration } else { Joints::zeros() };
         let error = self.from.lerp(&self.to, progress.min(1.0)) - joints;
         let speed_error = target_speeds * gains.velocity_feed_forward - speeds;
 

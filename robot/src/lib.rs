@@ -8,6 +8,7 @@ mod inverse_kinematics;
 mod kinematics;
 mod limits;
 mod model;
+mod plan;
 pub mod pose;
 mod robot;
 

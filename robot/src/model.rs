@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_PI_2, FRAC_PI_4};
 use nalgebra::{Matrix3, SVector, Vector3};
 use serde::{Deserialize, Serialize};
 
-use crate::Pose;
+use crate::{Pose, RobotError};
 
 /// One value for each joint.
 pub type Joints = SVector<f64, 7>;
@@ -51,6 +51,10 @@ pub struct Joint {
     pub range: [f64; 2],
     /// rad/s.
     pub max_speed: f64,
+    /// Where the speed is also held under `sqrt(2 * deceleration * distance to the range's end) - offset`: that
+    /// deceleration, rad/s², and offset, rad/s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub braking: Option<[f64; 2]>,
     /// Nm.
     pub max_torque: f64,
     /// Dry friction, Nm each way.
@@ -126,6 +130,7 @@ impl ArmModel {
                 origin: Pose::rotation(Vector3::x() * alpha[i] * FRAC_PI_2) * Pose::translation(a[i], 0.0, d[i]),
                 range: [min[i], max[i]],
                 max_speed: if i < 4 { 2.175 } else { 2.61 },
+                braking: None,
                 max_torque: if i < 4 { 87.0 } else { 12.0 },
                 friction: friction[i],
                 damping: 1.0,
@@ -145,6 +150,41 @@ impl ArmModel {
             },
             max_torque_rate: 1000.0,
         }
+    }
+
+    /// The Franka Research 3 with its hand, within the limits that libfranka gives it. Its geometry is the Panda's, and
+    /// the Panda's inertias and friction stand in for its own.
+    pub fn fr3() -> Self {
+        let min = [-2.7501, -1.7918, -2.9065, -3.0481, -2.8101, 0.54092, -3.0196];
+        let max = [2.7501, 1.7918, 2.9065, -0.1458, 2.8101, 4.5205, 3.0196];
+        let speed = [2.62, 2.62, 2.62, 2.62, 5.26, 4.18, 5.26];
+        let deceleration = [6.0, 2.585, 3.5, 4.0, 17.0, 5.5, 17.0];
+        let offset = [0.3, 0.2, 0.2, 0.3, 0.35, 0.35, 0.35];
+        let panda = Self::panda();
+        let joints = std::array::from_fn(|i| Joint {
+            range: [min[i], max[i]],
+            max_speed: speed[i],
+            braking: Some([deceleration[i], offset[i]]),
+            ..panda.joints[i]
+        });
+        Self { name: "fr3".into(), joints, ..panda }
+    }
+
+    /// How fast each joint may move from `joints`: toward lower angles, and toward higher ones.
+    pub fn top_speeds(&self, joints: &Joints) -> [Joints; 2] {
+        [0, 1].map(|end| {
+            Joints::from_fn(|i, _| {
+                let Joint { range, max_speed, braking, .. } = self.joints[i];
+                let distance = [joints[i] - range[0], range[1] - joints[i]][end].max(0.0);
+                let braked = |[deceleration, offset]: [f64; 2]| (2.0 * deceleration * distance).sqrt() - offset;
+                braking.map_or(max_speed, braked).clamp(0.0, max_speed)
+            })
+        })
+    }
+
+    /// Fails unless the arm can take these angles.
+    pub fn check_home(&self, home: &Joints) -> Result<(), RobotError> {
+        if home.norm().is_finite() && self.joint_margin(home) >= 0.0 { Ok(()) } else { Err(RobotError::InvalidHome) }
     }
 
     /// Each link's inertia, with the hand's added to the last. The hand's is given in the flange's frame.

@@ -21,6 +21,11 @@ impl Gripper {
         if value > 0.5 { Self::Closed } else { Self::Open }
     }
 
+    /// The other command.
+    pub fn toggled(self) -> Self {
+        if self == Self::Open { Self::Closed } else { Self::Open }
+    }
+
     /// The stored form: 0 for open and 1 for closed.
     pub fn value(self) -> f64 {
         f64::from(self == Self::Closed)
@@ -88,7 +93,7 @@ pub struct Setup {
 }
 
 /// Why a robot did not carry out a request.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum RobotError {
     /// The target held a NaN, an infinity or no rotation.
     #[error("the target pose is not finite, so the arm holds its last target")]
@@ -96,6 +101,9 @@ pub enum RobotError {
     /// The home configuration cannot be taken.
     #[error("the home configuration is outside the arm's joint limits")]
     InvalidHome,
+    /// The arm stopped itself, and stays stopped until it is recovered.
+    #[error("the arm's reflex stopped it ({0})")]
+    Reflex(String),
     /// The backend cannot go on.
     #[error("{0}")]
     Fault(String),

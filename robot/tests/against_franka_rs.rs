@@ -78,3 +78,15 @@ proptest! {
         prop_assert!((ours - native).norm() < 0.3 + 0.1 * native.norm(), "{ours} against {native}");
     }
 }
+
+#[test]
+fn the_fr3s_ranges_and_speeds_are_libfrankas() {
+    let (model, (min, max)) = (ArmModel::fr3(), franka::rate_limiting::JOINT_POSITION_LIMITS);
+    assert_eq!(model.joints.map(|joint| joint.range), std::array::from_fn(|i| [min[i], max[i]]));
+    for share in [0.0, 0.01, 0.04, 0.5, 0.9, 0.98, 1.0] {
+        let joints = Joints::from(min).lerp(&max.into(), share);
+        let [down, up] = model.top_speeds(&joints);
+        assert!((up - Joints::from(franka::compute_upper_limits_joint_velocity(&joints.into()))).amax() < 2e-3);
+        assert!((down + Joints::from(franka::compute_lower_limits_joint_velocity(&joints.into()))).amax() < 2e-3);
+    }
+}

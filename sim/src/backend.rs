@@ -173,9 +173,7 @@ impl Robot for SimulatedRobot {
 
     /// The way home lies between episodes, so it is not simulated.
     fn move_home(&mut self, home: &Joints) -> Result<(), RobotError> {
-        if !home.norm().is_finite() || self.setup().model.joint_margin(home) < 0.0 {
-            return Err(RobotError::InvalidHome);
-        }
+        self.setup().model.check_home(home)?;
         let mut attempt = self.handle.attempt();
         let poses: Vec<Pose> = attempt.scene.bodies.iter().map(|body| body.pose).collect();
         *attempt = Attempt::new(self.handle.blueprint.clone(), home, &poses);

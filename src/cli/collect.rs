@@ -17,7 +17,7 @@ use super::{Output, RobotChoice, choice, count, operator_note, table};
 enum OperatorChoice {
     /// A model of a person; see --profile
     Simulated,
-    /// You, in a window, with the modality mouse or keyboard
+    /// You, in a window, with any modality but kinesthetic
     Human,
 }
 
@@ -104,7 +104,7 @@ impl Arguments {
             collection.run(backend, self.episodes, &self.out, &Bar::new("collect", self.episodes))
         };
         let summary = if self.opens_window() {
-            let device = Device::built_in(self.modality)?;
+            let device = device(self.modality)?;
             viewer::open(Some(backend.scenario()), is_interrupted, |screen| {
                 collect(&LiveSimulator::new(backend.clone(), screen).with_person(device, self.episodes))
             })??
@@ -113,6 +113,27 @@ impl Arguments {
         };
         Ok(describe(&summary, &self.out))
     }
+}
+
+/// What a person demonstrates with.
+fn device(modality: Modality) -> Result<Device> {
+    Ok(match modality {
+        #[cfg(target_os = "linux")]
+        Modality::Spacemouse => {
+            let mouse = showhow::hardware::SpaceMouse::open()?;
+            Device::new("The puck: move and turn   A button: fingers", move |scenario, _| {
+                mouse.source(&scenario.setup())
+            })
+        }
+        #[cfg(target_os = "linux")]
+        Modality::Vr => {
+            let controller = showhow::hardware::VrController::open()?;
+            Device::new("Grip: clutch   Trigger: fingers   A: point along the robot's x", move |_, _| {
+                controller.source()
+            })
+        }
+        _ => Device::built_in(modality)?,
+    })
 }
 
 /// The output of `collect` and `replay`.

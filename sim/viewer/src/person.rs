@@ -13,6 +13,7 @@ use crate::{Device, Key, Screen};
 
 const KEYS: &str = "N or Right: keep   R or Left: redo   Q or Esc: stop   Drag elsewhere, wheel: look around";
 const READY: &str = "Ready. Move, or press Enter, to begin.";
+const READY_ELSEWHERE: &str = "Ready. Press Enter to begin.";
 const RECORDING: &str = "Recording.";
 const UNFINISHED: &str = "Recording. The task is not done yet: go on, or redo.";
 const DONE: &str = "The task is done. Keep it, or redo.";
@@ -107,7 +108,8 @@ struct Attempt {
 impl Attempt {
     /// The robot owns the clock, so the wait is not part of the episode.
     fn wait_for_start(&self) {
-        self.screen.caption().status = format!("{}{READY}", self.setback);
+        let ready = if self.screen.input().steering == Steering::Other { READY_ELSEWHERE } else { READY };
+        self.screen.caption().status = format!("{}{ready}", self.setback);
         let has_begun = || {
             let mut input = self.screen.input();
             let has_moved = input.motion != Delta::zeros() || input.gripper != Gripper::Open;

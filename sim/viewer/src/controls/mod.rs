@@ -1,7 +1,7 @@
 //! What the mouse and the keys do: to the camera, to the timeline, and to the arm.
 
 use nalgebra::{Vector2, Vector3};
-use showhow_robot::{ArmModel, Delta, Gripper, pose};
+use showhow_robot::{ArmModel, Delta, pose};
 use showhow_scenarios::Camera;
 
 use crate::screen::Steering;
@@ -122,7 +122,7 @@ impl Controls {
             _ if is_repeat => {}
             (Key::Space, Steering::Mouse | Steering::Keyboard) => {
                 let gripper = &mut self.screen.input().gripper;
-                *gripper = if *gripper == Gripper::Open { Gripper::Closed } else { Gripper::Open };
+                *gripper = gripper.toggled();
             }
             _ => {
                 self.nudge(key, 1.0);

@@ -1,0 +1,79 @@
+//! A 3Dconnexion SpaceMouse, through hidraw.
+
+mod puck;
+
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use hidapi::{DeviceInfo, HidApi};
+pub use puck::Puck;
+use showhow_robot::{Command, Gripper, Setup};
+use showhow_teach::{ActionSource, Observation, SpaceMouseMapping, TeachError};
+
+const VENDORS: [u16; 2] = [0x046d, 0x256f];
+/// Generic desktop, multi-axis controller. The same vendors make ordinary mice.
+const USAGE: [u16; 2] = [1, 8];
+/// How long one read waits, ms.
+const READ_TIMEOUT: i32 = 100;
+
+/// A SpaceMouse whose reports a thread keeps reading, since old ones would make the arm lag.
+#[derive(Clone)]
+pub struct SpaceMouse {
+    /// Or why it is gone.
+    puck: Arc<Mutex<Result<Puck, String>>>,
+    opened: Instant,
+}
+
+impl SpaceMouse {
+    /// The first that is plugged in.
+    pub fn open() -> Result<Self, TeachError> {
+        let refused = |cause: String| TeachError::Refused(format!("SpaceMouse: {cause}"));
+        let api = HidApi::new().map_err(|cause| refused(format!("none was found ({cause}); plug one in")))?;
+        let is_one = |it: &&DeviceInfo| VENDORS.contains(&it.vendor_id()) && [it.usage_page(), it.usage()] == USAGE;
+        let found = api.device_list().find(is_one).ok_or_else(|| refused("none was found; plug one in".into()))?;
+        let rule = format!(r#"KERNEL=="hidraw*", ATTRS{{idVendor}}=="{:04x}", TAG+="uaccess""#, found.vendor_id());
+        let device = found.open_device(&api).map_err(|cause| {
+            refused(format!("{cause}; put `{rule}` into /etc/udev/rules.d/70-spacemouse.rules, and plug it in again"))
+        })?;
+        Ok(Self::reading_from(move |report| device.read_timeout(report, READ_TIMEOUT).map_err(|it| it.to_string())))
+    }
+
+    /// One whose reports come from `read`. That gives a report's length, or 0 after a short wait without one.
+    pub fn reading_from(mut read: impl FnMut(&mut [u8]) -> Result<usize, String> + Send + 'static) -> Self {
+        let (puck, opened) = (Arc::new(Mutex::new(Ok(Puck::default()))), Instant::now());
+        let (shared, mut report) = (Arc::downgrade(&puck), [0; 64]);
+        std::thread::spawn(move || {
+            while let (length, Some(puck)) = (read(&mut report), shared.upgrade()) {
+                match (length, &mut *puck.lock().expect("decoding does not panic")) {
+                    (Ok(length), Ok(puck)) => puck.take(&report[..length], opened.elapsed().as_secs_f64()),
+                    (failed, puck) => return *puck = failed.map(|_| Puck::default()),
+                }
+            }
+        });
+        Self { puck, opened }
+    }
+
+    /// Commands for one attempt on a robot, starting with the fingers open. It fails once the device is unplugged.
+    pub fn source(&self, setup: &Setup) -> Box<dyn ActionSource> {
+        Box::new(Source { mouse: self.clone(), mapping: SpaceMouseMapping::new(setup.action_period, setup.limits) })
+    }
+}
+
+struct Source {
+    mouse: SpaceMouse,
+    mapping: SpaceMouseMapping,
+}
+
+impl ActionSource for Source {
+    fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>, TeachError> {
+        let mut puck = self.mouse.puck.lock().expect("decoding does not panic");
+        let gone =
+            |cause: &mut String| TeachError::Refused(format!("the SpaceMouse is gone ({cause}); plug it in again"));
+        let puck = puck.as_mut().map_err(gone)?;
+        if observation.step == 0 {
+            puck.gripper = Gripper::Open;
+        }
+        let reading = puck.reading(self.mouse.opened.elapsed().as_secs_f64());
+        Ok(Some(self.mapping.command(&reading, &observation.robot.pose)))
+    }
+}
