@@ -12,7 +12,7 @@ use crate::{Caption, Moment, traces};
 /// The arm's estimate is biased, so less than this is not shown as a force, N.
 const LEAST_ESTIMATE: f64 = 4.0;
 /// The height of a picture where there is no scene beside it.
-const LARGE: usize = 300;
+const LARGE: usize = 230;
 /// How many of a scenario's initial states can be looked at.
 const STATES: usize = 100;
 /// A long episode's pictures are shrunk until they have no more in all.

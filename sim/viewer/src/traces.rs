@@ -2,7 +2,7 @@
 
 use showhow_dataset::{Image, Matrix};
 
-const SIZE: [usize; 2] = [420, 200];
+const SIZE: [usize; 2] = [420, 176];
 const MARGIN: f32 = 6.0;
 const MOST_COLUMNS: usize = 32;
 

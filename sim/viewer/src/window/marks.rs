@@ -11,6 +11,8 @@ const MOST_FORCES: usize = 8;
 /// The length of an arrow for each newton, and of the target's axes, m.
 const METRES_PER_NEWTON: f32 = 0.005;
 const AXIS: f32 = 0.05;
+/// A depth bias that shows a mark through the bodies around it.
+const IN_FRONT: f32 = 4e6;
 const FORCE_COLOR: Color = Color::srgb(0.9, 0.1, 0.7);
 const WARNING_COLOR: Color = Color::srgba(1.0, 0.1, 0.0, 0.4);
 
@@ -27,7 +29,7 @@ pub fn build(
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
     let mut part = |mesh: Mesh, color: Color, place: Transform| {
-        let material = StandardMaterial { unlit: true, ..color.into() };
+        let material = StandardMaterial { unlit: true, depth_bias: IN_FRONT, ..color.into() };
         (Mesh3d(meshes.add(mesh)), MeshMaterial3d(materials.add(material)), place, NotShadowCaster)
     };
     let mut mark = |mark: Mark| commands.spawn((mark, Transform::default(), Visibility::Hidden)).id();

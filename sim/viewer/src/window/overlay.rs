@@ -49,10 +49,13 @@ pub fn build(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     let page = Node { width: percent(100), height: percent(100), ..column(AlignItems::Stretch) };
     let page = commands.spawn(page).id();
     let top = commands
-        .spawn((Node { flex_grow: 1.0, min_height: px(0), padding: GAP.into(), ..default() }, ChildOf(page)))
+        .spawn((
+            Node { flex_grow: 1.0, min_height: px(0), row_gap: GAP, padding: GAP.into(), ..default() },
+            ChildOf(page),
+        ))
         .id();
     commands.spawn((
-        Node { flex_grow: 1.0, row_gap: px(3), ..column(AlignItems::Start) },
+        Node { row_gap: px(3), ..column(AlignItems::Start) },
         ChildOf(top),
         children![
             words(Words::Heading, 18.0, INK),
@@ -133,6 +136,8 @@ pub fn hang(
     for (entity, direction) in [wall.0, wall.1.parent()].into_iter().zip(directions) {
         nodes.get_mut(entity)?.flex_direction = direction;
     }
+    let spread = if shown.0.scene.is_some() { JustifyContent::SpaceBetween } else { JustifyContent::Start };
+    nodes.get_mut(wall.1.parent())?.justify_content = spread;
     for (entity, Picture(at), node, frame) in pictures {
         let picture = shown.0.pictures.get(*at).map(|(_, picture)| picture);
         nodes.get_mut(frame.parent())?.display = display(picture.is_some());
