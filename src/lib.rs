@@ -4,6 +4,7 @@
 
 pub mod animation;
 pub mod study;
+pub mod trials;
 
 pub use showhow_analysis as analysis;
 pub use showhow_dataset as dataset;

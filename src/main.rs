@@ -52,6 +52,8 @@ enum Verb {
     View(cli::view::Arguments),
     /// Look for faults in a scenario, and draw it
     Check(cli::check::Arguments),
+    /// Check each part of a real rig, without moving the arm
+    Doctor(cli::doctor::Arguments),
 }
 
 impl Verb {
@@ -78,6 +80,7 @@ impl Verb {
             Self::Eval(arguments) => arguments.run(),
             Self::View(arguments) => arguments.run(),
             Self::Check(arguments) => arguments.run(),
+            Self::Doctor(arguments) => arguments.run(),
         }
     }
 }
@@ -88,8 +91,8 @@ fn printable(text: &str) -> String {
 }
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    // `metrics` has nothing to save, so Ctrl-C may end it at once.
-    if !matches!(cli.verb, Verb::Metrics(_)) {
+    // These have nothing to save, so Ctrl-C may end them at once.
+    if !matches!(cli.verb, Verb::Metrics(_) | Verb::Doctor(_)) {
         cli::progress::handle_interrupts()?;
     }
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;

@@ -93,7 +93,7 @@ impl Session {
 /// to 3 cm over the pump.
 fn short_task(lab: &Lab) -> (Scenario, Point3<f64>, Vector3<f64>) {
     let text = Scenario::BUILT_IN.iter().find(|(name, _)| *name == "push-sanitizer").unwrap().1;
-    let text = text.replace("[view]", "[arm]\nhome = [0, 0.05, 0, -2.25, 0, 2.3, 0.785]\n\n[view]");
+    let text = text.replace("[arm]", "[arm]\nhome = [0, 0.05, 0, -2.25, 0, 2.3, 0.785]");
     std::fs::write(lab.path("task.toml"), text).unwrap();
     let scenario = Scenario::load(lab.path("task.toml").to_str().unwrap()).unwrap();
     let tool = scenario.setup().model.frames(&scenario.arm.home).tool.translation.vector;

@@ -27,12 +27,18 @@ pub struct TrialResult {
     pub success: bool,
     /// How long it ran.
     pub seconds: f64,
+    /// See [`Trial::late_steps`].
+    #[serde(default)]
+    pub late_steps: usize,
+    /// The reflex that ended it, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reflex: Option<String>,
     /// Where the tool went.
     pub path: Path,
 }
 
 impl From<Trial> for TrialResult {
-    fn from(Trial { state, trajectory }: Trial) -> Self {
+    fn from(Trial { state, trajectory, late_steps }: Trial) -> Self {
         let path = thin(
             trajectory.observations().map(|seen| seen.robot.pose.translation.vector.cast::<f32>().into()).collect(),
         );
@@ -41,6 +47,8 @@ impl From<Trial> for TrialResult {
             stages: trajectory.outcome.stages,
             success: trajectory.outcome.success,
             seconds: trajectory.seconds(),
+            late_steps,
+            reflex: trajectory.fault,
             path,
         }
     }
@@ -69,6 +77,10 @@ pub struct Evaluation {
     pub stages: Vec<StageRate>,
     /// The robot's time in all trials.
     pub simulated_seconds: f64,
+    /// In all trials.
+    pub late_steps: usize,
+    /// Trials that ended in one.
+    pub reflexes: usize,
 }
 
 impl Evaluation {
@@ -88,6 +100,8 @@ impl Evaluation {
                 .map(|(stage, name)| StageRate { name, reached: reached(stage) })
                 .collect(),
             simulated_seconds: trials.iter().map(|trial| trial.seconds).sum(),
+            late_steps: trials.iter().map(|trial| trial.late_steps).sum(),
+            reflexes: trials.iter().filter(|trial| trial.reflex.is_some()).count(),
         }
     }
 }

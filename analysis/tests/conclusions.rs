@@ -8,8 +8,15 @@ use showhow_teach::{Seed, Summary, trial_states};
 /// Each replicate succeeds in so many of 100 trials.
 fn condition(name: &str, minutes: f64, successes: &[usize]) -> ConditionResult {
     let replicate = |&successes: &usize| {
-        let trial =
-            |(at, state)| TrialResult { state, stages: 0, success: at < successes, seconds: 1.0, path: Vec::new() };
+        let trial = |(at, state)| TrialResult {
+            state,
+            stages: 0,
+            success: at < successes,
+            seconds: 1.0,
+            late_steps: 0,
+            reflex: None,
+            path: Vec::new(),
+        };
         let trials: Vec<_> = trial_states(Seed(0), 100).into_iter().enumerate().map(trial).collect();
         Replicate {
             seed: 0,
@@ -40,7 +47,7 @@ fn scenario(conditions: Vec<ConditionResult>) -> ScenarioResult {
         animation: None,
         conditions,
         impossible: Vec::new(),
-        blind,
+        blind: Some(blind),
     }
 }
 
@@ -55,6 +62,7 @@ fn report(conditions: Vec<ConditionResult>, claims: &[&[&str]]) -> Report {
     };
     let (name, provenance, baselines, departures) = Default::default();
     Report {
+        is_simulated: true,
         name,
         provenance,
         scenarios: vec![scenario(conditions)],

@@ -116,6 +116,9 @@ pub struct Provenance {
     pub replay: Option<ReplayRecord>,
     /// How it ended.
     pub outcome: Outcome,
+    /// What broke it off, if anything did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<String>,
     /// What it cost.
     pub effort: Effort,
 }

@@ -27,9 +27,18 @@ struct Ffmpeg {
     messages: File,
 }
 
+fn words(options: &str) -> impl Iterator<Item = OsString> {
+    options.split_whitespace().map(OsString::from)
+}
+
 impl Ffmpeg {
     /// The options are split at spaces, and `file` goes between them.
     fn start(before: &str, file: &Path, after: &str) -> Result<Self> {
+        let file = OsString::from_iter(["file:".as_ref(), file.as_os_str()]);
+        Self::with_arguments(words(before).chain([file]).chain(words(after)))
+    }
+
+    fn with_arguments(arguments: impl Iterator<Item = OsString>) -> Result<Self> {
         let messages = tempfile::tempfile().map_err(DatasetError::io(&std::env::temp_dir()))?;
         let mut command = Command::new("ffmpeg");
         // Ctrl-C is for showhow to handle, and must not cut a video short.
@@ -37,12 +46,10 @@ impl Ffmpeg {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let child = command
             .args(["-nostdin", "-loglevel", "error"])
-            .args(before.split_whitespace())
-            .arg(OsString::from_iter(["file:".as_ref(), file.as_os_str()]))
-            .args(after.split_whitespace())
+            .args(arguments)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(messages.try_clone().map_err(DatasetError::io(file))?)
+            .stderr(messages.try_clone().map_err(DatasetError::io(&std::env::temp_dir()))?)
             .spawn();
         match child {
             Ok(child) => Ok(Self { child, messages }),
@@ -56,10 +63,14 @@ impl Ffmpeg {
         if self.child.wait().map_err(|cause| cause.to_string())?.success() {
             return Ok(());
         }
-        let mut messages = Vec::new();
-        self.messages.rewind().and_then(|()| self.messages.read_to_end(&mut messages)).map_err(|it| it.to_string())?;
-        Err(format!("ffmpeg: {}", String::from_utf8_lossy(&messages).lines().last().unwrap_or("it was stopped")))
+        Err(last_message(&self.messages))
     }
+}
+
+fn last_message(mut messages: &File) -> String {
+    let mut bytes = Vec::new();
+    drop(messages.rewind().and_then(|()| messages.read_to_end(&mut bytes)));
+    format!("ffmpeg: {}", String::from_utf8_lossy(&bytes).lines().last().unwrap_or("it has ended"))
 }
 
 impl Drop for Ffmpeg {
@@ -122,4 +133,26 @@ pub(crate) fn decode(
             DatasetError::damaged(&file, ffmpeg.finish().err().unwrap_or(short))
         })
     }))
+}
+
+/// The pictures of a live source as they come, cropped to left, top, width and height and then stretched to `size`.
+/// `input` is ffmpeg's options up to the source. They end with an error, at the latest when the first value is dropped.
+pub fn watch(
+    input: &[String],
+    crop: Option<[usize; 4]>,
+    size @ [width, height]: [usize; 2],
+) -> Result<(impl Send + use<>, impl Iterator<Item = Result<Image, String>> + Send + use<>)> {
+    let crop = crop.map_or(String::new(), |[left, top, width, height]| format!("crop={width}:{height}:{left}:{top},"));
+    // Frames are neither held back nor repeated to fill a gap.
+    let after =
+        format!("-vf {crop}scale={width}:{height}:flags=area,setpts=N/FRAME_RATE/TB -pix_fmt rgb24 -f rawvideo pipe:");
+    let before = words("-fflags nobuffer -flags low_delay").chain(input.iter().map(OsString::from));
+    let mut ffmpeg = Ffmpeg::with_arguments(before.chain(words(&after)))?;
+    let messages = ffmpeg.messages.try_clone().map_err(DatasetError::io(&std::env::temp_dir()))?;
+    let mut output = ffmpeg.child.stdout.take().expect("it was piped");
+    let next = move || {
+        let mut picture = Image::filled(size, [0; 3]);
+        output.read_exact(picture.pixels.as_flattened_mut()).map(|()| picture).map_err(|_| last_message(&messages))
+    };
+    Ok((ffmpeg, std::iter::repeat_with(next)))
 }

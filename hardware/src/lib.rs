@@ -1,12 +1,17 @@
-//! Drivers for a real rig: the Franka arm behind `Robot`, and a SpaceMouse and a VR controller as action sources.
+//! A real rig: the Franka arm behind `Robot`, a person at a terminal as its workcell, cameras, and a SpaceMouse and a VR
+//! controller as action sources.
 //!
-//! They exist on Linux only, and have run only against software peers.
+//! It exists on Linux only, and has run only against software peers.
 #![cfg(target_os = "linux")]
 
+pub mod doctor;
+mod feed;
 pub mod franka;
 mod spacemouse;
+mod station;
 mod vr;
 
 pub use franka::{Franka, FrankaSettings};
 pub use spacemouse::{Puck, SpaceMouse};
+pub use station::Station;
 pub use vr::VrController;

@@ -120,6 +120,12 @@ pub struct Filming {
     pub format: PictureFormat,
 }
 
+impl Default for Filming {
+    fn default() -> Self {
+        Self { size: Self::USUAL_SIZE, format: PictureFormat::default() }
+    }
+}
+
 impl Filming {
     /// The width and height that are taken unless others are asked for.
     pub const USUAL_SIZE: [usize; 2] = [96, 96];

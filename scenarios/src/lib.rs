@@ -8,6 +8,7 @@ pub mod mapping;
 mod mesh;
 mod operator;
 mod quality;
+mod rig;
 mod rotation;
 mod scenario;
 mod scene;
@@ -22,6 +23,7 @@ pub use learning::{ActionSpace, Denoiser, Inputs, Prediction, Sampler, Training,
 pub use mesh::{LengthUnit, Mesh, MeshSource, read_gltf};
 pub use operator::{Modality, Noise, OperatorProfile, ReplayMethod};
 pub use quality::{Curation, Measure, Score, Trim};
+pub use rig::{Payload, RigCamera, RigFile};
 pub use rotation::RotationForm;
 pub use scenario::{Arm, Scenario, Variation};
 pub use scene::{Body, Geometry, Joint, JointKind, SceneState, Shape, placement};

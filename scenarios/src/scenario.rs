@@ -18,6 +18,8 @@ pub struct Arm {
     pub gains: Gains,
     /// The bounds on commands.
     pub limits: SafetyLimits,
+    /// The force at which a real arm's reflex stops it, N.
+    pub collision_force: f64,
 }
 
 impl Default for Arm {
@@ -26,6 +28,7 @@ impl Default for Arm {
             home: [0.0, -0.4, 0.0, -2.2, 0.0, 1.8, 0.785].into(),
             gains: Gains::default(),
             limits: SafetyLimits::default(),
+            collision_force: 20.0,
         }
     }
 }

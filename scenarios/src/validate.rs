@@ -173,7 +173,7 @@ impl Scenario {
     }
 }
 
-fn arm(Arm { home, gains, limits }: &Arm) -> Verdict {
+fn arm(Arm { home, gains, limits, collision_force }: &Arm) -> Verdict {
     let model = ArmModel::panda();
     for (index, (joint, &angle)) in model.joints.iter().zip(home).enumerate() {
         within(format_args!("joint {} of `home`", index + 1), angle, joint.range[0]..=joint.range[1])?;
@@ -184,6 +184,7 @@ fn arm(Arm { home, gains, limits }: &Arm) -> Verdict {
     each_within("joint_damping", gains.joint_damping.as_slice(), 0.0, 50.0)?;
     within("`velocity_feed_forward`", gains.velocity_feed_forward, 0.0..=1.0)?;
     within("`friction_feed_forward`", gains.friction_feed_forward, 0.0..=1.0)?;
+    within("`collision_force`", *collision_force, 1.0..=100.0)?;
     within("`max_offset`", limits.max_offset, 0.001..=0.2)?;
     within("`max_turn`", limits.max_turn, 0.01..=1.0)?;
     within("`speed_share`", limits.speed_share, 0.01..=0.9)?;

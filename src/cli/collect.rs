@@ -5,26 +5,28 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 use showhow::scenarios::{Described, Filming, Modality, Noise, OperatorProfile, ReplayMethod, Scenario};
+use showhow::sim::Simulator;
 use showhow::teach::{Backend, Collection, Seed, Summary};
 use showhow::viewer::{self, Device, LiveSimulator};
 
-use super::progress::{Bar, is_interrupted};
+use super::progress::is_interrupted;
 use super::render::Pictures;
-use super::{Output, RobotChoice, choice, count, operator_note, table};
+use super::robot::RobotFlags;
+use super::{Output, choice, count, operator_note, table};
 
 /// Who demonstrates.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum OperatorChoice {
     /// A model of a person; see --profile
     Simulated,
-    /// You, in a window, with any modality but kinesthetic
+    /// You: beside a real arm, or in a window
     Human,
 }
 
 /// The flags of a verb that may record pictures.
 #[derive(clap::Args)]
 pub struct CameraFlags {
-    /// Store what the wrist camera and the external camera see
+    /// Store what the cameras see. A real rig always does
     #[arg(long)]
     cameras: bool,
     #[command(flatten)]
@@ -32,9 +34,12 @@ pub struct CameraFlags {
 }
 
 impl CameraFlags {
-    pub fn filming(&self) -> Result<Option<Filming>> {
+    pub fn filming(&self, robot: &RobotFlags) -> Result<Option<Filming>> {
         ensure!(self.cameras || !self.pictures.are_given(), "--picture-size and --picture-format need --cameras");
-        Ok(self.cameras.then(|| self.pictures.filming()))
+        if robot.is_real() {
+            return self.pictures.are_given().then(|| Ok(self.pictures.or(robot.rig_file()?.filming()))).transpose();
+        }
+        Ok(self.cameras.then(|| self.pictures.or(Filming::default())))
     }
 }
 
@@ -51,10 +56,9 @@ pub struct Arguments {
     /// The dataset's folder
     #[arg(long)]
     out: PathBuf,
-    /// The arm
-    #[arg(long, value_enum, default_value_t)]
-    robot: RobotChoice,
-    /// Who demonstrates [default: simulated, or human for mouse and keyboard]
+    #[command(flatten)]
+    robot: RobotFlags,
+    /// Who demonstrates [default: simulated, or human on a real rig and for mouse and keyboard]
     #[arg(long, value_enum)]
     operator: Option<OperatorChoice>,
     /// The simulated operator: expert, novice, or a TOML file
@@ -80,8 +84,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    fn is_human(&self) -> bool {
+        let needs_person = self.robot.is_real() || self.modality.check_simulated().is_err();
+        self.operator.map_or(needs_person, |it| it == OperatorChoice::Human)
+    }
+
     pub fn opens_window(&self) -> bool {
-        self.operator.map_or(self.modality.check_simulated().is_err(), |it| it == OperatorChoice::Human)
+        self.is_human() && !self.robot.is_real()
     }
 
     pub fn run(self) -> Result<Output> {
@@ -91,36 +100,38 @@ impl Arguments {
         );
         let noise = Noise { system: self.system_noise, action: self.action_noise };
         noise.validate().map_err(|cause| anyhow!(cause))?;
-        let backend = self.robot.connect(Scenario::load(&self.scenario)?, self.wrist_sensor)?;
+        ensure!(self.is_human() || !self.robot.is_real(), "the simulated operator cannot work a real arm");
+        let scenario = Scenario::load(&self.scenario)?;
         let collection = Collection {
             modality: self.modality,
-            operator: (!self.opens_window()).then(|| OperatorProfile::load(&self.profile)).transpose()?,
+            operator: (!self.is_human()).then(|| OperatorProfile::load(&self.profile)).transpose()?,
             replay: self.replay.unwrap_or_default().into(),
             noise,
-            pictures: self.cameras.filming()?,
+            pictures: self.cameras.filming(&self.robot)?,
             seed: Seed(self.seed),
         };
         let collect = |backend: &dyn Backend| {
-            collection.run(backend, self.episodes, &self.out, &Bar::new("collect", self.episodes))
+            collection.run(backend, self.episodes, &self.out, &self.robot.bar("collect", self.episodes))
         };
         let summary = if self.opens_window() {
-            let device = device(self.modality)?;
-            viewer::open(Some(backend.scenario()), is_interrupted, |screen| {
-                collect(&LiveSimulator::new(backend.clone(), screen).with_person(device, self.episodes))
+            let (device, simulator) = (device(self.modality, &self.robot)?, Simulator::new(scenario.clone())?);
+            let simulator = simulator.with_wrist_sensor(self.wrist_sensor);
+            viewer::open(Some(&scenario), is_interrupted, |screen| {
+                collect(&LiveSimulator::new(simulator, screen).with_person(device, self.episodes))
             })??
         } else {
-            collect(&backend)?
+            collect(&*self.robot.connect(scenario, self.wrist_sensor)?)?
         };
         Ok(describe(&summary, &self.out))
     }
 }
 
 /// What a person demonstrates with.
-fn device(modality: Modality) -> Result<Device> {
+fn device(modality: Modality, robot: &RobotFlags) -> Result<Device> {
     Ok(match modality {
         #[cfg(target_os = "linux")]
         Modality::Spacemouse => {
-            let mouse = showhow::hardware::SpaceMouse::open()?;
+            let mouse = showhow::hardware::SpaceMouse::open(robot.rig_file()?.spacemouse.as_deref())?;
             Device::new("The puck: move and turn   A button: fingers", move |scenario, _| {
                 mouse.source(&scenario.setup())
             })

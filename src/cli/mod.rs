@@ -4,12 +4,14 @@ pub mod check;
 pub mod collect;
 pub mod convert;
 pub mod curate;
+pub mod doctor;
 pub mod eval;
 pub mod metrics;
 pub mod mix;
 pub mod progress;
 pub mod render;
 pub mod replay;
+mod robot;
 pub mod search;
 mod shares;
 pub mod study;
@@ -24,7 +26,6 @@ use serde_json::{Value, json};
 use showhow::dataset::Dataset;
 use showhow::policy::Device;
 use showhow::scenarios::{Filming, Scenario};
-use showhow::sim::Simulator;
 use showhow::study::{Forecast, Watch};
 use strum::VariantNames;
 
@@ -133,21 +134,4 @@ fn stored_scenario(dataset: &Dataset) -> anyhow::Result<Scenario> {
 fn choice<T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static>()
 -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
-}
-
-/// Which robot a verb drives.
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum RobotChoice {
-    /// The simulated Panda
-    #[default]
-    Sim,
-}
-
-impl RobotChoice {
-    /// The one place where a backend is picked.
-    fn connect(self, scenario: Scenario, wrist_sensor: bool) -> anyhow::Result<Simulator> {
-        match self {
-            Self::Sim => Ok(Simulator::new(scenario)?.with_wrist_sensor(wrist_sensor)),
-        }
-    }
 }

@@ -40,6 +40,11 @@ impl Bar {
         Self(bar)
     }
 
+    /// It shows nothing, and still passes Ctrl-C on.
+    pub fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
     /// One more unit is done. It fails after Ctrl-C.
     pub fn step(&self) -> Result<(), TeachError> {
         self.advance(1);

@@ -15,7 +15,7 @@ use super::{Output, choice, picture_size, stored_scenario, written};
 /// The flags of the pictures that are stored.
 #[derive(clap::Args)]
 pub struct Pictures {
-    /// The pictures' WIDTHxHEIGHT [default: 96x96]
+    /// The pictures' WIDTHxHEIGHT [default: 96x96, or a real rig's own]
     #[arg(long, value_parser = picture_size)]
     picture_size: Option<[usize; 2]>,
     /// PNG files in the table, or video files, which need ffmpeg [default: image]
@@ -28,9 +28,8 @@ impl Pictures {
         self.picture_size.is_some() || self.picture_format.is_some()
     }
 
-    pub fn filming(&self) -> Filming {
-        let size = self.picture_size.unwrap_or(Filming::USUAL_SIZE);
-        Filming { size, format: self.picture_format.unwrap_or_default() }
+    pub fn or(&self, usual: Filming) -> Filming {
+        Filming { size: self.picture_size.unwrap_or(usual.size), format: self.picture_format.unwrap_or(usual.format) }
     }
 }
 
@@ -47,7 +46,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (source, filming) = (Dataset::open(&self.dataset)?, self.pictures.filming());
+        let (source, filming) = (Dataset::open(&self.dataset)?, self.pictures.or(Filming::default()));
         let (simulator, episodes) = (Simulator::new(stored_scenario(&source)?)?, source.episode_count());
         let rendered = render_dataset(&source, &simulator, filming, &self.out, &Bar::new("render", episodes))?;
         let summary = format!("Drew {episodes} episodes at {}x{}.", filming.size[0], filming.size[1]);

@@ -9,8 +9,8 @@ use showhow::teach::replay::Replay;
 use showhow::teach::{Collection, replay_dataset};
 
 use super::collect::CameraFlags;
-use super::progress::Bar;
-use super::{Output, RobotChoice, choice, count, stored_scenario};
+use super::robot::RobotFlags;
+use super::{Output, choice, count, stored_scenario};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,9 +22,8 @@ pub struct Arguments {
     /// The new dataset's folder. It gets the replays that succeed
     #[arg(long)]
     out: PathBuf,
-    /// The arm
-    #[arg(long, value_enum, default_value_t)]
-    robot: RobotChoice,
+    #[command(flatten)]
+    robot: RobotFlags,
     /// For `compensated`: the share of the first pass's error that is added
     #[arg(long, default_value_t = Replay::from(ReplayMethod::Compensated).lambda)]
     lambda: f64,
@@ -52,12 +51,12 @@ impl Arguments {
             force_limit: self.force_limit,
         };
         let summary = replay_dataset(
-            &backend,
+            &*backend,
             &recordings,
             &replay,
-            self.cameras.filming()?,
+            self.cameras.filming(&self.robot)?,
             &self.out,
-            &Bar::new("replay", recordings.episode_count()),
+            &self.robot.bar("replay", recordings.episode_count()),
         )?;
         Ok(super::collect::describe(&summary, &self.out))
     }

@@ -16,6 +16,11 @@ pub fn short_hash(hasher: Sha256) -> String {
     hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// A short name for these settings.
+pub fn hash_of(settings: &Value) -> String {
+    short_hash(Sha256::new_with_prefix(settings.to_string()))
+}
+
 /// A folder of results.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Cell {
@@ -26,8 +31,12 @@ pub struct Cell {
 
 impl Cell {
     pub fn new(out: &Path, kind: &str, settings: Value) -> Self {
-        let hash = short_hash(Sha256::new_with_prefix(json!([env!("CARGO_PKG_VERSION"), settings]).to_string()));
-        let id = format!("{kind}-{hash}");
+        Self::lasting(out, kind, json!([env!("CARGO_PKG_VERSION"), settings]))
+    }
+
+    /// One that outlives this version of showhow, since a person's work is in it.
+    pub fn lasting(out: &Path, kind: &str, settings: Value) -> Self {
+        let id = format!("{kind}-{}", hash_of(&settings));
         Self { folder: out.join("cells").join(&id), id }
     }
 

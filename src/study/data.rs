@@ -94,6 +94,23 @@ pub struct Data {
 impl Job<'_> {
     pub(super) fn wells<'a>(&self, out: &Path, pools: &'a Pools) -> Vec<Well<'a>> {
         let well = |origin: &Origin| match origin.clone() {
+            Origin::Collected { modality, replay, noise, .. } if self.is_real => {
+                let collection = Collection {
+                    modality,
+                    operator: None,
+                    replay: replay.into(),
+                    noise,
+                    pictures: None,
+                    seed: self.seed,
+                };
+                let identity = json!([
+                    self.simulator.scenario().name,
+                    modality.is_guided().then_some(replay),
+                    noise.action,
+                    self.seed
+                ]);
+                Well::Collected(Cell::lasting(out, &format!("human-{modality}"), identity), collection.into())
+            }
             Origin::Collected { modality, operator, replay, noise } => {
                 let (operator, pictures) = (Some(*operator), self.variant.policy.filming());
                 let collection =
@@ -106,6 +123,11 @@ impl Job<'_> {
         self.variant.supplies.iter().map(|supply| well(&supply.origin)).collect()
     }
 
+    /// On a real rig, everything that a person's trials build on has to last as they do.
+    pub(super) fn cell(&self, out: &Path, kind: &str, settings: serde_json::Value) -> Cell {
+        if self.is_real { Cell::lasting(out, kind, settings) } else { Cell::new(out, kind, settings) }
+    }
+
     pub(super) fn data_cell(&self, out: &Path, pools: &Pools) -> Cell {
         let name = |well: &Well| match well {
             Well::Collected(cell, _) => cell.id.clone(),
@@ -113,7 +135,7 @@ impl Job<'_> {
         };
         let amounts = self.variant.supplies.iter().map(|supply| supply.amount);
         let supplies: Vec<_> = self.wells(out, pools).iter().map(name).zip(amounts).collect();
-        Cell::new(out, "data", json!([supplies, self.variant.curation, self.seed]))
+        self.cell(out, "data", json!([supplies, self.variant.curation, self.seed]))
     }
 
     /// Collects what is missing. Each supply goes on from the state at which the last stopped, so that a mix covers as
@@ -184,6 +206,11 @@ impl Job<'_> {
         if let Some(dataset) = stored.filter(|it| it.episode_count() >= episodes) {
             return Ok(dataset);
         }
+        ensure!(
+            !self.is_real,
+            "demonstrations by {} are missing; run the study with --phase collect",
+            collection.modality
+        );
         let simulator = self.simulator.clone().with_wrist_sensor(collection.replay.method == ReplayMethod::Force);
         collection.run(&simulator, episodes, &cell.folder, monitor)?;
         Ok(Dataset::open(&cell.folder)?)

@@ -12,7 +12,7 @@ use showhow_sim::Simulator;
 use showhow_teach::{Backend, Cameras, InitialState, Seed, features, run_episode};
 
 use super::data::Well;
-use super::{Job, Workshop};
+use super::{Job, Labour, Workshop};
 
 /// The longer forecast has this share of the trials run to the time limit.
 const FAILING: f64 = 0.3;
@@ -26,10 +26,13 @@ pub struct Forecast {
     pub finished: usize,
     /// If every trial succeeds, and if many fail and so run long.
     pub seconds: [f64; 2],
+    /// On a real rig, the person's part. The rest is then the training alone.
+    pub labour: Option<Labour>,
 }
 
 impl std::fmt::Display for Forecast {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.labour.iter().try_for_each(|labour| writeln!(out, "{labour}"))?;
         let larger = [("days", 86_400.0), ("hours", 3600.0)].into_iter().find(|(_, size)| self.seconds[1] > 3.0 * size);
         let (unit, size) = larger.unwrap_or(("minutes", 60.0));
         let [least, most] = self.seconds.map(|seconds| seconds / size);
@@ -86,7 +89,10 @@ impl Workshop<'_> {
     /// For these jobs, on the threads of the current pool.
     pub fn forecast(&self, jobs: &[Job]) -> Result<Forecast> {
         let (device, threads) = (self.device.open()?, rayon::current_num_threads());
-        let left: Vec<_> = jobs.iter().filter(|job| !self.cells(job)[1].has_result()).collect();
+        let left: Vec<_> = jobs
+            .iter()
+            .filter(|job| if job.is_real { self.trained(job).is_none() } else { !self.cells(job)[1].has_result() })
+            .collect();
         let (mut paces, mut step_times, mut collections) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         let (mut training, mut trials) = (0.0, [0.0; 2]);
         for job in &left {
@@ -105,10 +111,15 @@ impl Workshop<'_> {
                 .entry(shape)
                 .or_insert_with(|| showhow_policy::time_step(settings, [inputs, 7], cameras, &device));
             let busy = match self.device {
-                Device::Cpu => settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64,
+                Device::Cpu if !job.is_real => {
+                    settings.shards.min(threads) as f64 / threads.min(settings.shards * left.len()) as f64
+                }
                 _ => 1.0,
             };
             training += settings.steps() as f64 * step * busy;
+            if job.is_real {
+                continue;
+            }
 
             let failing = (1.0 - FAILING) * pace.episode + FAILING * scenario.time_limit;
             let cost = pace.cost + filming * settings.picture_steps as f64 / settings.action_steps as f64;
@@ -131,6 +142,6 @@ impl Workshop<'_> {
         let collecting: f64 =
             collections.iter().map(|(cell, (most, cost))| (most - stored(&cell.folder)).max(0.0) * cost).sum();
         let seconds = trials.map(|trials| training + (collecting + trials) / threads as f64);
-        Ok(Forecast { policies: jobs.len(), finished: jobs.len() - left.len(), seconds })
+        Ok(Forecast { policies: jobs.len(), finished: jobs.len() - left.len(), seconds, labour: None })
     }
 }

@@ -4,7 +4,9 @@ mod cells;
 mod data;
 mod forecast;
 mod halving;
+mod labour;
 mod protocol;
+mod real;
 mod results;
 mod search;
 mod workshop;
@@ -12,9 +14,12 @@ mod workshop;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
+pub use cells::hash_of;
 use data::Pools;
 pub use forecast::Forecast;
 pub use halving::Mix;
+pub use labour::Labour;
+pub use real::{Connect, Phase};
 pub use search::{Confirmed, Found, Search};
 use serde_json::json;
 use showhow_analysis::study::{Report, ScenarioResult};
@@ -54,6 +59,7 @@ pub struct Run<'a> {
     seed: Seed,
     plans: Vec<Plan>,
     workshop: Workshop<'a>,
+    rig: Option<Connect<'a>>,
 }
 
 impl<'a> Run<'a> {
@@ -70,7 +76,29 @@ impl<'a> Run<'a> {
         let origins = variants().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
         let pools = Pools::open(origins, variants().map(|variant| &variant.policy))?;
         device.open()?;
-        Ok(Self { study, seed, plans, workshop: Workshop { out, device, probes: study.probes, pools } })
+        Ok(Self { study, seed, plans, rig: None, workshop: Workshop { out, device, probes: study.probes, pools } })
+    }
+
+    /// The same with a person and a real rig, and so with cameras. It fails on what only the simulator can do.
+    pub fn on_rig(mut self, connect: Connect<'a>) -> Result<Self> {
+        self.plans.iter_mut().flat_map(|plan| &mut plan.variants).try_for_each(real::adapt)?;
+        Ok(Self { rig: Some(connect), ..self })
+    }
+
+    fn claim(&self) -> Result<FolderLock> {
+        let lock = FolderLock::claim(self.workshop.out, MANIFEST)?;
+        durable::write_json(&self.workshop.out.join(MANIFEST), &json!({"study": self.study, "seed": self.seed}))?;
+        Ok(lock)
+    }
+
+    /// Does what is left of one phase on a real rig. In simulation there are none.
+    pub fn work_on(&self, phase: Phase, watch: Watch) -> Result<()> {
+        let (Some(connect), _lock) = (self.rig, self.claim()?) else { return Ok(()) };
+        self.plans.iter().map(|plan| self.jobs(plan)).try_for_each(|jobs| match phase {
+            Phase::Collect => self.workshop.collect_by_turns(&jobs, self.study.switch_every, connect),
+            Phase::Train => self.workshop.train_all(&jobs, watch),
+            Phase::Eval => self.workshop.try_all(&jobs, connect),
+        })
     }
 
     /// Each variant's replicates in turn.
@@ -80,6 +108,7 @@ impl<'a> Run<'a> {
             variant,
             seed: replicate_seed(self.seed, replicate),
             trials: self.study.trials,
+            is_real: self.rig.is_some(),
         };
         variants
             .iter()
@@ -113,14 +142,16 @@ impl<'a> Run<'a> {
 
     /// How long [`Run::execute`] should take. It writes nothing.
     pub fn forecast(&self) -> Result<Forecast> {
-        self.workshop.forecast(&self.plans.iter().flat_map(|plan| self.jobs(plan)).collect::<Vec<_>>())
+        let (jobs, trials) =
+            (Vec::from_iter(self.plans.iter().map(|plan| self.jobs(plan))), self.study.trials * self.study.replicates);
+        let labour = self.rig.map(|_| self.workshop.labour(&jobs, trials)).transpose()?;
+        Ok(Forecast { labour, ..self.workshop.forecast(&jobs.concat())? })
     }
 
     /// Computes the cells that are missing, and gives the results and the page that shows them.
     pub fn execute(&self, watch: Watch) -> Result<(Report, PathBuf)> {
-        let out = self.workshop.out;
-        let _lock = FolderLock::claim(out, MANIFEST)?;
-        durable::write_json(&out.join(MANIFEST), &json!({"study": self.study, "seed": self.seed}))?;
+        [Phase::Collect, Phase::Train, Phase::Eval].into_iter().try_for_each(|phase| self.work_on(phase, watch))?;
+        let (out, _lock) = (self.workshop.out, self.claim()?);
         let mut scenarios = Vec::new();
         for plan in &self.plans {
             let (jobs, impossible) = self.possible_jobs(plan, watch)?;
@@ -131,10 +162,11 @@ impl<'a> Run<'a> {
         let report = Report {
             name: self.study.name.clone(),
             provenance: format!("showhow {}, seed {}.", env!("CARGO_PKG_VERSION"), self.seed.0),
+            is_simulated: self.rig.is_none(),
             scenarios,
             findings: self.study.findings.clone(),
             baselines: self.study.baselines.clone(),
-            departures: protocol::departures(self.study, &variants),
+            departures: protocol::departures(self.study, &variants, self.rig.is_none()),
         };
         let page = out.join("report.html");
         report.write(&page)?;

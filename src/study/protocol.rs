@@ -11,7 +11,7 @@ fn any_of<T: Ord + ToString>(values: impl IntoIterator<Item = T>) -> Option<Stri
     Some(Vec::from_iter(BTreeSet::from_iter(values).iter().map(T::to_string)).join(" or ")).filter(|it| !it.is_empty())
 }
 
-pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
+pub fn departures(study: &Study, variants: &[&Variant], is_simulated: bool) -> Vec<String> {
     let policies = || variants.iter().map(|variant| &variant.policy);
     let seeing = || policies().filter(|it| it.filming().is_some());
     let origins = || variants.iter().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
@@ -25,9 +25,9 @@ pub fn departures(study: &Study, variants: &[&Variant]) -> Vec<String> {
     let chunks = policies().map(|it| (it.horizon, it.action_steps)).filter(|&it| it != (16, 8));
     [
         origins()
-            .any(|it| matches!(it, Origin::Collected { .. }))
+            .any(|it| is_simulated && matches!(it, Origin::Collected { .. }))
             .then(|| "A simulated operator stands in for a person.".into()),
-        Some("A simulated Panda stands in for a real one.".to_owned()),
+        is_simulated.then(|| "A simulated Panda stands in for a real one.".to_owned()),
         policies()
             .any(|it| it.filming().is_none())
             .then(|| "A policy sees the objects' poses, where the paper's sees two cameras.".into()),

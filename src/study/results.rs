@@ -78,7 +78,10 @@ impl Run<'_> {
             if index < SHOWN_CONDITIONS && variant.swept.is_none() {
                 (condition.demonstrations, condition.trials) =
                     (paths(&done[0].data.datasets)?, done[0].tried.trials.clone());
-                let films = [true, false].par_iter().map(|&success| self.film(jobs, done, success, monitor));
+                let films = [true, false]
+                    .par_iter()
+                    .filter(|_| !jobs[0].is_real)
+                    .map(|&success| self.film(jobs, done, success, monitor));
                 condition.films = films.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
             }
             conditions.push(condition);
@@ -87,7 +90,8 @@ impl Run<'_> {
 
         let (first, states) = (&done[0].data.datasets[0], trial_states(jobs[0].seed, jobs[0].trials));
         let blind = Cell::new(self.workshop.out, "blind", json!(self.workshop.cells(&jobs[0])[1].id));
-        let blind = blind.result(|| Ok(replay_blind(&plan.simulator, first, &states, monitor, TrialResult::from)?))?;
+        let blind = || blind.result(|| Ok(replay_blind(&plan.simulator, first, &states, monitor, TrialResult::from)?));
+        let blind = (!jobs[0].is_real).then(blind).transpose()?;
         let scenes = first
             .episodes(|it| [STATE, features::JOINTS, features::SCENE].contains(&it))
             .next()
@@ -102,7 +106,7 @@ impl Run<'_> {
             animation: scenes.map(|scenes| animate(scenario, &scenes, SMALL)).transpose()?,
             conditions,
             impossible: Vec::new(),
-            blind: summarise(&blind, scenario),
+            blind: blind.map(|trials| summarise(&trials, scenario)),
         })
     }
 

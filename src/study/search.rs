@@ -135,7 +135,7 @@ impl Search<'_> {
     }
 
     fn jobs<'v>(&'v self, variants: &'v [Variant], (seeds, trials): (Vec<Seed>, usize)) -> Vec<Job<'v>> {
-        let job = |variant, &seed| Job { simulator: self.simulator, variant, seed, trials };
+        let job = |variant, &seed| Job { simulator: self.simulator, variant, seed, trials, is_real: false };
         variants.iter().flat_map(|variant| seeds.iter().map(move |seed| job(variant, seed))).collect()
     }
 

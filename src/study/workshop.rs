@@ -39,6 +39,8 @@ pub struct Job<'a> {
     /// Decides its demonstrations, its training and its states.
     pub seed: Seed,
     pub trials: usize,
+    /// Whether a person and a real rig take the place of the simulator.
+    pub is_real: bool,
 }
 
 /// What a policy did.
@@ -68,7 +70,7 @@ pub struct Workshop<'a> {
 }
 
 impl Workshop<'_> {
-    fn settings(&self, job: &Job) -> Training {
+    pub fn settings(&self, job: &Job) -> Training {
         let checkpoints = if self.probes > 0 { PROBED_CHECKPOINTS } else { 1 };
         Training { checkpoints, ..job.variant.policy.clone() }
     }
@@ -76,9 +78,10 @@ impl Workshop<'_> {
     /// Those of its training and of its trials.
     pub fn cells(&self, job: &Job) -> [Cell; 2] {
         let data = job.data_cell(self.out, &self.pools);
-        let train =
-            Cell::new(self.out, "train", json!([data.id, self.settings(job), job.seed, self.device.to_string()]));
-        let eval = Cell::new(self.out, "eval", json!([train.id, job.simulator.scenario(), self.probes, job.trials]));
+        // A real study may train on another machine than it evaluates on.
+        let device = if job.is_real { String::new() } else { self.device.to_string() };
+        let train = job.cell(self.out, "train", json!([data.id, self.settings(job), job.seed, device]));
+        let eval = job.cell(self.out, "eval", json!([train.id, job.simulator.scenario(), self.probes, job.trials]));
         [train, eval]
     }
 
@@ -133,11 +136,7 @@ impl Workshop<'_> {
                 let policy = Policy::load_step(&train.folder, Some(step), self.device)?;
                 Ok(evaluate(job.simulator, &policy, states, &Silent(monitor), TrialResult::from)?)
             };
-            let states = Vec::from_iter((0..self.probes).map(|number| InitialState {
-                seed: job.seed,
-                set: StateSet::Probe,
-                number,
-            }));
+            let states = probe_states(job.seed, self.probes);
             let successes = |step| Ok(run(step, &states)?.iter().filter(|trial| trial.success).count());
             let (step, probes) = choose(&settings.checkpoint_steps(), self.probes, successes)?;
             Ok(Tried { probes, step, trials: run(step, &trial_states(job.seed, job.trials))? })
@@ -145,9 +144,13 @@ impl Workshop<'_> {
     }
 }
 
+pub fn probe_states(seed: Seed, count: usize) -> Vec<InitialState> {
+    (0..count).map(|number| InitialState { seed, set: StateSet::Probe, number }).collect()
+}
+
 /// The best of `steps`, which are the latest first, and the probes that show it. A tie goes to the later checkpoint,
 /// so one that never fails ends the probing.
-fn choose(
+pub fn choose(
     steps: &[usize],
     trials: usize,
     successes: impl Fn(usize) -> Result<usize>,

@@ -15,6 +15,10 @@ pub trait Cameras: Sync {
     fn names(&self) -> Vec<String>;
     /// What one of them saw at an observation, at this width and height. It is asked only for pictures that are used.
     fn picture(&self, name: &str, observation: &Observation, size: [usize; 2]) -> Result<Image>;
+    /// The pictures that are stored even if none are asked for, because they cannot be drawn later.
+    fn always_kept(&self) -> Option<Filming> {
+        None
+    }
 }
 
 /// Cameras that can draw any stored scene.

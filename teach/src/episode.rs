@@ -5,7 +5,7 @@ use showhow_robot::{Command, Gripper, RobotState};
 use showhow_scenarios::Scenario;
 
 use crate::error::Result;
-use crate::{ActionSource, InitialState, ObjectState, Progress, Rig};
+use crate::{ActionSource, InitialState, ObjectState, Progress, Rig, TeachError};
 
 /// All that a source may know at one step.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub struct Observation {
     pub gripper: Gripper,
     /// The scenario's bodies, where the workcell can see them.
     pub objects: Option<Vec<ObjectState>>,
+    /// See [`crate::Workcell::picture_ages`].
+    pub picture_ages: Vec<(String, f64)>,
     /// The workcell's judgement.
     pub progress: Progress,
 }
@@ -42,6 +44,8 @@ pub struct Trajectory {
     pub last: Observation,
     /// How it ended.
     pub outcome: Outcome,
+    /// What broke it off, if anything did.
+    pub fault: Option<String>,
 }
 
 impl Trajectory {
@@ -67,6 +71,7 @@ pub struct Episode<'a> {
 impl<'a> Episode<'a> {
     /// Moves the arm home and arranges the scene.
     pub fn start(rig: &'a mut Rig, scenario: &'a Scenario, state: &InitialState) -> Result<Self> {
+        rig.workcell.clear()?;
         rig.robot.move_home(&scenario.arm.home)?;
         rig.workcell.reset(state)?;
         let current = look(rig, 0, Gripper::Open)?;
@@ -104,16 +109,29 @@ impl<'a> Episode<'a> {
 
     /// Ends it.
     pub fn finish(self) -> Trajectory {
-        Trajectory { outcome: self.outcome(), frames: self.frames, last: self.current }
+        Trajectory { outcome: self.outcome(), frames: self.frames, last: self.current, fault: None }
+    }
+
+    /// Ends it with the workcell's last word, or as [`TeachError::Broken`] if it `ended` in an error.
+    pub fn conclude(mut self, ended: Result<()>) -> Result<Trajectory> {
+        if let Err(cause) = ended {
+            self.current.progress.failed = true;
+            let trajectory = Trajectory { fault: Some(cause.to_string()), ..self.finish() };
+            return Err(TeachError::Broken(cause.into(), trajectory.into()));
+        }
+        self.current.progress = self.rig.workcell.conclude()?;
+        Ok(self.finish())
     }
 }
 
-fn look(rig: &mut Rig, step: usize, gripper: Gripper) -> Result<Observation> {
+/// What a rig shows as it stands. Nothing moves.
+pub(crate) fn look(rig: &mut Rig, step: usize, gripper: Gripper) -> Result<Observation> {
     Ok(Observation {
         step,
         robot: rig.robot.observe()?,
         gripper,
         objects: rig.workcell.objects(),
+        picture_ages: rig.workcell.picture_ages(),
         progress: rig.workcell.progress(),
     })
 }
@@ -126,9 +144,13 @@ pub fn run_episode(
     source: &mut dyn ActionSource,
 ) -> Result<Trajectory> {
     let mut episode = Episode::start(rig, scenario, state)?;
-    while !episode.is_over() {
-        let Some(command) = source.next_command(episode.observe())? else { break };
-        episode.step(command)?;
-    }
-    Ok(episode.finish())
+    let mut drive = || {
+        while !episode.is_over() {
+            let Some(command) = source.next_command(episode.observe())? else { break };
+            episode.step(command)?;
+        }
+        Ok(())
+    };
+    let ended = drive();
+    episode.conclude(ended)
 }

@@ -3,6 +3,8 @@
 use showhow_dataset::DatasetError;
 use showhow_robot::RobotError;
 
+use crate::Trajectory;
+
 /// Each message names the cause and, where there is one, the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum TeachError {
@@ -21,6 +23,15 @@ pub enum TeachError {
     /// The person at the rig chose to stop.
     #[error("stopped; finished work is kept, and the same command goes on from there")]
     Stopped,
+    /// The cause, and what the episode that it broke off had recorded.
+    #[error("{0}")]
+    Broken(Box<TeachError>, Box<Trajectory>),
+}
+
+impl TeachError {
+    pub(crate) fn is_reflex(&self) -> bool {
+        matches!(self, Self::Robot(RobotError::Reflex(_)))
+    }
 }
 
 pub(crate) type Result<T> = std::result::Result<T, TeachError>;

@@ -111,6 +111,9 @@ fn add_observed(columns: &mut Columns, feature: &str, scenario: &Scenario, obser
         WRIST_WRENCH => columns.add("", &WRENCH, robot.wrist_wrench?.as_slice()),
         WRENCH_ESTIMATE => columns.add("", &WRENCH, robot.wrench.as_slice()),
         "measured_time" => columns.add("", &[("time", "s")], &[robot.time]),
+        "picture_age" => {
+            observation.picture_ages.iter().for_each(|(camera, age)| columns.add("", &[(camera, "s")], &[*age]));
+        }
         STAGE => columns.add("", &[("stages_reached", "1")], &[observation.progress.stages as f64]),
         _ => return None,
     }
@@ -142,7 +145,7 @@ fn stored(scenario: &Scenario, frame: &Frame, labelled: bool) -> Vec<(&'static s
         columns.add("", &GRIP, &[command.gripper.value()]);
         (feature, columns)
     });
-    [STATE, ENVIRONMENT_STATE, JOINTS, WRENCH_ESTIMATE, "measured_time", STAGE, SCENE]
+    [STATE, ENVIRONMENT_STATE, JOINTS, WRENCH_ESTIMATE, "measured_time", "picture_age", STAGE, SCENE]
         .into_iter()
         .chain((frame.applied.motion == Motion::Guide).then_some(WRIST_WRENCH))
         .filter_map(|feature| Some((feature, observed(feature, scenario, &frame.observation, labelled)?)))

@@ -60,6 +60,9 @@ impl Interface {
     pub fn check_fit(&self, scenario: &Scenario, cameras: &dyn Cameras, observation: &Observation) -> Result<()> {
         let misfit = |(feature, columns): &(String, Vec<String>)| match features::names(feature, scenario, observation)
         {
+            None if feature == showhow_dataset::ENVIRONMENT_STATE && observation.objects.is_none() => {
+                Some("it needs the poses of objects, and this rig sees only through cameras".into())
+            }
             None => Some(format!("it needs `{feature}`, which is not given here")),
             Some(given) if &given != columns => {
                 Some(format!("its `{feature}` is [{}], and here it is [{}]", columns.join(", "), given.join(", ")))
@@ -137,6 +140,27 @@ pub trait ChunkPredictor: Sync {
     fn interface(&self) -> &Interface;
     /// One chunk for each query.
     fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>>;
+    /// The steps that a simulated arm goes on for while it waits for a chunk.
+    fn latency_steps(&self) -> usize {
+        0
+    }
+}
+
+/// A policy whose chunks take this many steps to reach a simulated arm.
+pub struct Delayed<'a>(pub &'a dyn ChunkPredictor, pub usize);
+
+impl ChunkPredictor for Delayed<'_> {
+    fn interface(&self) -> &Interface {
+        self.0.interface()
+    }
+
+    fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>> {
+        self.0.predict(queries)
+    }
+
+    fn latency_steps(&self) -> usize {
+        self.1
+    }
 }
 
 /// A policy that is shown plain grey in place of its pictures, to see how much it relies on them.

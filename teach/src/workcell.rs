@@ -26,10 +26,22 @@ pub struct ObjectState {
 
 /// Sets the scene up and judges the task: from ground truth in simulation, by a person on hardware.
 pub trait Workcell: Send {
+    /// Makes sure that the arm may go home.
+    fn clear(&mut self) -> Result<()> {
+        Ok(())
+    }
     /// Arranges the scene. The arm is at home.
     fn reset(&mut self, state: &InitialState) -> Result<()>;
     /// Since the reset.
     fn progress(&mut self) -> Progress;
+    /// The last word on an attempt that has ended.
+    fn conclude(&mut self) -> Result<Progress> {
+        Ok(self.progress())
+    }
+    /// For each real camera, how long before the last observation its picture came, s.
+    fn picture_ages(&mut self) -> Vec<(String, f64)> {
+        Vec::new()
+    }
     /// Each body of the scenario, if this workcell can see them.
     fn objects(&mut self) -> Option<Vec<ObjectState>>;
 }
@@ -82,6 +94,10 @@ pub trait Backend: Sync {
     fn cameras(&self) -> &dyn Cameras;
     /// Whether only one of its rigs may run at a time.
     fn is_exclusive(&self) -> bool {
+        self.is_physical()
+    }
+    /// Whether its time runs on by itself, and what happens on it cannot be repeated.
+    fn is_physical(&self) -> bool {
         false
     }
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use nalgebra::Vector6;
 use showhow::hardware::{Franka, FrankaSettings};
 use showhow::robot::{ArmModel, Command, Gripper, Pose, Robot, RobotError, pose};
+use showhow::scenarios::RigFile;
 use showhow::sim::Simulator;
 use showhow::teach::{Backend, Seed};
 
@@ -20,14 +21,17 @@ fn frictionless() -> ArmModel {
     model
 }
 
-fn connect() -> Franka {
-    let settings =
-        FrankaSettings { needs_realtime: false, ..FrankaSettings::new("127.0.0.1:1337", &scenario().setup()) };
+fn settings(address: &str) -> FrankaSettings {
+    FrankaSettings::new(address, &RigFile { realtime: false, speed_share: 0.85, ..RigFile::default() }, &scenario())
+}
+
+pub fn connect() -> Franka {
+    let settings = settings("127.0.0.1:1337");
     eventually(|| Franka::connect(settings.clone()))
 }
 
 /// Runs `test` beside the peer, which is given `options`.
-fn with_peer(options: &[&str], test: impl FnOnce(Running)) {
+pub fn with_peer(options: &[&str], test: impl FnOnce(Running)) {
     isolated(&[], &[], || {
         let folder = tempfile::tempdir().unwrap();
         let model = folder.path().join("arm.json");
@@ -156,6 +160,6 @@ fn a_reflex_refuses_every_command_until_a_recovery_which_itself_moves_nothing() 
 #[test]
 fn an_arm_that_is_not_there_is_an_error_that_names_it() {
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let settings = FrankaSettings { needs_realtime: false, ..FrankaSettings::new(&port, &scenario().setup()) };
+    let settings = settings(&port);
     assert!(Franka::connect(settings).err().unwrap().to_string().starts_with(&port));
 }

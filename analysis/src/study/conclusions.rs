@@ -94,7 +94,7 @@ impl Report {
                 }
                 @for (index, it) in verdicts.iter().enumerate() {
                     h4 { (index + 1) ". " (it.claim) }
-                    p { strong class=(it.verdict) { (it.verdict) ", in simulation" } ": " (it.tally()) "." }
+                    p { strong class=(it.verdict) { (it.verdict) ", " (self.setting()) } ": " (it.tally()) "." }
                     (table(["Task", "Measure", "Claimed", "Difference", "Corrected p", "Verdict"], it.contrasts.iter().map(row)))
                 }
             }

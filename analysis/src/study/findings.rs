@@ -44,7 +44,7 @@ pub struct Tested {
 pub struct Verdicts {
     /// In the study file's words.
     pub claim: String,
-    /// Of the whole claim, in simulation.
+    /// Of the whole claim.
     pub verdict: Verdict,
     /// What it rests on.
     pub contrasts: Vec<Tested>,

@@ -149,7 +149,8 @@ pub struct ScenarioResult {
     /// The values of a sweep at which the operator could not give a condition's demonstrations.
     pub impossible: Vec<Swept>,
     /// The first condition's demonstrations, replayed without looking.
-    pub blind: Evaluation,
+    /// It is not run on a real rig.
+    pub blind: Option<Evaluation>,
 }
 
 impl ScenarioResult {
@@ -170,6 +171,8 @@ pub struct Report {
     pub name: String,
     /// The version of showhow, the seed and the like.
     pub provenance: String,
+    /// False if the trials ran on a real rig.
+    pub is_simulated: bool,
     /// One section each.
     pub scenarios: Vec<ScenarioResult>,
     /// As the study file fixed them.
@@ -190,11 +193,21 @@ impl Report {
         self.replicates().any(|it| it.data.simulated_operator)
     }
 
+    /// Where the trials ran, as the end of a sentence.
+    pub fn setting(&self) -> &'static str {
+        if self.is_simulated { "in simulation" } else { "on the rig" }
+    }
+
     /// What the intervals cover, in a sentence.
     pub fn intervals(&self) -> String {
+        let setting = if self.is_simulated { "In simulation" } else { "On the rig, as a person judged" };
         match self.scenarios[0].conditions[0].replicates.len() {
-            1 => "In simulation. Brackets hold 95% intervals, which cover trials only: each condition has one dataset and one training seed.".into(),
-            count => format!("In simulation. Brackets hold 95% intervals over {count} replicates, each with new demonstrations, training seed and states."),
+            1 => format!(
+                "{setting}. Brackets hold 95% intervals, which cover trials only: each condition has one dataset and one training seed."
+            ),
+            count => format!(
+                "{setting}. Brackets hold 95% intervals over {count} replicates, each with new demonstrations, training seed and states."
+            ),
         }
     }
 }

@@ -51,7 +51,8 @@ impl ScenarioResult {
         let rates = self.rows(|it| it.success().map(|it| Some(it.scaled(100.0))).into());
         let rates =
             dots("Success (%)", Some(0.0..100.0), &["all trials", "in distribution", "out of distribution"], &rates);
-        let stages: Vec<_> = self.blind.stages.iter().map(|stage| stage.name.as_str()).collect();
+        let stages: Vec<_> =
+            self.conditions[0].replicates[0].evaluation.stages.iter().map(|stage| stage.name.as_str()).collect();
         let reached = |it: &ConditionResult, stage: usize| {
             let shares: Vec<_> = it.replicates.iter().map(|it| it.evaluation.stages[stage].reached).collect();
             Some(success_over_replicates(&shares, it.replicates[0].outcomes.len()).scaled(100.0))
@@ -78,7 +79,9 @@ impl ScenarioResult {
             (table(header, self.unswept().map(row)))
             p {
                 "Within a replicate, every condition starts from the same states, and the leads are paired that way. They are exploratory. "
-                "Sending the targets of a demonstration from another state, without looking, succeeds in " (self.blind.overall) " of one replicate's trials."
+                @if let Some(blind) = &self.blind {
+                    "Sending the targets of a demonstration from another state, without looking, succeeds in " (blind.overall) " of one replicate's trials."
+                }
             }
             (page.figure(&self.file("stages"), staged, "Staged success, as in the paper's figure 11."))
         }
@@ -213,7 +216,7 @@ impl ScenarioResult {
                     @for film in &condition.films {
                         @let caption = match film.trial.success {
                             true => "Its first success.".to_owned(),
-                            false => format!("Its first failure in any replicate, after {} of {} stages.", film.trial.stages, self.blind.stages.len()),
+                            false => format!("Its first failure in any replicate, after {} of {} stages.", film.trial.stages, self.conditions[0].replicates[0].evaluation.stages.len()),
                         };
                         figure { (picture("image/gif", &film.gif, &caption)) figcaption { (caption) } }
                     }

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 
 use franka::{FciVersion, FrankaError, FrankaResult, RealtimeConfig, RobotMode, Torques};
 use nalgebra::{Matrix4, Vector3};
-use showhow_robot::{ArmModel, RobotError, Setup, pose};
+use showhow_robot::{ArmModel, Inertia, RobotError, Setup, pose};
 
 use super::FrankaSettings;
 use super::servo::{Link, Measured, Servo};
@@ -32,6 +32,10 @@ pub fn fault(address: &str, error: FrankaError) -> RobotError {
     }
 }
 
+pub fn model(arm: &franka::Robot) -> ArmModel {
+    if arm.fci_version() == FciVersion::V5 { ArmModel::panda() } else { ArmModel::fr3() }
+}
+
 fn measure(state: &franka::RobotState, model: &ArmModel) -> Measured {
     // The estimate in the stiffness frame's own axes leaves no doubt about the point that its torques are taken about.
     let stiffness = Matrix4::from_column_slice(&state.F_T_EE) * Matrix4::from_column_slice(&state.EE_T_K);
@@ -46,7 +50,9 @@ fn measure(state: &franka::RobotState, model: &ArmModel) -> Measured {
 pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver<()>) -> FrankaResult<()> {
     let realtime = if settings.needs_realtime { RealtimeConfig::Enforce } else { RealtimeConfig::Ignore };
     let arm = franka::Robot::new(&settings.address, realtime)?;
-    let model = if arm.fci_version() == FciVersion::V5 { ArmModel::panda() } else { ArmModel::fr3() };
+    let (mut model, load) = (model(&arm), settings.payload.map(|payload| payload.inertia()));
+    model.hand.tool_offset = settings.tool_offset.unwrap_or(model.hand.tool_offset);
+    model.hand.inertia = load.iter().fold(model.hand.inertia, |hand, load| hand.with(load, &Default::default()));
     let force = settings.collision_force;
     let torques = std::array::from_fn(|joint| (force * JOINT_LEVERS[joint]).min(model.joints[joint].max_torque));
     let wrench = pose::join(Vector3::repeat(force), Vector3::repeat(force * TOOL_LEVER)).into();
@@ -81,7 +87,12 @@ pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver
                 if is_finished { franka::motion_finished(torques) } else { torques }
             };
             let control = |()| arm.control_torques(tick, true, franka::DEFAULT_CUTOFF_FREQUENCY);
-            match arm.set_collision_behavior_simple(torques, torques, wrench, wrench).and_then(control) {
+            let tensor = |load: &Inertia| std::array::from_fn(|at| load.tensor[at]);
+            let loaded = load.iter().try_for_each(|load| arm.set_load(load.mass, load.centre.into(), tensor(load)));
+            match loaded
+                .and_then(|()| arm.set_collision_behavior_simple(torques, torques, wrench, wrench))
+                .and_then(control)
+            {
                 Err(lost @ FrankaError::Network(_)) => return Err(lost),
                 result => stopped = result.err().map(|it| fault(&settings.address, it)),
             }

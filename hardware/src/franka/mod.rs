@@ -12,9 +12,11 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use control::News;
+pub(crate) use control::{fault, model};
 use hand::Hand;
 pub use servo::{Aim, GRACE, Link, Measured, Report, Servo};
 use showhow_robot::{Command, Gains, Gripper, Joints, Robot, RobotError, RobotState, SafetyLimits, Setup, pose};
+use showhow_scenarios::{Payload, RigFile, Scenario};
 
 const POLL: Duration = Duration::from_micros(250);
 /// The longest that the arm or the hand may take to answer.
@@ -42,14 +44,31 @@ pub struct FrankaSettings {
     pub collision_force: f64,
     /// Refuses a kernel that is not real-time. Only a software peer does without.
     pub needs_realtime: bool,
+    /// From the flange to the tool centre point, if the fingers are not Franka's.
+    pub tool_offset: Option<f64>,
+    /// Without one, the arm keeps the load that it was last given.
+    pub payload: Option<Payload>,
 }
 
 impl FrankaSettings {
-    /// With the gains, limits and action period of `like`.
-    pub fn new(address: &str, like: &Setup) -> Self {
-        let Setup { gains, limits, action_period, .. } = *like;
-        Self { address: address.into(), gains, limits, action_period, collision_force: 20.0, needs_realtime: true }
+    /// For a task on a rig.
+    pub fn new(address: &str, file: &RigFile, scenario: &Scenario) -> Self {
+        Self {
+            address: address.into(),
+            gains: scenario.arm.gains,
+            limits: file.limits(&scenario.arm.limits),
+            action_period: scenario.setup().action_period,
+            collision_force: scenario.arm.collision_force,
+            needs_realtime: file.realtime,
+            tool_offset: file.tool_offset,
+            payload: file.payload,
+        }
     }
+}
+
+/// An address without its port. The hand has a port of its own.
+pub(crate) fn host(address: &str) -> &str {
+    address.rsplit_once(':').map_or(address, |(host, _)| host)
 }
 
 /// A connected arm. Dropping it, also in a panic, brings the arm smoothly to rest.
@@ -68,11 +87,17 @@ pub struct Franka {
 }
 
 impl Franka {
+    /// Its name in provenance.
+    pub const BACKEND: &str = "franka";
+
     /// Nothing moves until the first command. The protocol's version tells a Panda from an FR3.
     pub fn connect(settings: FrankaSettings) -> Result<Self, RobotError> {
         if !(1.0..=100.0).contains(&settings.collision_force) || !(0.005..=0.2).contains(&settings.action_period) {
             let cause = "the collision force must be from 1 to 100 N, and the action period from 5 to 200 ms";
             return Err(RobotError::Fault(cause.into()));
+        }
+        if (settings.limits.workspace_max - settings.limits.workspace_min).min() <= 0.0 {
+            return Err(RobotError::Fault("the workspace is empty; the rig's and the scenario's must overlap".into()));
         }
         let (address, (sender, news), (recover, recoveries)) =
             (settings.address.clone(), mpsc::channel(), mpsc::channel());
@@ -86,7 +111,7 @@ impl Franka {
             Ok(News::Failed(error)) => return Err(error),
             _ => return Err(ended()),
         };
-        let host = address.rsplit_once(':').map_or(&*address, |(host, _)| host);
+        let host = host(&address);
         let hand = Hand::connect(host, setup.model.hand).map_err(|error| control::fault(host, error))?;
         Ok(Self { address, setup, link, hand, news, control: Some((thread, recover)), fault: None, due: f64::MIN })
     }
@@ -103,6 +128,38 @@ impl Franka {
         // The next command must start from a report of where the reflex left the arm.
         let before = self.report()?.measured.time;
         self.wait(|report| report.measured.time > before).map(drop)
+    }
+
+    /// Goes home along a straight line in joint space, which it does not check for obstacles. It gives up where it is
+    /// held back or called off.
+    pub fn move_home_unless(&mut self, home: &Joints, is_called_off: impl Fn() -> bool) -> Result<(), RobotError> {
+        self.setup.model.check_home(home)?;
+        self.report()?;
+        self.hand.command(Gripper::Open);
+        let started = Instant::now();
+        while self.hand.is_busy() {
+            if started.elapsed() > PATIENCE {
+                return Err(RobotError::Fault("the hand does not open; free its fingers".into()));
+            }
+            std::thread::sleep(POLL);
+        }
+        self.width()?;
+
+        let (start, period) = (self.report()?.goal, self.setup.action_period);
+        let duration = (PEAK * (home - start).amax() / HOME_SPEED).max(HOME_SETTLING);
+        for step in 1..=((duration + HOME_SETTLING) / period).ceil() as usize {
+            if is_called_off() {
+                return Err(RobotError::Fault("the way home was called off".into()));
+            }
+            let share = (step as f64 * period / duration).min(1.0);
+            let goal = start.lerp(home, share.powi(3) * (10.0 - 15.0 * share + 6.0 * share * share));
+            let joints = self.carry_out(Aim::At(goal))?.measured.joints;
+            let [wanted, reached] = [goal, joints].map(|it| self.setup.model.frames(&it).tool.translation.vector);
+            if (wanted - reached).norm() > BLOCKED[0] || (goal - joints).amax() > BLOCKED[1] {
+                return Err(RobotError::Fault("the arm is held back on its way home; guide it clear by hand".into()));
+            }
+        }
+        Ok(())
     }
 
     fn report(&mut self) -> Result<Report, RobotError> {
@@ -145,7 +202,7 @@ fn ended() -> RobotError {
 
 impl Robot for Franka {
     fn backend(&self) -> &str {
-        "franka"
+        Self::BACKEND
     }
 
     fn setup(&self) -> &Setup {
@@ -168,32 +225,8 @@ impl Robot for Franka {
         })
     }
 
-    /// Along a straight line in joint space, which it does not check for obstacles. It gives up where it is held back.
     fn move_home(&mut self, home: &Joints) -> Result<(), RobotError> {
-        self.setup.model.check_home(home)?;
-        self.report()?;
-        self.hand.command(Gripper::Open);
-        let started = Instant::now();
-        while self.hand.is_busy() {
-            if started.elapsed() > PATIENCE {
-                return Err(RobotError::Fault("the hand does not open; free its fingers".into()));
-            }
-            std::thread::sleep(POLL);
-        }
-        self.width()?;
-
-        let (start, period) = (self.report()?.goal, self.setup.action_period);
-        let duration = (PEAK * (home - start).amax() / HOME_SPEED).max(HOME_SETTLING);
-        for step in 1..=((duration + HOME_SETTLING) / period).ceil() as usize {
-            let share = (step as f64 * period / duration).min(1.0);
-            let goal = start.lerp(home, share.powi(3) * (10.0 - 15.0 * share + 6.0 * share * share));
-            let joints = self.carry_out(Aim::At(goal))?.measured.joints;
-            let [wanted, reached] = [goal, joints].map(|it| self.setup.model.frames(&it).tool.translation.vector);
-            if (wanted - reached).norm() > BLOCKED[0] || (goal - joints).amax() > BLOCKED[1] {
-                return Err(RobotError::Fault("the arm is held back on its way home; guide it clear by hand".into()));
-            }
-        }
-        Ok(())
+        self.move_home_unless(home, || false)
     }
 
     fn act(&mut self, command: Command) -> Result<Command, RobotError> {

@@ -2,6 +2,9 @@
 
 mod puck;
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
@@ -25,9 +28,17 @@ pub struct SpaceMouse {
 }
 
 impl SpaceMouse {
-    /// The first that is plugged in.
-    pub fn open() -> Result<Self, TeachError> {
+    /// The one with this hidraw file, or else the first that is plugged in.
+    pub fn open(hidraw: Option<&Path>) -> Result<Self, TeachError> {
         let refused = |cause: String| TeachError::Refused(format!("SpaceMouse: {cause}"));
+        if let Some(path) = hidraw {
+            let mut file = File::open(path).map_err(|cause| refused(format!("{}: {cause}", path.display())))?;
+            let read = move |report: &mut [u8]| match file.read(report) {
+                Ok(0) => Err("its file has ended".into()),
+                other => other.map_err(|cause| cause.to_string()),
+            };
+            return Ok(Self::reading_from(read));
+        }
         let api = HidApi::new().map_err(|cause| refused(format!("none was found ({cause}); plug one in")))?;
         let is_one = |it: &&DeviceInfo| VENDORS.contains(&it.vendor_id()) && [it.usage_page(), it.usage()] == USAGE;
         let found = api.device_list().find(is_one).ok_or_else(|| refused("none was found; plug one in".into()))?;

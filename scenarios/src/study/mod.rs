@@ -94,6 +94,9 @@ pub struct Study {
     /// Trials by which the best of the last five checkpoints is chosen. With none, the last is evaluated.
     #[serde(default = "number::<20>")]
     pub probes: usize,
+    /// On a real rig, the episodes after which the modality changes.
+    #[serde(default = "number::<10>")]
+    pub switch_every: usize,
     /// The conditions that the report sets all others against. Empty means each scenario's first.
     #[serde(default)]
     pub baselines: Vec<String>,
@@ -124,6 +127,7 @@ impl Described for Study {
         ("quick", include_str!("../../builtin/studies/quick.toml")),
         ("paper", include_str!("../../builtin/studies/paper.toml")),
         ("paper-vision", include_str!("../../builtin/studies/paper-vision.toml")),
+        ("paper-real", include_str!("../../builtin/studies/paper-real.toml")),
         ("cameras", include_str!("../../builtin/studies/cameras.toml")),
         ("scaling", include_str!("../../builtin/studies/scaling.toml")),
         ("operators", include_str!("../../builtin/studies/operators.toml")),
@@ -134,6 +138,7 @@ impl Described for Study {
     fn resolve(&mut self, folder: &Path) -> Result<(), String> {
         within("`trials`", self.trials, 2..=100_000)?;
         within("`replicates`", self.replicates, 1..=100)?;
+        within("`switch_every`", self.switch_every, 1..=100_000)?;
         within("`probes`", self.probes, 0..=10_000)?;
         within("the number of scenarios", self.scenarios.len(), 1..=100)?;
         distinct("scenario", &self.scenarios)?;

@@ -7,7 +7,7 @@ use serde_json::json;
 use showhow_dataset::{ActionMeaning, Dataset, DatasetError, Effort, Provenance, Writer};
 use showhow_scenarios::Filming;
 
-use super::{Summary, describe, to_stored};
+use super::{Salvage, Summary, describe, to_stored};
 use crate::error::Result;
 use crate::replay::{Recording, Replay};
 use crate::workcell::threads_for;
@@ -42,10 +42,15 @@ pub fn replay_dataset(
     let recorded =
         recordings.episodes(|_| true).map(|episode| read(episode?)).collect::<std::result::Result<Vec<_>, _>>()?;
 
-    let scenario = backend.scenario();
+    let (scenario, setup) = (backend.scenario(), backend.rig(Seed(0), 0.0)?.robot.setup().clone());
+    for (number, (recording, _)) in recorded.iter().enumerate() {
+        let unfit = |cause| DatasetError::unsuitable(recordings.root(), format!("recording {number}: {cause}"));
+        recording.check_within(&setup).map_err(unfit)?;
+    }
     let origin = json!({"recordings": sidecar.origin, "replay": replay, "pictures": pictures});
     let description = describe(backend, false, pictures, origin)?;
     let mut writer = Writer::open(out, description.clone())?;
+    let salvage = Salvage { backend, out, descriptions: [&description; 2] };
     let identity = |it: &Provenance| (it.seed, it.initial_state, it.attempt);
     let stored: BTreeMap<_, _> = writer.finished().iter().flatten().map(|it| (identity(it), it.clone())).collect();
 
@@ -57,18 +62,23 @@ pub fn replay_dataset(
         let state = InitialState::demonstration(Seed(made.seed), made.initial_state);
         let seed = state.own_seed().named("replay").at(made.attempt);
         let mut rig = backend.rig(seed, 0.0)?;
-        let replayed = replay.run(&mut rig, scenario, &state, recording, 0.0, seed)?;
-        let provenance = Provenance {
+        let made = Provenance {
             backend: rig.robot.backend().into(),
             setup: json!(rig.robot.setup()),
             system_noise: 0.0,
             action_noise: 0.0,
-            replay: Some(replayed.record),
-            outcome: replayed.trajectory.outcome,
-            effort: Effort { replay_seconds: replayed.seconds, ..own_effort(&recorded, index) },
             ..made.clone()
         };
-        let stored = || to_stored(backend, &description, &replayed.trajectory, provenance.clone());
+        let (trajectory, record, replay_seconds) = match replay.run(&mut rig, scenario, &state, recording, 0.0, seed) {
+            Ok(replayed) => (replayed.trajectory, Some(replayed.record), replayed.seconds),
+            Err(error) => salvage
+                .keep(error, &made)
+                .map(|broken| (broken.seconds(), broken))
+                .map(|(seconds, it)| (it, None, seconds))?,
+        };
+        let effort = Effort { replay_seconds, ..own_effort(&recorded, index) };
+        let provenance = Provenance { replay: record, outcome: trajectory.outcome, effort, ..made };
+        let stored = || to_stored(backend, &description, &trajectory, provenance.clone());
         let episode = provenance.outcome.success.then(stored).transpose()?;
         Ok((provenance, episode))
     };

@@ -3,11 +3,11 @@
 use serde_json::json;
 use showhow_dataset::{Effort, Episode as Stored, Provenance};
 
-use super::Collection;
+use super::{Collection, Salvage};
 use crate::error::Result;
 use crate::replay::Recording;
 use crate::source::Noisy;
-use crate::{Backend, InitialState, TeachError, Trajectory, Verdict, features, run_episode};
+use crate::{InitialState, TeachError, Trajectory, Verdict, features, run_episode};
 
 /// Tries at one initial state before a simulated operator gives up. A person decides that for themselves.
 const MAX_ATTEMPTS: usize = 12;
@@ -22,20 +22,20 @@ pub(super) struct Attempts {
 
 impl Collection {
     /// `earlier` is the last recording of a run that stopped at this state.
-    pub(super) fn attempts(&self, backend: &dyn Backend, number: usize, earlier: Option<&Provenance>) -> Attempts {
+    pub(super) fn attempts(&self, salvage: &Salvage, number: usize, earlier: Option<&Provenance>) -> Attempts {
         let mut recordings = Vec::new();
-        let kept = self.until_kept(backend, number, earlier, &mut recordings);
+        let kept = self.until_kept(salvage, number, earlier, &mut recordings);
         Attempts { recordings, kept }
     }
 
     fn until_kept(
         &self,
-        backend: &dyn Backend,
+        salvage: &Salvage,
         number: usize,
         earlier: Option<&Provenance>,
         recordings: &mut Vec<Stored>,
     ) -> Result<(Trajectory, Provenance)> {
-        let state = InitialState::demonstration(self.seed, number);
+        let (backend, state) = (salvage.backend, InitialState::demonstration(self.seed, number));
         let (seed, noise) = (state.own_seed().named(&self.modality.to_string()), self.noise);
         // A simulated operator repeats the earlier run exactly, and a person goes on from it.
         let ((mut rig, mut operator), attempts, mut effort, scenario) = match &self.operator {
@@ -55,14 +55,7 @@ impl Collection {
             let mut source = operator.demonstrate(self.modality, seed.at(attempt))?;
             let noise_seed = seed.at(attempt).named("action noise");
             let mut noisy = Noisy { source: &mut *source, deviation: noise.action, random: &mut noise_seed.random() };
-            let mut trajectory = run_episode(&mut rig, &scenario, &state, &mut noisy)?;
-            let verdict = operator.review(&trajectory)?;
-            effort += Effort {
-                attempts: 1,
-                demonstration_seconds: trajectory.seconds(),
-                replay_seconds: 0.0,
-                hand_work: operator.hand_work(),
-            };
+            let ran = run_episode(&mut rig, &scenario, &state, &mut noisy);
             let mut provenance = Provenance {
                 modality: self.modality.to_string(),
                 simulated_operator: operator.is_simulated(),
@@ -75,18 +68,37 @@ impl Collection {
                 initial_state: number,
                 attempt,
                 replay: None,
-                outcome: trajectory.outcome,
+                outcome: Default::default(),
+                fault: None,
                 effort,
             };
-            if trajectory.frames.is_empty() && (operator.is_simulated() || verdict == Verdict::Keep) {
+            let mut trajectory = ran.or_else(|error| salvage.keep(error, &provenance))?;
+            let verdict = operator.review(&trajectory)?;
+            effort += Effort {
+                attempts: 1,
+                demonstration_seconds: trajectory.seconds(),
+                replay_seconds: 0.0,
+                hand_work: operator.hand_work(),
+            };
+            (provenance.outcome, provenance.effort) = (trajectory.outcome, effort);
+            if trajectory.frames.is_empty() && operator.is_simulated() {
                 return Err(TeachError::Refused("the attempt ended before its first step; see `showhow check`".into()));
+            } else if trajectory.frames.is_empty() {
+                continue;
             }
             if verdict == Verdict::Keep && self.modality.is_guided() {
                 // The replay reads the stored form, as a later one would.
                 let stored = features::to_stored(&scenario, &trajectory, Some(provenance.clone()));
                 let recording = Recording::from_stored(&stored).expect("a trajectory has a recording's columns");
                 recordings.push(stored);
-                let replayed = self.replay.run(&mut rig, &scenario, &state, &recording, noise.action, noise_seed)?;
+                let replayed = match self.replay.run(&mut rig, &scenario, &state, &recording, noise.action, noise_seed)
+                {
+                    Ok(replayed) => replayed,
+                    Err(error) => {
+                        effort.replay_seconds += salvage.keep(error, &provenance)?.seconds();
+                        continue;
+                    }
+                };
                 effort.replay_seconds += replayed.seconds;
                 trajectory = replayed.trajectory;
                 provenance =

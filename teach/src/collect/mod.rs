@@ -2,21 +2,24 @@
 
 mod again;
 mod attempts;
+mod broken;
 mod summary;
 
 use std::path::Path;
 
 pub use again::replay_dataset;
+use broken::Salvage;
 use serde_json::{Value, json};
 use showhow_dataset::{Description, Episode as Stored, Provenance, Writer};
-use showhow_robot::{Command, Motion};
+use showhow_robot::{Command, Gripper, Motion};
 use showhow_scenarios::{Filming, Modality, Noise, OperatorProfile};
 pub use summary::Summary;
 
+use crate::episode::look;
 use crate::error::Result;
 use crate::replay::Replay;
 use crate::workcell::threads_for;
-use crate::{Backend, Episode, Frame, InitialState, Monitor, Seed, TeachError, Trajectory, cameras, features, ordered};
+use crate::{Backend, Frame, Monitor, Seed, TeachError, Trajectory, cameras, features, ordered};
 
 /// Which demonstrations to collect. Episode `n` starts from demonstration state `n`, whatever the modality.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +41,8 @@ pub struct Collection {
 impl Collection {
     /// The subfolder of a guided dataset that holds its raw recordings, as a dataset of their own.
     pub const RECORDINGS: &str = "recordings";
+    /// The subfolder for attempts on a real rig that a fault broke off.
+    pub const BROKEN: &str = "broken";
     /// Stands for a person where a simulated operator's profile is named.
     pub const PERSON: &str = "human";
 
@@ -65,12 +70,13 @@ impl Collection {
         }
         let description = describe(backend, false, self.pictures, self.origin())?;
         let mut writer = Writer::open(out, description.clone())?;
-        let mut recordings = guided.then(|| Writer::open(&out.join(Self::RECORDINGS), recorded)).transpose()?;
+        let mut recordings = guided.then(|| Writer::open(&out.join(Self::RECORDINGS), recorded.clone())).transpose()?;
 
         let (done, last) = (writer.finished().len(), recordings.as_ref().and_then(|it| it.finished().last()?.clone()));
         monitor.resume(done);
+        let salvage = Salvage { backend, out, descriptions: [&description, &recorded] };
         let make = |number: usize| {
-            let attempts = self.attempts(backend, number, last.as_ref().filter(|it| it.initial_state == number));
+            let attempts = self.attempts(&salvage, number, last.as_ref().filter(|it| it.initial_state == number));
             let stored = |(trajectory, provenance)| to_stored(backend, &description, &trajectory, provenance);
             Ok((attempts.recordings, attempts.kept.and_then(stored)))
         };
@@ -92,12 +98,13 @@ impl Collection {
 
 /// Describes the dataset that this backend will give, from one look at a rig.
 fn describe(backend: &dyn Backend, guided: bool, pictures: Option<Filming>, origin: Value) -> Result<Description> {
-    let (mut rig, state) = (backend.rig(Seed(0), 0.0)?, InitialState::demonstration(Seed(0), 0));
-    let observation = Episode::start(&mut rig, backend.scenario(), &state)?.finish().last;
+    let mut rig = backend.rig(Seed(0), 0.0)?;
+    let observation = look(&mut rig, 0, Gripper::Open)?;
     let motion = if guided { Motion::Guide } else { Motion::Target(observation.robot.pose) };
     let command = Command { motion, gripper: observation.gripper };
     let frame = Frame { observation, requested: command, applied: command };
     let mut description = features::describe(backend.scenario(), &frame, &rig.robot.setup().model.name, origin);
+    let pictures = pictures.or(backend.cameras().always_kept()).filter(|_| !guided);
     pictures.into_iter().try_for_each(|it| cameras::add_features(&mut description, backend.cameras(), it))?;
     Ok(description)
 }

@@ -68,6 +68,7 @@ impl Replay {
     ) -> Result<Replayed> {
         self.check_sensor(recording.wrist_wrenches.is_some())?;
         let setup = rig.robot.setup().clone();
+        recording.check_within(&setup).map_err(|cause| TeachError::Refused(format!("the recording: {cause}")))?;
         let recording = recording.padded(setup.action_period);
         let scenario = &scenario.allowing(recording.poses.len() as f64 * setup.action_period);
         let (mut corrections, most_passes) = match self.method {

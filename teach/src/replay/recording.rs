@@ -2,13 +2,16 @@
 
 use nalgebra::SVector;
 use showhow_dataset::{ACTION, Episode, Matrix, STATE};
-use showhow_robot::{Command, Delta, Gripper, Joints, Pose, Wrench, pose};
+use showhow_robot::{Command, Delta, Gripper, Joints, Pose, Setup, Wrench, pose};
 
 use crate::Trajectory;
 use crate::features::{JOINTS, WRIST_WRENCH};
 
 /// The last pose is held this long, so that the lagging arm arrives, s.
 const SETTLING_TIME: f64 = 0.4;
+
+/// The soft walls let a hand take the arm this far past a joint's range, rad, and out of the workspace, m.
+const LEEWAY: [f64; 2] = [0.01, 0.04];
 
 /// One entry of each list for each frame, of which there is at least one.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +41,20 @@ impl Recording {
                 .map(|action| Gripper::from_value(action[6] as f32))
                 .collect(),
             wrist_wrenches: episode.matrix(WRIST_WRENCH).and_then(vectors),
+        })
+    }
+
+    /// Fails, naming the first frame, if it goes where this arm may not.
+    pub fn check_within(&self, Setup { model, limits, .. }: &Setup) -> Result<(), String> {
+        self.joints.iter().zip(&self.poses).enumerate().try_for_each(|(frame, (joints, pose))| {
+            let outside = match () {
+                () if model.joint_margin(joints) < -LEEWAY[0] => {
+                    format!("the joint limits of this arm ({})", model.name)
+                }
+                () if limits.excursion(pose).norm() > LEEWAY[1] => "the workspace".into(),
+                () => return Ok(()),
+            };
+            Err(format!("its frame {frame} is outside {outside}, so it is not replayed"))
         })
     }
 

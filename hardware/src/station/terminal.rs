@@ -1,0 +1,111 @@
+//! The person's keys, one at a time and without Enter. A pedal that types a key works as well.
+
+use std::io::Read;
+use std::sync::{LazyLock, Mutex, mpsc};
+use std::time::Duration;
+
+use nix::sys::termios::{self, LocalFlags, SetArg, Termios};
+use showhow_teach::TeachError;
+
+const POLL: Duration = Duration::from_millis(10);
+pub const ENTER: char = '\n';
+pub const STOP: char = 'q';
+
+/// A read cannot be called off, so one thread reads for the whole process. The end of the input is a stop.
+static KEYS: LazyLock<Mutex<mpsc::Receiver<char>>> = LazyLock::new(|| {
+    let ((sender, keys), mut bytes) = (mpsc::channel(), [0; 64]);
+    std::thread::spawn(move || {
+        while let Ok(length @ 1..) = std::io::stdin().read(&mut bytes) {
+            if translate(&bytes[..length]).into_iter().any(|key| sender.send(key).is_err()) {
+                break;
+            }
+        }
+    });
+    Mutex::new(keys)
+});
+
+/// LeRobot's arrows and Esc become their letters, and any other escape sequence nothing.
+fn translate(bytes: &[u8]) -> Vec<char> {
+    match bytes {
+        b"\x1b" => vec![STOP],
+        [0x1b, b'[' | b'O', b'C'] => vec!['n'],
+        [0x1b, b'[' | b'O', b'D'] => vec!['r'],
+        _ if bytes.contains(&0x1b) => Vec::new(),
+        _ => bytes.iter().map(|byte| char::from(byte.to_ascii_lowercase())).collect(),
+    }
+}
+
+/// Gives the terminal its settings back when it goes.
+pub struct Terminal {
+    former: Option<Termios>,
+    /// Whether Ctrl-C was pressed.
+    pub interrupted: fn() -> bool,
+}
+
+impl Terminal {
+    pub fn open(interrupted: fn() -> bool) -> Self {
+        let former = termios::tcgetattr(std::io::stdin()).ok().filter(|former| {
+            let mut direct = former.clone();
+            direct.local_flags.remove(LocalFlags::ICANON | LocalFlags::ECHO);
+            termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, &direct).is_ok()
+        });
+        LazyLock::force(&KEYS);
+        Self { former, interrupted }
+    }
+
+    /// Those since the last call.
+    pub fn keys(&self) -> Vec<char> {
+        let (pending, mut keys) = (KEYS.lock().expect("nothing panics here"), Vec::new());
+        loop {
+            match pending.try_recv() {
+                Ok(key) => keys.push(key),
+                Err(mpsc::TryRecvError::Empty) => return keys,
+                Err(mpsc::TryRecvError::Disconnected) => return [keys, vec![STOP]].concat(),
+            }
+        }
+    }
+
+    /// Waits for one of `answers`, calling `meanwhile` now and then. What was typed before the question does not count,
+    /// so that no stray key can start the arm.
+    pub fn ask(
+        &self,
+        question: &str,
+        answers: &str,
+        mut meanwhile: impl FnMut(&[char]) -> Result<(), TeachError>,
+    ) -> Result<char, TeachError> {
+        let mut keys = self.keys();
+        keys.retain(|&key| key == STOP);
+        eprintln!("{question} Q stops.");
+        loop {
+            if (self.interrupted)() {
+                return Err(TeachError::Interrupted);
+            } else if keys.contains(&STOP) {
+                return Err(TeachError::Stopped);
+            } else if let Some(&answer) = keys.iter().find(|&&key| answers.contains(key)) {
+                return Ok(answer);
+            }
+            meanwhile(&keys)?;
+            std::thread::sleep(POLL);
+            keys = self.keys();
+        }
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        if let Some(former) = &self.former {
+            let _gone = termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, former);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arrows_and_escape_are_lerobots_letters_and_other_sequences_are_no_keys() {
+        let typed: [&[u8]; 6] = [b"\x1b[C", b"\x1bOD", b"\x1b", b"N2", b"\x1b[15~", b"\x1b[B"];
+        assert_eq!(typed.map(|bytes| String::from_iter(translate(bytes))), ["n", "r", "q", "n2", "", ""]);
+    }
+}

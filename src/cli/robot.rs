@@ -1,0 +1,83 @@
+//! The one place where a backend is picked.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::{Context, Result, bail};
+use showhow::scenarios::{Described, RigFile, Scenario};
+use showhow::sim::Simulator;
+use showhow::teach::Backend;
+
+const USUAL_RIG: &str = "rig.toml";
+
+#[derive(Clone, PartialEq)]
+enum Choice {
+    Sim,
+    /// Without an address, the rig file gives it.
+    Franka(Option<String>),
+}
+
+impl FromStr for Choice {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(match (text, text.strip_prefix("franka://").map(|it| it.trim_end_matches('/'))) {
+            ("sim", _) => Self::Sim,
+            ("franka", _) => Self::Franka(None),
+            (_, Some(address)) if !address.is_empty() => Self::Franka(Some(address.into())),
+            _ => bail!("give sim, franka://HOST[:PORT], or franka for the rig file's address"),
+        })
+    }
+}
+
+/// The flags of a verb that drives an arm.
+#[derive(clap::Args)]
+pub struct RobotFlags {
+    /// The arm: sim, franka://HOST[:PORT], or franka for the rig file's address
+    #[arg(long, default_value = "sim")]
+    robot: Choice,
+    /// A real rig's cameras, limits and devices [default: rig.toml, if it is there]
+    #[arg(long)]
+    rig: Option<String>,
+}
+
+impl RobotFlags {
+    pub fn is_real(&self) -> bool {
+        self.robot != Choice::Sim
+    }
+
+    /// A rig file can start programs, so the usual one is read only for a real arm.
+    pub fn rig_file(&self) -> Result<RigFile> {
+        let usual = (self.is_real() && Path::new(USUAL_RIG).exists()).then_some(USUAL_RIG);
+        Ok(self.rig.as_deref().or(usual).map(RigFile::load).transpose()?.unwrap_or_default())
+    }
+
+    /// That of a real arm.
+    pub fn address(&self, file: &RigFile) -> Result<Option<String>> {
+        let Choice::Franka(given) = &self.robot else { return Ok(None) };
+        let address = given.clone().or(file.address.clone());
+        address
+            .map(Some)
+            .context("there is no default address; give --robot franka://HOST, or `address` in the rig file")
+    }
+
+    /// Connecting moves nothing. `wrist_sensor` fits one to the simulator; a real rig has what its file says.
+    pub fn connect(&self, scenario: Scenario, wrist_sensor: bool) -> Result<Box<dyn Backend>> {
+        let file = self.rig_file()?;
+        match self.address(&file)? {
+            None => Ok(Box::new(Simulator::new(scenario)?.with_wrist_sensor(wrist_sensor))),
+            #[cfg(target_os = "linux")]
+            Some(address) => {
+                let interrupted = super::progress::is_interrupted;
+                Ok(Box::new(showhow::hardware::Station::connect(&address, file, scenario, interrupted)?))
+            }
+            #[cfg(not(target_os = "linux"))]
+            Some(_) => bail!("a real arm needs Linux"),
+        }
+    }
+
+    /// A progress bar, unless the terminal is taken by questions to a person.
+    pub fn bar(&self, name: &str, units: usize) -> super::progress::Bar {
+        if self.is_real() { super::progress::Bar::hidden() } else { super::progress::Bar::new(name, units) }
+    }
+}

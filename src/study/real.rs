@@ -1,0 +1,153 @@
+//! A study on a real rig, in three phases that can run on different days and machines.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail, ensure};
+use showhow_dataset::Dataset;
+use showhow_policy::Policy;
+use showhow_scenarios::{Amount, Inputs, Origin, Scenario, Variant};
+use showhow_teach::{Backend, Collection, TeachError, Unwatched, trial_states};
+
+use super::cells::Cell;
+use super::data::Well;
+use super::workshop::{Tried, choose, probe_states};
+use super::{Job, Watch, Workshop};
+use crate::trials::{Entrant, try_by_turns};
+
+/// A part of a study's work.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Phase {
+    /// A person demonstrates.
+    Collect,
+    /// It needs no rig.
+    Train,
+    /// A person judges the trials. The report follows.
+    Eval,
+}
+
+/// Connects to a real rig for a scenario. It is called only when there is work for the rig.
+pub type Connect<'a> = &'a (dyn Fn(&Scenario) -> Result<Box<dyn Backend>> + Sync);
+
+/// Makes a variant's policy see through cameras, and fails if it asks for what only the simulator has.
+pub(super) fn adapt(variant: &mut Variant) -> Result<()> {
+    let name = &variant.name;
+    ensure!(
+        *variant.policy.inputs.get_or_insert(Inputs::Cameras) == Inputs::Cameras,
+        "`{name}`: a real rig gives no poses of objects, so its policy needs `inputs = \"cameras\"`"
+    );
+    for supply in &variant.supplies {
+        let Origin::Collected { operator, noise, .. } = &supply.origin else { continue };
+        ensure!(
+            operator.name == "expert" && variant.swept.is_none() && noise.system == 0.0,
+            "`{name}`: operator profiles and system noise exist only in simulation"
+        );
+        ensure!(matches!(supply.amount, Amount::Episodes(_)), "`{name}`: on a real rig, collect by `episodes`");
+    }
+    Ok(())
+}
+
+impl Workshop<'_> {
+    /// Each collection that these jobs draw from, with the episodes that it has and those that it needs.
+    pub(super) fn collections(&self, jobs: &[Job]) -> Result<BTreeMap<Cell, (Collection, [usize; 2])>> {
+        let mut collections = BTreeMap::new();
+        for job in jobs {
+            let mut end = 0;
+            for (well, supply) in job.wells(self.out, &self.pools).into_iter().zip(&job.variant.supplies) {
+                end += if let Amount::Episodes(count) = supply.amount { count } else { 0 };
+                let Well::Collected(cell, collection) = well else { continue };
+                let stored = Dataset::exists(&cell.folder).then(|| Dataset::open(&cell.folder)).transpose()?;
+                let (_, [_, needed]) =
+                    collections.entry(cell).or_insert((*collection, [stored.map_or(0, |it| it.episode_count()), 0]));
+                *needed = end.max(*needed);
+            }
+        }
+        Ok(collections)
+    }
+
+    /// Changes the modality after every `turn` episodes, and the first one with every round, so that practice and
+    /// tiredness favour none.
+    pub(super) fn collect_by_turns(&self, jobs: &[Job], turn: usize, connect: Connect) -> Result<()> {
+        let mut collections = Vec::from_iter(self.collections(jobs)?);
+        if collections.iter().all(|(_, (_, [stored, needed]))| stored >= needed) {
+            return Ok(());
+        }
+        let backend = connect(jobs[0].simulator.scenario())?;
+        let most = collections.iter().map(|(_, (_, [_, needed]))| *needed).max().unwrap_or(0);
+        for round in 1..=most.div_ceil(turn) {
+            for (cell, (collection, [stored, needed])) in &collections {
+                let episodes = (round * turn).min(*needed);
+                if episodes > *stored {
+                    eprintln!(
+                        "\nThe modality is now {}, up to its episode {episodes} of {needed}.",
+                        collection.modality
+                    );
+                    ensure!(
+                        collection.run(&*backend, episodes, &cell.folder, &Unwatched)?.episodes >= episodes,
+                        TeachError::Stopped
+                    );
+                }
+            }
+            collections.rotate_left(1);
+        }
+        Ok(())
+    }
+
+    /// The job's last checkpoint, if its training is finished.
+    pub(super) fn trained(&self, job: &Job) -> Option<Policy> {
+        Policy::load(&self.cells(job)[0].folder, self.device)
+            .ok()
+            .filter(|policy| policy.steps()[0] == policy.steps()[1])
+    }
+
+    pub(super) fn train_all(&self, jobs: &[Job], watch: Watch) -> Result<()> {
+        for job in jobs.iter().filter(|job| self.trained(job).is_none()) {
+            let (data, settings) = (job.gather(self.out, &self.pools, &Unwatched)?, self.settings(job));
+            let monitor =
+                watch(&format!("{}: train {}", job.simulator.scenario().name, job.variant.name), settings.steps());
+            showhow_policy::train(
+                &data.datasets,
+                &settings,
+                job.seed,
+                self.device,
+                &self.cells(job)[0].folder,
+                &*monitor,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Evaluates the policies of each replicate by turns and blind.
+    pub(super) fn try_all(&self, jobs: &[Job], connect: Connect) -> Result<()> {
+        let mut replicates = BTreeMap::<_, Vec<&Job>>::new();
+        for job in jobs.iter().filter(|job| !self.cells(job)[1].has_result()) {
+            if self.trained(job).is_none() {
+                bail!("`{}` is not trained yet; run the study with --phase train", job.variant.name);
+            }
+            replicates.entry(job.seed.0).or_default().push(job);
+        }
+        for jobs in replicates.into_values() {
+            let backend = connect(jobs[0].simulator.scenario())?;
+            let load = |job: &Job, step| Policy::load_step(&self.cells(job)[0].folder, Some(step), self.device);
+            let log = |job: &Job, step| self.cells(job)[1].folder.join(format!("trials-{step}.json"));
+            let mut chosen = Vec::new();
+            for job in &jobs {
+                let states = probe_states(job.seed, self.probes);
+                let successes = |step| {
+                    let entrant = Entrant { policy: &load(job, step)?, log: log(job, step) };
+                    Ok(try_by_turns(&*backend, &[entrant], &states)?[0].iter().filter(|trial| trial.success).count())
+                };
+                let (step, probes) = choose(&self.settings(job).checkpoint_steps(), self.probes, successes)?;
+                chosen.push((load(job, step)?, step, probes));
+            }
+            let entrants =
+                jobs.iter().zip(&chosen).map(|(job, (policy, step, _))| Entrant { policy, log: log(job, *step) });
+            let results =
+                try_by_turns(&*backend, &Vec::from_iter(entrants), &trial_states(jobs[0].seed, jobs[0].trials))?;
+            for ((job, (_, step, probes)), trials) in jobs.iter().zip(chosen).zip(results) {
+                self.cells(job)[1].result(|| Ok(Tried { probes, step, trials }))?;
+            }
+        }
+        Ok(())
+    }
+}
