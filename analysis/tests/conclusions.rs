@@ -168,3 +168,10 @@ fn hostile_names_stay_text_in_the_page_the_figures_and_the_tables() {
             .unwrap();
     assert!(success.lines().nth(1).unwrap().starts_with("\"'=HYPERLINK(\"\"x\"\")\",all trials,20,"), "{success}");
 }
+
+#[test]
+fn two_conditions_that_agree_in_every_trial_still_differ_by_an_uncertain_amount() {
+    // Wilson's upper bound for none out of 100.
+    let lead = condition("a", 1.0, &[100]).lead_over(&condition("b", 1.0, &[100]));
+    assert_eq!(lead.interval.unwrap().map(|end| (1e4 * end).round()), [-370.0, 370.0]);
+}

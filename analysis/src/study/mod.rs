@@ -129,7 +129,13 @@ impl ConditionResult {
         let [own, others] = [self, other].map(|side| side.replicates.iter().flat_map(|it| &it.outcomes));
         let by_trial = Vec::from_iter(own.zip(others).map(|(&own, &other)| f64::from(own) - f64::from(other)));
         let by_replicate = Estimate::of_mean(&self.differences(other, Measure::Success).unwrap_or_default());
-        by_replicate.widened(Estimate::of_mean(&by_trial).interval.unwrap_or([-1.0, 1.0]), [-1.0, 1.0])
+        // Trials that all agree show no scatter, yet leave room for as many disagreements as none out of so many does.
+        let unseen = crate::Rate::of(by_trial.iter().map(|_| false)).interval[1];
+        let floors = [
+            Estimate::of_mean(&by_trial).interval.unwrap_or([-1.0, 1.0]),
+            [-unseen, unseen].map(|it| it + by_replicate.value),
+        ];
+        floors.into_iter().fold(by_replicate, |lead, floor| lead.widened(floor, [-1.0, 1.0]))
     }
 }
 

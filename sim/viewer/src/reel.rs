@@ -58,7 +58,8 @@ impl Reel {
     /// Where a frame of one of its clips stands.
     pub fn caption(&self, clip: &Clip, frame: usize) -> Caption {
         let status = format!("Frame {frame} of 0 to {}, {:.2} s", clip.frames - 1, frame as f64 / self.rate());
-        let (status, position) = (clip.frames > 1).then(|| (status, Some(clip.position(frame)))).unwrap_or_default();
+        let (status, position) =
+            if clip.frames > 1 { (status, Some(clip.position(frame))) } else { Default::default() };
         Caption { heading: clip.heading.clone(), status, keys: String::new(), position }
     }
 
