@@ -196,8 +196,14 @@ proptest! {
     ) {
         let simulator = simulator("push-sanitizer");
         let offsets = || jumps.iter().flat_map(|(jump, exponent, frames)| std::iter::repeat_n(jump * 10f64.powf(*exponent), *frames));
-        let recording = Recording { wrist_wrenches: Some(offsets().map(|it| it * 100.0).collect()), ..imagined(simulator.scenario(), offsets()) };
+        let mut recording = Recording { wrist_wrenches: Some(offsets().map(|it| it * 100.0).collect()), ..imagined(simulator.scenario(), offsets()) };
         let (limits, model) = (SafetyLimits::default(), ArmModel::panda());
+        // One that leaves the workspace is refused outright. Its jumps, turns and wrenches stay as wild.
+        let is_outside = recording.poses.iter().any(|pose| limits.excursion(pose).norm() > 0.04);
+        prop_assert_eq!(recording.check_within(&simulator.scenario().setup()).is_err(), is_outside);
+        for pose in &mut recording.poses {
+            pose.translation.vector -= limits.excursion(pose);
+        }
         for frame in replay(&simulator, method, &recording, 0).trajectory.frames {
             let (robot, Motion::Target(target)) = (frame.observation.robot, frame.applied.motion) else { panic!("not a target") };
             let offset = pose::difference(&target, &robot.pose);

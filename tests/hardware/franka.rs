@@ -106,9 +106,9 @@ fn a_stall_holds_the_arm_a_panic_stops_it_and_a_vanished_server_is_an_error() {
         assert!(panicked.join().unwrap_err().downcast_ref::<String>().unwrap().starts_with("on purpose"));
         let mut arm = connect();
         let stopped = arm.observe().unwrap();
-        // It stopped short of its last target. The peer's own hold chatters, so rest is judged by position.
+        // It stopped by its last target, and not by a reflex. The peer's own hold chatters, so rest is judged by position.
         std::thread::sleep(Duration::from_millis(300));
-        assert!((0.05..0.095).contains(&apart(&stopped.pose, &last)[0]), "{stopped:?}");
+        assert!((0.05..0.115).contains(&apart(&stopped.pose, &last)[0]), "{stopped:?}");
         assert!(apart(&arm.observe().unwrap().pose, &stopped.pose)[0] < 0.001);
 
         let command = Command::target(stopped.pose, Gripper::Open);

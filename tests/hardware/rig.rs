@@ -133,6 +133,7 @@ fn each_fault_ends_the_command_and_keeps_the_finished_episode_and_the_broken_one
             // An arm that was left to its own reflex would refuse this.
             assert!(out == "vanished" || connect().observe().is_ok());
         }
+        std::fs::remove_file(lab.path("rig.toml")).unwrap();
         let doctor = lab.command(&format!("doctor {ROBOT}")).output().unwrap();
         let report: serde_json::Value = serde_json::from_slice(&doctor.stdout).unwrap();
         assert_eq!((doctor.status.code(), &report["robot"]["connected"]), (Some(1), &json!(false)));
