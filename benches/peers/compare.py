@@ -70,7 +70,9 @@ class Comparison:
         self.options = options
         self.peer_device = {"cpu": "cpu", "metal": "mps"}.get(options.device, "cuda")
         features = [f"--features={options.features if options.device == 'cpu' else options.device}"]
-        built = output("cargo", "build", "--release", "--bins", "--bench=peers", "--message-format=json", *features)
+        built = output(
+            "cargo", "build", "--release", "--workspace", "--bins", "--bench=peers", "--message-format=json", *features
+        )
         messages = map(json.loads, built.splitlines())
         self.programs = {it["target"]["name"]: it["executable"] for it in messages if it.get("executable")}
 
