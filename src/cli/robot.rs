@@ -68,6 +68,11 @@ impl RobotFlags {
             None => Ok(Box::new(Simulator::new(scenario)?.with_wrist_sensor(wrist_sensor))),
             #[cfg(target_os = "linux")]
             Some(address) => {
+                if file.cameras.is_empty() {
+                    eprintln!(
+                        "This rig has no cameras, so nothing that is recorded will show the scene. A rig file adds them."
+                    );
+                }
                 let interrupted = super::progress::is_interrupted;
                 Ok(Box::new(showhow::hardware::Station::connect(&address, file, scenario, interrupted)?))
             }

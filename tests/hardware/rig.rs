@@ -32,9 +32,12 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
         assert_eq!(doctor["robot"]["connected"], true);
         assert_eq!(["arm", "mode", "hand", "SpaceMouse", "camera side", "wrist sensor"].map(state), ["ok"; 6]);
 
-        // A key that was typed ahead allows nothing.
+        // A key that is held down allows nothing.
         let mut person = Person::start(&lab, &format!("{COLLECT} puck-data"));
-        person.press("\n\n");
+        for _ in 0..60 {
+            person.press("\n");
+            std::thread::sleep(Duration::from_millis(50));
+        }
         person.answer("MOVES home", "");
         std::thread::sleep(Duration::from_secs(1));
         person.press("q");

@@ -8,6 +8,8 @@ use nix::sys::termios::{self, LocalFlags, SetArg, Termios};
 use showhow_teach::TeachError;
 
 const POLL: Duration = Duration::from_millis(10);
+/// A question waits until no key has come for this long, which is longer than a held key takes to begin repeating.
+const QUIET: Duration = Duration::from_millis(700);
 pub const ENTER: char = '\n';
 pub const STOP: char = 'q';
 
@@ -66,7 +68,7 @@ impl Terminal {
     }
 
     /// Waits for one of `answers`, calling `meanwhile` now and then. What was typed before the question does not count,
-    /// so that no stray key can start the arm.
+    /// so that no stray or held key can start the arm.
     pub fn ask(
         &self,
         question: &str,
@@ -74,7 +76,13 @@ impl Terminal {
         mut meanwhile: impl FnMut(&[char]) -> Result<(), TeachError>,
     ) -> Result<char, TeachError> {
         let mut keys = self.keys();
-        keys.retain(|&key| key == STOP);
+        while !keys.contains(&STOP) {
+            std::thread::sleep(QUIET);
+            keys = self.keys();
+            if keys.is_empty() {
+                break;
+            }
+        }
         eprintln!("{question} Q stops.");
         loop {
             if (self.interrupted)() {
