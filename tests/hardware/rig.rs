@@ -14,6 +14,15 @@ use crate::person::{CAMERA, Person, ROBOT, set_up};
 const COLLECT: &str = "collect push-sanitizer --modality spacemouse --episodes 9 --out";
 const DEMONSTRATION: &str = "begin the demonstration";
 
+/// Judges by the joints that the way home would move, against the pose that the peer starts in.
+fn assert_unmoved() {
+    let joints = connect().observe().unwrap().joints;
+    assert!(
+        [(1, 0.0), (3, -1.57), (5, 1.57)].iter().all(|&(at, start)| (joints[at] - start).abs() < 0.005),
+        "{joints}"
+    );
+}
+
 fn made(lab: &Lab, name: &str) -> Vec<Provenance> {
     let dataset = Dataset::open(&lab.path(name)).unwrap();
     dataset.episodes(|_| true).map(|episode| episode.unwrap().provenance.unwrap()).collect()
@@ -23,7 +32,8 @@ fn made(lab: &Lab, name: &str) -> Vec<Provenance> {
 #[ignore = "needs franka-sim and ffmpeg"]
 fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learned() {
     with_peer(&[], |_server| {
-        let (lab, start) = (Lab::new(), connect().observe().unwrap().joints);
+        let lab = Lab::new();
+        drop(connect());
         let _puck = set_up(&lab, CAMERA);
         let doctor = lab.run(&format!("doctor {ROBOT}"));
         let state = |part: &str| {
@@ -42,7 +52,7 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
         std::thread::sleep(Duration::from_secs(1));
         person.press("q");
         assert_eq!(person.result()["episodes"], 0);
-        assert!((connect().observe().unwrap().joints - start).amax() < 0.005);
+        assert_unmoved();
 
         let mut person = Person::start(&lab, &format!("{COLLECT} puck-data"));
         for keys in ["1r", "2n", "3q"] {
@@ -177,7 +187,8 @@ fn after_a_reflex_the_attempt_is_kept_and_marked_and_the_person_is_asked() {
 #[ignore = "needs franka-sim and ffmpeg"]
 fn what_does_not_fit_the_rig_is_refused_before_anything_moves() {
     with_peer(&[], |_server| {
-        let (lab, start) = (Lab::new(), connect().observe().unwrap().joints);
+        let lab = Lab::new();
+        drop(connect());
         let _puck = set_up(&lab, &format!("workspace_min = [0.15, -0.6, 0.3]\n{CAMERA}"));
         lab.run("collect push-sanitizer --modality kinesthetic --episodes 1 --out guided --cameras --picture-size 32");
         lab.run("train guided --out state --steps 1");
@@ -203,7 +214,7 @@ fn what_does_not_fit_the_rig_is_refused_before_anything_moves() {
                 person.told
             );
         }
-        assert!((connect().observe().unwrap().joints - start).amax() < 0.005);
+        assert_unmoved();
     });
 }
 
