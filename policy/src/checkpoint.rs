@@ -98,6 +98,18 @@ pub struct Progress {
     pub history: Vec<Measurement>,
 }
 
+/// Whether `folder` holds the weights of a training's last step.
+pub fn is_finished(folder: &Path) -> bool {
+    let step = || Some(progress(&std::fs::read(folder.join(WEIGHTS)).ok()?).ok()?.step);
+    Config::read(folder).is_ok_and(|config| step() == Some(config.settings.steps()))
+}
+
+fn progress(bytes: &[u8]) -> Result<Progress, Box<dyn std::error::Error>> {
+    let (_, header) = SafeTensors::read_metadata(bytes)?;
+    let progress = header.metadata().as_ref().and_then(|it| it.get("progress"));
+    Ok(serde_json::from_str(progress.ok_or("it does not say how far training had come")?)?)
+}
+
 pub fn write(
     path: &Path,
     blueprint: &Blueprint,
@@ -116,15 +128,10 @@ pub fn read<const N: usize>(
 ) -> Result<([Weights; N], Progress), DatasetError> {
     let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
     let decode = || -> Result<_, Box<dyn std::error::Error>> {
-        let (file, (_, header)) = (SafeTensors::deserialize(&bytes)?, SafeTensors::read_metadata(&bytes)?);
-        let progress = header
-            .metadata()
-            .as_ref()
-            .and_then(|it| it.get("progress"))
-            .ok_or("it does not say how far training had come")?;
+        let file = SafeTensors::deserialize(&bytes)?;
         let sets =
             prefixes.iter().map(|prefix| blueprint.decode(&file, prefix, device)).collect::<Result<Vec<_>, _>>()?;
-        Ok((sets.try_into().expect("one set for each prefix"), serde_json::from_str(progress)?))
+        Ok((sets.try_into().expect("one set for each prefix"), progress(&bytes)?))
     };
     decode().map_err(|cause| DatasetError::damaged(path, cause))
 }

@@ -17,10 +17,12 @@ mod scaling;
 mod train;
 mod weights;
 
+pub use checkpoint::is_finished;
 pub use device::Device;
 pub use error::PolicyError;
 pub use interface::settle;
 pub use learner::{Batch, Learner, time_step};
 pub use policy::Policy;
+pub use scaling::Scaling;
 pub use train::{Measurement, Trained, train};
 pub use weights::{Blueprint, Weights};

@@ -15,7 +15,9 @@ pub fn least_spread(unit: &str) -> f32 {
 /// The mean and spread of each column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scaling {
+    /// One for each column.
     pub mean: Vec<f32>,
+    /// Each is above zero.
     pub spread: Vec<f32>,
 }
 
@@ -49,10 +51,12 @@ impl Scaling {
         }
     }
 
+    /// `(value - mean) / spread`, in place.
     pub fn standardise(&self, rows: &mut [f32]) {
         self.each(rows, |value, mean, spread| (value - mean) / spread);
     }
 
+    /// The inverse.
     pub fn restore(&self, rows: &mut [f32]) {
         self.each(rows, |value, mean, spread| value * spread + mean);
     }

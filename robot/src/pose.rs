@@ -46,6 +46,12 @@ pub fn shift_wrench(wrench: &Wrench, from: &Vector3<f64>, to: &Vector3<f64>) -> 
     join(linear(wrench), angular(wrench) + (from - to).cross(&linear(wrench)))
 }
 
+/// A wrench that was measured along the axes of `frame` and about its origin, along the base's axes and about `to`.
+pub fn wrench_from(frame: &Pose, wrench: &Wrench, to: &Vector3<f64>) -> Wrench {
+    let turned = join(frame.rotation * linear(wrench), frame.rotation * angular(wrench));
+    shift_wrench(&turned, &frame.translation.vector, to)
+}
+
 /// The position, then the first two columns of the rotation matrix: a form without jumps.
 pub fn to_continuous(pose: &Pose) -> [f64; 9] {
     let (position, matrix) = (pose.translation.vector, pose.rotation.to_rotation_matrix().into_inner());

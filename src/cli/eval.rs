@@ -10,7 +10,7 @@ use showhow::scenarios::{Described, Scenario};
 use showhow::sim::Simulator;
 use showhow::study::{hash_of, summarise};
 use showhow::teach::{Backend, Blindfolded, ChunkPredictor, Delayed, Seed, evaluate, trial_states};
-use showhow::trials::{Entrant, try_by_turns};
+use showhow::trials::{Entrant, conditions, try_by_turns};
 use showhow::viewer::{self, LiveSimulator};
 
 use super::progress::{Bar, is_interrupted};
@@ -68,7 +68,7 @@ impl Arguments {
         if self.robot.is_real() {
             ensure!(!self.view && self.latency_steps == 0, "--view and --latency-steps are for the simulator");
             let entrants = self.folders().zip(policies).zip(&predictors).map(|((folder, trained), policy)| {
-                let settings = hash_of(&json!([scenario, trained.steps(), self.blank_cameras]));
+                let settings = hash_of(&json!([conditions(scenario), trained.steps(), self.blank_cameras]));
                 Entrant { policy, log: folder.join(format!("trials-{settings}.json")) }
             });
             return try_by_turns(&*self.robot.connect(scenario.clone(), false)?, &Vec::from_iter(entrants), &states);

@@ -52,7 +52,7 @@ impl Arguments {
                     ));
                 }
             }
-            let (report, page) = run.execute(watch)?;
+            let (report, page) = if self.phase.is_some() { run.report(watch) } else { run.execute(watch) }?;
             Ok(describe(&report, std::path::absolute(page)?.display().to_string()))
         })
     }

@@ -91,7 +91,7 @@ impl Workshop<'_> {
         let (device, threads) = (self.device.open()?, rayon::current_num_threads());
         let left: Vec<_> = jobs
             .iter()
-            .filter(|job| if job.is_real { self.trained(job).is_none() } else { !self.cells(job)[1].has_result() })
+            .filter(|job| if job.is_real { !self.is_trained(job) } else { !self.cells(job)[1].has_result() })
             .collect();
         let (mut paces, mut step_times, mut collections) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         let (mut training, mut trials) = (0.0, [0.0; 2]);

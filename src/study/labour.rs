@@ -50,8 +50,7 @@ impl Workshop<'_> {
                     needed.saturating_sub(stored) * if it.modality.is_guided() { 2 } else { 1 }
                 })
                 .sum();
-            let trying: usize =
-                jobs.iter().filter(|job| !self.cells(job)[1].has_result()).map(|job| job.trials + self.probes).sum();
+            let trying = jobs.iter().map(|job| self.trials_left(job)).sum::<Result<usize>>()?;
             labour.resets = [labour.resets[0] + demonstrating, labour.resets[1] + trying];
             labour.hours +=
                 (demonstrating + trying) as f64 * (RESET + jobs[0].simulator.scenario().time_limit / 2.0) / 3600.0;

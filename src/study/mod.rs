@@ -93,7 +93,8 @@ impl<'a> Run<'a> {
 
     /// Does what is left of one phase on a real rig. In simulation there are none.
     pub fn work_on(&self, phase: Phase, watch: Watch) -> Result<()> {
-        let (Some(connect), _lock) = (self.rig, self.claim()?) else { return Ok(()) };
+        let Some(connect) = self.rig else { return Ok(()) };
+        let _lock = self.claim()?;
         self.plans.iter().map(|plan| self.jobs(plan)).try_for_each(|jobs| match phase {
             Phase::Collect => self.workshop.collect_by_turns(&jobs, self.study.switch_every, connect),
             Phase::Train => self.workshop.train_all(&jobs, watch),
@@ -151,6 +152,11 @@ impl<'a> Run<'a> {
     /// Computes the cells that are missing, and gives the results and the page that shows them.
     pub fn execute(&self, watch: Watch) -> Result<(Report, PathBuf)> {
         [Phase::Collect, Phase::Train, Phase::Eval].into_iter().try_for_each(|phase| self.work_on(phase, watch))?;
+        self.report(watch)
+    }
+
+    /// The same, except that it never calls on a person or a rig.
+    pub fn report(&self, watch: Watch) -> Result<(Report, PathBuf)> {
         let (out, _lock) = (self.workshop.out, self.claim()?);
         let mut scenarios = Vec::new();
         for plan in &self.plans {

@@ -1,7 +1,9 @@
 //! A study on a real rig, in three phases that can run on different days and machines.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
+use serde_json::json;
 use anyhow::{Result, bail, ensure};
 use showhow_dataset::Dataset;
 use showhow_policy::Policy;
@@ -12,7 +14,7 @@ use super::cells::Cell;
 use super::data::Well;
 use super::workshop::{Tried, choose, probe_states};
 use super::{Job, Watch, Workshop};
-use crate::trials::{Entrant, try_by_turns};
+use crate::trials::{Entrant, conditions, logged, try_by_turns};
 
 /// A part of a study's work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantNames)]
@@ -93,15 +95,26 @@ impl Workshop<'_> {
         Ok(())
     }
 
-    /// The job's last checkpoint, if its training is finished.
-    pub(super) fn trained(&self, job: &Job) -> Option<Policy> {
-        Policy::load(&self.cells(job)[0].folder, self.device)
-            .ok()
-            .filter(|policy| policy.steps()[0] == policy.steps()[1])
+    pub(super) fn is_trained(&self, job: &Job) -> bool {
+        showhow_policy::is_finished(&self.cells(job)[0].folder)
+    }
+
+    /// The file of a checkpoint's trials. It does not depend on their number, so that more can be added.
+    fn log(&self, job: &Job, step: usize) -> PathBuf {
+        let settings = json!([self.cells(job)[0].id, conditions(job.simulator.scenario())]);
+        Cell::lasting(self.out, "trials", settings).folder.join(format!("{step}.json"))
+    }
+
+    /// The fewest probes and trials that a person has still to judge for a job.
+    pub(super) fn trials_left(&self, job: &Job) -> Result<usize> {
+        let logs = self.settings(job).checkpoint_steps().into_iter().map(|step| logged(&self.log(job, step)));
+        let done = logs.collect::<Result<Vec<_>>>()?.concat();
+        let wanted = [probe_states(job.seed, self.probes), trial_states(job.seed, job.trials)].concat();
+        Ok(wanted.iter().filter(|&state| done.iter().all(|trial| trial.state != *state)).count())
     }
 
     pub(super) fn train_all(&self, jobs: &[Job], watch: Watch) -> Result<()> {
-        for job in jobs.iter().filter(|job| self.trained(job).is_none()) {
+        for job in jobs.iter().filter(|job| !self.is_trained(job)) {
             let (data, settings) = (job.gather(self.out, &self.pools, &Unwatched)?, self.settings(job));
             let monitor =
                 watch(&format!("{}: train {}", job.simulator.scenario().name, job.variant.name), settings.steps());
@@ -121,7 +134,7 @@ impl Workshop<'_> {
     pub(super) fn try_all(&self, jobs: &[Job], connect: Connect) -> Result<()> {
         let mut replicates = BTreeMap::<_, Vec<&Job>>::new();
         for job in jobs.iter().filter(|job| !self.cells(job)[1].has_result()) {
-            if self.trained(job).is_none() {
+            if !self.is_trained(job) {
                 bail!("`{}` is not trained yet; run the study with --phase train", job.variant.name);
             }
             replicates.entry(job.seed.0).or_default().push(job);
@@ -129,19 +142,18 @@ impl Workshop<'_> {
         for jobs in replicates.into_values() {
             let backend = connect(jobs[0].simulator.scenario())?;
             let load = |job: &Job, step| Policy::load_step(&self.cells(job)[0].folder, Some(step), self.device);
-            let log = |job: &Job, step| self.cells(job)[1].folder.join(format!("trials-{step}.json"));
             let mut chosen = Vec::new();
             for job in &jobs {
                 let states = probe_states(job.seed, self.probes);
                 let successes = |step| {
-                    let entrant = Entrant { policy: &load(job, step)?, log: log(job, step) };
+                    let entrant = Entrant { policy: &load(job, step)?, log: self.log(job, step) };
                     Ok(try_by_turns(&*backend, &[entrant], &states)?[0].iter().filter(|trial| trial.success).count())
                 };
                 let (step, probes) = choose(&self.settings(job).checkpoint_steps(), self.probes, successes)?;
                 chosen.push((load(job, step)?, step, probes));
             }
             let entrants =
-                jobs.iter().zip(&chosen).map(|(job, (policy, step, _))| Entrant { policy, log: log(job, *step) });
+                jobs.iter().zip(&chosen).map(|(job, (policy, step, _))| Entrant { policy, log: self.log(job, *step) });
             let results =
                 try_by_turns(&*backend, &Vec::from_iter(entrants), &trial_states(jobs[0].seed, jobs[0].trials))?;
             for ((job, (_, step, probes)), trials) in jobs.iter().zip(chosen).zip(results) {

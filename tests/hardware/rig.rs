@@ -85,6 +85,13 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
         let actions = replayed.matrix(ACTION).unwrap();
         assert_eq!([0, actions.height() - 1].map(|frame| actions.row(frame)[6]), [0.0, 1.0]);
         assert_eq!((&*made(&lab, "guided")[0].backend, made(&lab, "guided/recordings").len()), ("franka", 1));
+        // A kill during its replay does not take a recording with it.
+        let mut person = Person::start(&lab, "collect push-sanitizer --modality kinesthetic --episodes 1 --out killed");
+        person.begin(DEMONSTRATION).press("n");
+        person.answer("MOVES home", "").showhow.signal("KILL");
+        assert_eq!(made(&lab, "killed/recordings").len(), 1);
+        drop(person);
+
         let mut person = Person::start(&lab, "replay guided --method pose --out again");
         assert_eq!(person.begin("MOVES BY ITSELF").answer("How many", "2").result()["episodes"], 0);
 
@@ -251,6 +258,12 @@ fn a_study_collects_by_turns_trains_elsewhere_without_the_rig_and_evaluates_blin
         assert_eq!([&result["cells"][0]["success_rate"], &result["cells"][1]["success_rate"]], [1.0; 2]);
         let report = std::fs::read_to_string(result["report"].as_str().unwrap()).unwrap();
         assert!(report.contains("On the rig") && !report.to_lowercase().contains("simulat"));
+
+        // More trials ask only for the new ones.
+        std::fs::write(lab.path("real.toml"), study.replace("trials = 2", "trials = 3")).unwrap();
+        let mut person = Person::start(&lab, "study real.toml --phase eval");
+        assert_eq!(person.agree().result()["forecast"]["labour"]["resets"], json!([0, 2]));
+        assert_eq!(person.told.matches("Running").count(), 2, "{}", person.told);
     });
 }
 

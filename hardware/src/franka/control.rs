@@ -3,8 +3,8 @@
 use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 
 use franka::{FciVersion, FrankaError, FrankaResult, RealtimeConfig, RobotMode, Torques};
-use nalgebra::{Matrix4, Vector3};
-use showhow_robot::{ArmModel, Inertia, RobotError, Setup, pose};
+use nalgebra::{Matrix4, Rotation3, Vector3};
+use showhow_robot::{ArmModel, Inertia, Pose, RobotError, Setup, pose};
 
 use super::FrankaSettings;
 use super::servo::{Link, Measured, Servo};
@@ -39,10 +39,10 @@ pub fn model(arm: &franka::Robot) -> ArmModel {
 fn measure(state: &franka::RobotState, model: &ArmModel) -> Measured {
     // The estimate in the stiffness frame's own axes leaves no doubt about the point that its torques are taken about.
     let stiffness = Matrix4::from_column_slice(&state.F_T_EE) * Matrix4::from_column_slice(&state.EE_T_K);
-    let (joints, rotation) = (state.q.into(), stiffness.fixed_view::<3, 3>(0, 0));
-    let (flange, own) = (model.frames(&joints).flange.rotation, state.K_F_ext_hat_K.into());
-    let wrench = pose::join(flange * (rotation * pose::linear(&own)), flange * (rotation * pose::angular(&own)));
-    let wrench = pose::shift_wrench(&wrench, &(flange * stiffness.column(3).xyz()), &Vector3::zeros());
+    let rotation = Rotation3::from_matrix_unchecked(stiffness.fixed_view::<3, 3>(0, 0).into());
+    let (joints, frame) = (state.q.into(), Pose::from_parts(stiffness.column(3).xyz().into(), rotation.into()));
+    let flange = model.frames(&joints).flange;
+    let wrench = pose::wrench_from(&(flange * frame), &state.K_F_ext_hat_K.into(), &flange.translation.vector);
     Measured { time: state.time.as_secs_f64(), joints, speeds: state.dq.into(), wrench }
 }
 

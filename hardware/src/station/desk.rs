@@ -41,6 +41,15 @@ pub struct Desk {
     pub notes: Notes,
 }
 
+/// The motion that the person has allowed.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Allowed {
+    #[default]
+    Nothing,
+    WayHome,
+    Commands,
+}
+
 /// What a desk remembers.
 #[derive(Default)]
 pub struct Notes {
@@ -48,8 +57,7 @@ pub struct Notes {
     /// The next attempt is the person's own.
     pub is_demonstration: bool,
     is_stopping: bool,
-    /// What the person has allowed: the way home, and commands.
-    may: [bool; 2],
+    allowed: Allowed,
     /// Each observation's time and pictures, since the reset.
     pub shots: Vec<(f64, Vec<Arc<Image>>)>,
     /// Of the last observation's pictures, s.
@@ -79,7 +87,7 @@ impl Desk {
     /// If the arm's reflex has stopped it, asks before recovering.
     pub fn recover(&mut self) -> Result<(), TeachError> {
         while let Err(reflex @ RobotError::Reflex(_)) = self.arm.observe() {
-            self.notes.may = [false; 2];
+            self.notes.allowed = Allowed::Nothing;
             let question = format!("\nStopped: {reflex}. Remove the cause. Enter: recover, which moves nothing.");
             self.terminal.ask(&question, "\n", |_| Ok(()))?;
             self.arm
@@ -91,7 +99,7 @@ impl Desk {
 
     /// Has the person clear the way home, and allow the move.
     pub fn clear(&mut self) -> Result<(), TeachError> {
-        self.notes.may = [false; 2];
+        self.notes.allowed = Allowed::Nothing;
         if self.notes.is_stopping {
             return Err(TeachError::Stopped);
         }
@@ -104,12 +112,12 @@ impl Desk {
             })?;
             self.notes.marks.gripper = gripper;
         }
-        self.notes.may[0] = true;
+        self.notes.allowed = Allowed::WayHome;
         Ok(())
     }
 
     pub fn move_home(&mut self, home: &Joints) -> Result<(), RobotError> {
-        if !std::mem::take(&mut self.notes.may[0]) {
+        if std::mem::take(&mut self.notes.allowed) != Allowed::WayHome {
             return Err(unconfirmed());
         }
         let terminal = &self.terminal;
@@ -138,7 +146,7 @@ impl Desk {
         })?;
         self.view()?.iter().try_for_each(|view| reference.keep(view))?;
         let tare = self.wrist_sensor.as_ref().map(Feed::newest).transpose()?.map_or(Wrench::zeros(), |it| *it.value);
-        self.notes = Notes { may: [false, true], tare, ..Notes::default() };
+        self.notes = Notes { allowed: Allowed::Commands, tare, ..Notes::default() };
         let stages = Vec::from_iter((1..).zip(&self.scenario.stages).map(|(at, stage)| format!("{at} {}", stage.name)));
         eprintln!("Running. Stages: {}. {KEYS} Space: the fingers, while guiding. Q stops.", stages.join(", "));
         Ok(())
@@ -154,12 +162,9 @@ impl Desk {
 
         let flange = self.arm.setup().model.frames(&state.joints).flange;
         let sensed = self.wrist_sensor.as_ref().map(Feed::newest).transpose().map_err(broken)?;
-        let wrist_wrench = sensed.map(|sensed| {
-            let own = *sensed.value - self.notes.tare;
-            let turned = pose::join(flange.rotation * pose::linear(&own), flange.rotation * pose::angular(&own));
-            pose::shift_wrench(&turned, &flange.translation.vector, &state.pose.translation.vector)
-        });
-        if self.notes.may[1] {
+        let tool = state.pose.translation.vector;
+        let wrist_wrench = sensed.map(|sensed| pose::wrench_from(&flange, &(*sensed.value - self.notes.tare), &tool));
+        if self.notes.allowed == Allowed::Commands {
             self.take_keys();
         }
         Ok(RobotState { wrist_wrench, ..state })
@@ -168,7 +173,7 @@ impl Desk {
     pub fn act(&mut self, command: Command) -> Result<Command, RobotError> {
         if (self.terminal.interrupted)() {
             return Err(RobotError::Fault(TeachError::Interrupted.to_string()));
-        } else if !self.notes.may[1] {
+        } else if self.notes.allowed != Allowed::Commands {
             return Err(unconfirmed());
         }
         // Guiding clear after the attempt goes on from here, and so drops nothing.
@@ -179,7 +184,7 @@ impl Desk {
     /// Asks how far the attempt got, unless the person has said so.
     pub fn conclude(&mut self) -> Result<Progress, TeachError> {
         let (all, Marks { progress, is_decided, .. }) = (self.scenario.stages.len(), self.notes.marks);
-        self.notes.may = [false; 2];
+        self.notes.allowed = Allowed::Nothing;
         if self.notes.is_stopping && progress.stages < all {
             return Err(TeachError::Stopped);
         } else if is_decided || progress.stages == all {

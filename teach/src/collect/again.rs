@@ -71,10 +71,11 @@ pub fn replay_dataset(
         };
         let (trajectory, record, replay_seconds) = match replay.run(&mut rig, scenario, &state, recording, 0.0, seed) {
             Ok(replayed) => (replayed.trajectory, Some(replayed.record), replayed.seconds),
-            Err(error) => salvage
-                .keep(error, &made)
-                .map(|broken| (broken.seconds(), broken))
-                .map(|(seconds, it)| (it, None, seconds))?,
+            Err(error) => {
+                let broken = salvage.keep(error, &made)?;
+                let seconds = broken.seconds();
+                (broken, None, seconds)
+            }
         };
         let effort = Effort { replay_seconds, ..own_effort(&recorded, index) };
         let provenance = Provenance { replay: record, outcome: trajectory.outcome, effort, ..made };

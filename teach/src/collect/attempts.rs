@@ -14,26 +14,14 @@ const MAX_ATTEMPTS: usize = 12;
 /// The time that a person has for an attempt, s.
 const PERSONS_TIME: f64 = 300.0;
 
-/// All that was done at one initial state.
-pub(super) struct Attempts {
-    pub recordings: Vec<Stored>,
-    pub kept: Result<(Trajectory, Provenance)>,
-}
-
 impl Collection {
-    /// `earlier` is the last recording of a run that stopped at this state.
-    pub(super) fn attempts(&self, salvage: &Salvage, number: usize, earlier: Option<&Provenance>) -> Attempts {
-        let mut recordings = Vec::new();
-        let kept = self.until_kept(salvage, number, earlier, &mut recordings);
-        Attempts { recordings, kept }
-    }
-
-    fn until_kept(
+    /// `earlier` is the last recording of a run that stopped at this state. `record` gets each new one before its replay.
+    pub(super) fn until_kept(
         &self,
         salvage: &Salvage,
         number: usize,
         earlier: Option<&Provenance>,
-        recordings: &mut Vec<Stored>,
+        mut record: impl FnMut(Stored) -> Result<()>,
     ) -> Result<(Trajectory, Provenance)> {
         let (backend, state) = (salvage.backend, InitialState::demonstration(self.seed, number));
         let (seed, noise) = (state.own_seed().named(&self.modality.to_string()), self.noise);
@@ -50,7 +38,7 @@ impl Collection {
                 backend.scenario().allowing(PERSONS_TIME),
             ),
         };
-        let mut furthest = 0;
+        let (mut furthest, mut recordings) = (0, 0);
         for attempt in attempts {
             let mut source = operator.demonstrate(self.modality, seed.at(attempt))?;
             let noise_seed = seed.at(attempt).named("action noise");
@@ -90,7 +78,8 @@ impl Collection {
                 // The replay reads the stored form, as a later one would.
                 let stored = features::to_stored(&scenario, &trajectory, Some(provenance.clone()));
                 let recording = Recording::from_stored(&stored).expect("a trajectory has a recording's columns");
-                recordings.push(stored);
+                record(stored)?;
+ recordings += 1;
                 let replayed = match self.replay.run(&mut rig, &scenario, &state, &recording, noise.action, noise_seed)
                 {
                     Ok(replayed) => replayed,
@@ -110,7 +99,7 @@ impl Collection {
             furthest = furthest.max(trajectory.outcome.stages.min(scenario.stages.len() - 1));
         }
 
-        let remedy = match recordings.len() {
+        let remedy = match recordings {
             0 => "see `showhow check`".into(),
             count => format!(
                 "{count} were recorded and are kept, but their `{}` replay failed; try another method",

@@ -6,6 +6,7 @@ mod broken;
 mod summary;
 
 use std::path::Path;
+use std::sync::Mutex;
 
 pub use again::replay_dataset;
 use broken::Salvage;
@@ -70,26 +71,36 @@ impl Collection {
         }
         let description = describe(backend, false, self.pictures, self.origin())?;
         let mut writer = Writer::open(out, description.clone())?;
-        let mut recordings = guided.then(|| Writer::open(&out.join(Self::RECORDINGS), recorded.clone())).transpose()?;
-
+        let recordings = guided.then(|| Writer::open(&out.join(Self::RECORDINGS), recorded.clone())).transpose()?;
         let (done, last) = (writer.finished().len(), recordings.as_ref().and_then(|it| it.finished().last()?.clone()));
         monitor.resume(done);
-        let salvage = Salvage { backend, out, descriptions: [&description, &recorded] };
-        let make = |number: usize| {
-            let attempts = self.attempts(&salvage, number, last.as_ref().filter(|it| it.initial_state == number));
-            let stored = |(trajectory, provenance)| to_stored(backend, &description, &trajectory, provenance);
-            Ok((attempts.recordings, attempts.kept.and_then(stored)))
-        };
-        let store = |(made, episode): (Vec<Stored>, Result<Stored>)| {
-            if let Some(recordings) = &mut recordings {
-                // A run that was killed may have stored some of them.
-                let identity = |it: &Option<Provenance>| it.as_ref().map(|it| (it.initial_state, it.attempt));
-                let mut new = made.iter().filter(|it| identity(&it.provenance) > identity(&last));
-                new.try_for_each(|it| recordings.append(it))?;
+
+        let recordings = Mutex::new(recordings);
+        let keep = |recording: Stored| {
+            // A run that was killed may have stored it.
+            let identity = |it: &Option<Provenance>| it.as_ref().map(|it| (it.initial_state, it.attempt));
+            match &mut *recordings.lock().expect("no thread panics while storing") {
+                Some(writer) if identity(&recording.provenance) > identity(&last) => Ok(writer.append(&recording)?),
+                _ => Ok(()),
             }
+        };
+        let (salvage, threads) = (Salvage { backend, out, descriptions: [&description, &recorded] }, threads_for(backend));
+        let make = |number: usize| {
+            // With one rig, as a person has, a recording is stored at once. Otherwise it waits for its turn.
+            let mut waiting = Vec::new();
+            let record = |recording| {
+                waiting.push(recording);
+                if threads == 1 { waiting.drain(..).try_for_each(keep) } else { Ok(()) }
+            };
+            let kept = self.until_kept(&salvage, number, last.as_ref().filter(|it| it.initial_state == number), record);
+            let stored = |(trajectory, provenance)| to_stored(backend, &description, &trajectory, provenance);
+            Ok((waiting, kept.and_then(stored)))
+        };
+        let store = |(waiting, episode): (Vec<Stored>, Result<Stored>)| {
+            waiting.into_iter().try_for_each(keep)?;
             Ok(writer.append(&episode?)?)
         };
-        match ordered::make_and_store(done..episodes, threads_for(backend), monitor, make, store) {
+        match ordered::make_and_store(done..episodes, threads, monitor, make, store) {
             Ok(()) | Err(TeachError::Stopped) => Ok(Summary::of(writer.finished().iter().flatten())),
             Err(error) => Err(error),
         }
