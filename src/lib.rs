@@ -3,11 +3,14 @@
 //! This crate gathers the workspace's parts, and runs studies across them.
 
 pub mod animation;
+pub mod lettering;
+pub mod pages;
 pub mod study;
 pub mod trials;
 
 pub use showhow_analysis as analysis;
 pub use showhow_dataset as dataset;
+pub use showhow_handwriting as handwriting;
 pub use showhow_hardware as hardware;
 pub use showhow_policy as policy;
 pub use showhow_render as render;

@@ -50,6 +50,9 @@ enum Verb {
     Eval(cli::eval::Arguments),
     /// Play a dataset or look at a scenario in a window, or make a video of an episode
     View(cli::view::Arguments),
+    /// Learn letters from people, write them with the arm, and have them rated
+    #[command(subcommand)]
+    Handwriting(cli::handwriting::Verb),
     /// Look for faults in a scenario, and draw it
     Check(cli::check::Arguments),
     /// Check each part of a real rig, without moving the arm
@@ -79,6 +82,7 @@ impl Verb {
             Self::Train(arguments) => arguments.run(),
             Self::Eval(arguments) => arguments.run(),
             Self::View(arguments) => arguments.run(),
+            Self::Handwriting(verb) => verb.run(),
             Self::Check(arguments) => arguments.run(),
             Self::Doctor(arguments) => arguments.run(),
         }

@@ -1,8 +1,8 @@
 //! Quality metrics, statistics, figures and reports.
 
-mod figures;
+pub mod figures;
 pub mod metrics;
-mod page;
+pub mod page;
 mod rate;
 pub mod statistics;
 pub mod study;

@@ -9,12 +9,14 @@ use showhow_dataset::{DatasetError, durable};
 
 use crate::figures::{Figure, Table};
 
+/// A page in the making, with the files that will lie beside it.
 pub struct Page {
     path: PathBuf,
     folder: String,
     files: Vec<(String, Vec<u8>)>,
 }
 
+/// An image that the page itself holds.
 pub fn picture(media_type: &str, bytes: impl AsRef<[u8]>, description: &str) -> Markup {
     html! { img src={ "data:" (media_type) ";base64," (BASE64_STANDARD.encode(bytes)) } alt=(description); }
 }
@@ -29,6 +31,7 @@ pub fn table(header: impl IntoIterator<Item = impl Render>, rows: impl IntoItera
     }
 }
 
+/// Heads every page whose demonstrations came from the simulated operator.
 pub fn simulation_notice() -> Markup {
     html! {
         p.notice {
@@ -62,10 +65,12 @@ impl Page {
         link
     }
 
+    /// A link to a table as CSV.
     pub fn numbers(&mut self, name: &str, table: &Table) -> Markup {
         self.attach(name, "csv", table.csv())
     }
 
+    /// A figure, with links to its SVG and its CSV.
     pub fn figure(&mut self, name: &str, Figure { svg, table }: Figure, caption: &str) -> Markup {
         html! {
             figure {
@@ -75,6 +80,7 @@ impl Page {
         }
     }
 
+    /// Writes the page and its files.
     pub fn write(self, title: &str, body: Markup) -> Result<(), DatasetError> {
         for (name, bytes) in &self.files {
             durable::write(&self.path.with_file_name(&self.folder).join(name), bytes)?;

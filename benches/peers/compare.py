@@ -16,6 +16,7 @@ from typing import Any
 import metrics
 import numpy as np
 import torch
+from mixtures import Problem
 from models import Model, action_chunk, build, training_step
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -32,6 +33,8 @@ STEPS = {
     "ResNet-18 + U-Net, one 76x108, batch 14 (untuned)": Model("unet", UNET, 14, 1, (76, 108), True),
 }
 CHUNKS = {"MLP 3 x 256": Model("mlp", MLP, 1), "U-Net 64, 128, 256": Model("unet", UNET, 1)}
+# Points, dimensions, components, inputs and queries.
+MIXTURES = [(8500, 5, 20, 1, 200), (85_000, 5, 20, 1, 2000), (10_000, 12, 7, 3, 500)]
 # About 60,000 frames each.
 DATASETS = {("open-drawer", "vr"): 525, ("flip-glass", "spacemouse"): 250}
 
@@ -156,6 +159,18 @@ class Comparison:
                 figures = [f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}", f"{difference:.0e}"]
                 row(job, folder.name, len(points), *figures)
 
+    def mixtures(self) -> None:
+        header("Points, dimensions, K, inputs, queries", "Job", "Ours (ms)", "Peer (ms)", "Ratio")
+        for shape in MIXTURES:
+            problem = Problem(*shape)
+            predict = partial(problem.regression(problem.fit()).predict, problem.inputs, problem.queries)
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder, "problem.json")
+                path.write_text(json.dumps(problem.for_showhow()))
+                for job, peer in (("em", problem.fit), ("gmr", predict)):
+                    ours, theirs = self.by_turns(job, path, [peer])
+                    row(", ".join(map(str, shape)), job.upper(), f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}")
+
     def memory(self) -> None:
         header("`showhow metrics`, frames", "Seconds", "Peak memory (MB)")
         for frames in (100_000, 1_000_000):
@@ -171,7 +186,7 @@ class Comparison:
 
 
 def main() -> None:
-    tables = ["training", "chunks", "simulation", "cameras", "metrics", "memory"]
+    tables = ["training", "chunks", "simulation", "cameras", "metrics", "memory", "mixtures"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--match", default="", help="only the training rows whose name holds this")

@@ -3,6 +3,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/mixtures.rs"]
+mod mixtures;
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -18,9 +20,14 @@ fn main() -> anyhow::Result<()> {
     };
     let workload = || anyhow::Ok(Workload::new(serde_json::from_str(subject)?, device.parse()?));
     let episodes = || anyhow::Ok(Motions::of_datasets("", &[Dataset::open(subject.as_ref())?])?.episodes);
+    let problem = || anyhow::Ok(serde_json::from_slice::<mixtures::Problem>(&std::fs::read(subject)?)?);
     let mut call: Box<dyn FnMut() -> f64 + Send> = match job.as_str() {
         "chunk" => workload().map(|it| Box::new(move || it.chunk()[0].into()))?,
         "step" => workload().map(|mut it| Box::new(move || it.training_step().into()))?,
+        "em" => problem().map(|it| Box::new(move || it.fit().components()[0].0))?,
+        "gmr" => {
+            problem().map(|it| (it.fit(), it)).map(|(fitted, it)| Box::new(move || it.predict(&fitted)[0].mean[0]))?
+        }
         "sparc" => {
             episodes().map(|all| Box::new(move || all.iter().filter_map(|it| sparc(&it.speed, it.rate)).sum()))?
         }

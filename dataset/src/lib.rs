@@ -27,5 +27,5 @@ pub use mix::{Share, check_alike, join, mix};
 pub use picture::Image;
 pub use provenance::{Effort, FORMAT_VERSION, Outcome, Provenance, ReplayRecord, Sidecar};
 pub use reader::Dataset;
-pub use sheet::Sheet;
+pub use sheet::{Sheet, to_csv};
 pub use writer::Writer;

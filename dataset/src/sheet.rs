@@ -31,7 +31,24 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord>
     reader.into_records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()))
 }
 
+/// A column's name in lower case and without its marks, so that `Force (N)` is `force_n`.
+fn words(name: &str) -> impl Iterator<Item = String> {
+    name.split([' ', '\t', '\u{a0}', '_', '/', '(', ')', '[', ']'])
+        .filter(|word| !word.is_empty())
+        .map(str::to_lowercase)
+}
+
 impl Sheet {
+    /// The CSV files in a folder, in order, without the hidden ones that editors and macOS leave.
+    pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+        let entries = std::fs::read_dir(folder).and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = entries.map_err(DatasetError::io(folder))?;
+        let is_hidden = |path: &Path| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+        paths.retain(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv")) && !is_hidden(path));
+        paths.sort();
+        Ok(paths)
+    }
+
     /// Reads the columns of these lower-case names that the file has. Its header is the first row that holds the first
     /// name and another.
     pub fn read(path: &Path, known: &[&'static str]) -> Result<Self> {
@@ -43,7 +60,7 @@ impl Sheet {
         let text = String::from_utf8(bytes).map_err(|_| refuse("not UTF-8 text; save it as CSV in UTF-8".into()))?;
 
         let columns_in = |row: &csv::StringRecord| -> Vec<(usize, &'static str)> {
-            let name = |cell: &str| known.iter().copied().find(|name| cell.trim().eq_ignore_ascii_case(name));
+            let name = |cell: &str| known.iter().copied().find(|name| words(cell).eq(words(name)));
             row.iter().enumerate().filter_map(|(at, cell)| Some((at, name(cell)?))).collect()
         };
         let is_header =
@@ -88,6 +105,11 @@ impl Sheet {
         DatasetError::unsuitable(&self.path, format!("line {}: {cause}", self.lines[row]))
     }
 
+    /// The number of its rows.
+    pub fn row_count(&self) -> usize {
+        self.lines.len()
+    }
+
     /// A column's cells, if the file has it.
     pub fn texts(&self, name: &str) -> Option<impl Iterator<Item = &str> + Clone> {
         let column = self.names.iter().position(|other| *other == name)?;
@@ -127,4 +149,19 @@ fn groups_thousands(cell: &str, mark: char) -> bool {
     let mut groups = cell.trim_start_matches(['-', '+']).split(mark);
     groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && !first.starts_with('0'))
         && groups.all(|it| it.len() == 3)
+}
+
+/// Rows of one width as CSV. Text that a spreadsheet would run as a formula gets an apostrophe.
+pub fn to_csv(
+    header: impl IntoIterator<Item = impl Into<String>>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Vec<u8> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    for row in [Vec::from_iter(header.into_iter().map(Into::into))].into_iter().chain(rows) {
+        let is_formula =
+            |cell: &str| cell.trim_start().starts_with(['=', '+', '-', '@']) && cell.parse::<f64>().is_err();
+        let cells = row.into_iter().map(|cell| if is_formula(&cell) { format!("'{cell}") } else { cell });
+        writer.write_record(cells).expect("rows as wide as the header");
+    }
+    writer.into_inner().expect("writing to memory")
 }

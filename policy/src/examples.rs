@@ -196,13 +196,7 @@ pub fn prepare(
         inputs.standardise(&mut set.inputs.values);
         chunks.standardise(&mut set.chunks.values);
     }
-    let mut bounds = vec![[f32::INFINITY, f32::NEG_INFINITY]; sets[0].chunks.width];
-    for chunk in sets[0].chunks.rows() {
-        bounds
-            .iter_mut()
-            .zip(chunk)
-            .for_each(|([low, high], &value)| (*low, *high) = (low.min(value), high.max(value)));
-    }
+    let bounds = Scaling::bounds(&sets[0].chunks.values, sets[0].chunks.width);
     let data = hexadecimal(&digest.finalize());
     Ok((
         Config {

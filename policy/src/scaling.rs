@@ -43,6 +43,18 @@ impl Scaling {
         Self { spread: (0..floors.len()).map(spread).collect(), mean: mean.iter().map(|&mean| mean as f32).collect() }
     }
 
+    /// The lowest and the highest value in each column of rows that are `width` wide.
+    pub fn bounds(rows: &[f32], width: usize) -> Vec<[f32; 2]> {
+        let mut bounds = vec![[f32::INFINITY, f32::NEG_INFINITY]; width];
+        for row in rows.chunks_exact(width) {
+            bounds
+                .iter_mut()
+                .zip(row)
+                .for_each(|([low, high], &value)| (*low, *high) = (low.min(value), high.max(value)));
+        }
+        bounds
+    }
+
     fn each(&self, rows: &mut [f32], change: impl Fn(f32, f32, f32) -> f32) {
         for row in rows.chunks_exact_mut(self.mean.len()) {
             for ((value, &mean), &spread) in row.iter_mut().zip(&self.mean).zip(&self.spread) {

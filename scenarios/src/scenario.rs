@@ -122,10 +122,15 @@ impl Scenario {
         self.bodies[index].parent.as_ref().map_or(index, |parent| self.root_of(self.body_index(parent)))
     }
 
+    /// Whether body `index` goes where the hand goes.
+    pub fn is_on_tool(&self, index: usize) -> bool {
+        self.bodies[self.root_of(index)].on_tool
+    }
+
     /// Whether anything can move a body during an episode.
     pub fn can_move(&self, body: &Body) -> bool {
         match &body.parent {
-            None => body.mass.is_some(),
+            None => body.mass.is_some() || body.on_tool,
             Some(parent) => body.joint.is_some() || self.can_move(&self.bodies[self.body_index(parent)]),
         }
     }
@@ -158,6 +163,7 @@ impl Described for Scenario {
         ("open-drawer", include_str!("../builtin/tasks/open-drawer.toml")),
         ("flip-glass", include_str!("../builtin/tasks/flip-glass.toml")),
         ("push-sanitizer", include_str!("../builtin/tasks/push-sanitizer.toml")),
+        ("write", include_str!("../builtin/tasks/write.toml")),
     ];
 
     fn resolve(&mut self, folder: &Path) -> Result<(), String> {

@@ -127,6 +127,9 @@ pub struct Body {
     pub name: String,
     /// An earlier body that carries it.
     pub parent: Option<String>,
+    /// Bolted to the hand, and placed in the frame of the tool centre point. The arm carries its weight.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub on_tool: bool,
     /// In the parent's frame, or else the robot's base frame.
     #[serde(default)]
     pub position: Vector3<f64>,

@@ -92,6 +92,7 @@ impl Urdf {
             * Matrix3::new(it.ixx, it.ixy, it.ixz, it.ixy, it.iyy, it.iyz, it.ixz, it.iyz, it.izz)
             * turn.transpose();
         Ok(Body {
+            on_tool: false,
             name: format!("{}/{}", self.name, link.name),
             parent: None,
             position: Vector3::zeros(),

@@ -59,7 +59,9 @@ impl Scenario {
             at("[[vary]]", each_within("beyond", &[variation.beyond], 0.001, 1.0))?;
             ensure(!variation.bodies.is_empty(), "[[vary]]: `bodies` is empty")?;
             for name in &variation.bodies {
-                let is_root = self.named(name).map_err(|cause| format!("[[vary]]: {cause}"))?.parent.is_none();
+                let body = self.named(name).map_err(|cause| format!("[[vary]]: {cause}"))?;
+                ensure(!body.on_tool, &format!("[[vary]]: `{name}` moves with the hand"))?;
+                let is_root = body.parent.is_none();
                 ensure(is_root, &format!("[[vary]]: `{name}` moves with its parent, so name that"))?;
             }
         }
@@ -120,6 +122,10 @@ impl Scenario {
     fn body(&self, body: &Body, earlier: &[Body]) -> Verdict {
         placed(&body.position, &body.rotation_deg)?;
         within("the number of shapes", body.shapes.len(), 0..=100)?;
+        ensure(
+            !body.on_tool || (body.parent.is_none() && body.mass.is_none()),
+            "with `on_tool` it is part of the hand, so it has no `parent` and no `mass`",
+        )?;
         match &body.parent {
             Some(parent) => {
                 self.named(parent)?;

@@ -147,7 +147,12 @@ impl Workcell for Handle {
 
     fn objects(&mut self) -> Option<Vec<ObjectState>> {
         Some(
-            self.attempt().scene.bodies.iter().map(|body| ObjectState { pose: body.pose, joint: body.joint }).collect(),
+            self.attempt()
+                .scene
+                .bodies
+                .iter()
+                .map(|body| ObjectState { pose: body.pose, joint: body.joint, force: body.force })
+                .collect(),
         )
     }
 }

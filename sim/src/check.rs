@@ -137,10 +137,14 @@ impl Simulator {
                 }
             }
             if inspection.scenes.is_empty() {
-                inspection.scenes = stops
-                    .into_iter()
-                    .map(|joints| SceneState { joints, gripper_width: model.hand.max_width, bodies: bodies.clone() })
-                    .collect();
+                let from_home = model.frames(&scenario.arm.home).tool.inverse();
+                let scene = |joints| {
+                    let moved = model.frames(&joints).tool * from_home;
+                    let place = |(index, &pose)| if scenario.is_on_tool(index) { moved * pose } else { pose };
+                    let bodies = bodies.iter().enumerate().map(place).collect();
+                    SceneState { joints, gripper_width: model.hand.max_width, bodies }
+                };
+                inspection.scenes = stops.into_iter().map(scene).collect();
             }
         }
         Inspection { findings: findings.into_values().collect(), ..inspection }

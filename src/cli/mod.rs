@@ -6,6 +6,7 @@ pub mod convert;
 pub mod curate;
 pub mod doctor;
 pub mod eval;
+pub mod handwriting;
 pub mod metrics;
 pub mod mix;
 pub mod progress;
@@ -18,6 +19,8 @@ pub mod study;
 pub mod train;
 pub mod view;
 
+use std::net::{IpAddr, SocketAddr};
+use std::path::Path;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
@@ -98,6 +101,29 @@ impl LongRun {
         output.json["forecast"] = json!(forecast);
         Ok(output)
     }
+}
+
+/// The flags of a verb that serves.
+#[derive(clap::Args)]
+struct Address {
+    /// The address to listen on. Any other than loopback lets the network in, without encryption
+    #[arg(long, default_value = "127.0.0.1")]
+    host: IpAddr,
+    /// 0 takes a free one [default: a free one for a page, and 8000 for a policy]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+impl Address {
+    fn with_port(&self, usual: u16) -> SocketAddr {
+        SocketAddr::new(self.host, self.port.unwrap_or(usual))
+    }
+}
+
+/// A folder's own name, also where it is given as `.`.
+fn folder_name(folder: &Path) -> anyhow::Result<String> {
+    let whole = folder.canonicalize().map_err(showhow::dataset::DatasetError::io(folder))?;
+    Ok(whole.file_name().unwrap_or_default().to_string_lossy().into())
 }
 
 fn table(

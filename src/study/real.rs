@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::json;
 use anyhow::{Result, bail, ensure};
+use serde_json::json;
 use showhow_dataset::Dataset;
 use showhow_policy::Policy;
 use showhow_scenarios::{Amount, Inputs, Origin, Scenario, Variant};

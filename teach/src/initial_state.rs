@@ -59,6 +59,8 @@ impl InitialState {
         for (index, body) in scenario.bodies.iter().enumerate() {
             if let Some(parent) = &body.parent {
                 poses[index] = poses[scenario.body_index(parent)] * poses[index];
+            } else if body.on_tool {
+                poses[index] = scenario.setup().model.frames(&scenario.arm.home).tool * poses[index];
             }
         }
         poses

@@ -1,5 +1,6 @@
 //! The scene around the robot, and the backend that supplies both.
 
+use nalgebra::Vector3;
 use showhow_robot::{Pose, Robot};
 use showhow_scenarios::{Modality, OperatorProfile, Scenario};
 
@@ -22,6 +23,8 @@ pub struct ObjectState {
     pub pose: Pose,
     /// Its joint's position, or zero.
     pub joint: f64,
+    /// What the arm and its tool exert on it, N.
+    pub force: Vector3<f64>,
 }
 
 /// Sets the scene up and judges the task: from ground truth in simulation, by a person on hardware.

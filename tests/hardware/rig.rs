@@ -274,3 +274,26 @@ fn the_real_preset_states_its_resets_hours_and_detectable_difference_without_a_r
     assert_eq!(labour["resets"], json!([3 * (2 * 50 + 100), 11 * 40]));
     assert_eq!([&labour["hours"], &labour["detectable_points"]].map(|it| it.as_f64().unwrap().round()), [13.0, 31.0]);
 }
+
+#[test]
+#[ignore = "needs franka-sim"]
+fn the_arm_writes_at_a_given_height_and_gives_up_where_it_feels_no_paper() {
+    with_peer(&[], |_server| {
+        let lab = Lab::new();
+        let (_puck, _) = (set_up(&lab, ""), connect());
+        let result = Person::start(&lab, "handwriting draw Hi --paper-height 0.01").begin("MOVES BY ITSELF").result();
+        println!("{}", result["errors"]);
+        assert!(
+            result["errors"]["position_rms_mm"].as_f64().unwrap() < 1.0 && result["errors"]["force_rms_n"].is_null()
+        );
+        assert_eq!([&result["strokes"], &result["simulated"]], [&json!(5), &json!(false)]);
+
+        // The peer feels no force.
+        let mut person = Person::start(&lab, "handwriting draw Hi");
+        assert!(
+            person.begin("MOVES BY ITSELF").end().0 == 1 && person.told.contains("felt no paper"),
+            "{}",
+            person.told
+        );
+    });
+}

@@ -1,7 +1,7 @@
 //! Figures, each as SVG text and as a table of its numbers.
 
 mod dots;
-pub mod paths;
+pub(crate) mod paths;
 mod scatter;
 
 use std::ops::Range;
@@ -10,7 +10,7 @@ pub use dots::dots;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-pub use scatter::{Series, scatter};
+pub(crate) use scatter::{Series, scatter};
 
 use crate::Estimate;
 
@@ -33,37 +33,35 @@ const LONGEST_LABEL: usize = 60;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
+/// A drawing with its numbers.
 pub struct Figure {
+    /// A whole file.
     pub svg: String,
+    /// What it shows.
     pub table: Table,
 }
 
 /// Rows of labels, each followed by numbers.
 pub struct Table {
+    /// Of the labels, then of the numbers.
     pub header: Vec<String>,
+    /// Each as wide as the header.
     pub rows: Vec<(Vec<String>, Vec<Option<f64>>)>,
 }
 
 impl Table {
+    /// Without rows.
     pub fn new(header: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { header: header.into_iter().map(Into::into).collect(), rows: Vec::new() }
     }
 
-    /// A label that a spreadsheet would run as a formula gets an apostrophe.
+    /// As a file for a spreadsheet.
     pub fn csv(&self) -> Vec<u8> {
-        let text = |label: &String| {
-            format!("{}{label}", if label.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" })
-        };
         let number = |value: &Option<f64>| value.map(|it| it.to_string()).unwrap_or_default();
-        let rows = self
-            .rows
-            .iter()
-            .map(|(labels, numbers)| labels.iter().map(text).chain(numbers.iter().map(number)).collect());
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        for row in [self.header.iter().map(text).collect::<Vec<_>>()].into_iter().chain(rows) {
-            writer.write_record(row).expect("rows as wide as the header");
-        }
-        writer.into_inner().expect("writing to memory")
+        let row = |(labels, numbers): &(Vec<String>, Vec<_>)| {
+            labels.iter().cloned().chain(numbers.iter().map(number)).collect()
+        };
+        showhow_dataset::to_csv(&self.header, self.rows.iter().map(row))
     }
 }
 

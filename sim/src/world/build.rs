@@ -148,17 +148,26 @@ pub fn add_arm(
 }
 
 /// Adds the scenario's bodies at `poses`. One that is bolted to its parent shares the parent's rigid body.
-pub fn add_scene(world: &mut PhysicsWorld, scenario: &Scenario, solids: &Solids, poses: &[Placement]) -> Vec<Carried> {
+/// Those on the `tool` count as parts of the hand.
+pub fn add_scene(
+    world: &mut PhysicsWorld,
+    scenario: &Scenario,
+    solids: &Solids,
+    poses: &[Placement],
+    tool: Carried,
+) -> Vec<Carried> {
     let jointed = (0..scenario.bodies.len()).filter(|&index| scenario.bodies[index].joint.is_some());
     let mechanisms = std::collections::BTreeSet::from_iter(jointed.map(|index| scenario.root_of(index)));
     let mut carried: Vec<Carried> = Vec::new();
     for (index, body) in scenario.bodies.iter().enumerate() {
-        let parent = body.parent.as_ref().map(|name| carried[scenario.body_index(name)]);
+        let parent =
+            body.parent.as_ref().map(|name| carried[scenario.body_index(name)]).or(body.on_tool.then_some(tool));
+        let is_on_tool = scenario.is_on_tool(index);
         let place = match (parent, &body.joint) {
             (Some(parent), None) => Carried { offset: parent.offset * body.pose(), joint: None, ..parent },
             _ => {
                 let builder = if scenario.can_move(body) {
-                    RigidBodyBuilder::dynamic().can_sleep(false)
+                    RigidBodyBuilder::dynamic().can_sleep(false).gravity_scale(if is_on_tool { 0.0 } else { 1.0 })
                 } else {
                     RigidBodyBuilder::fixed()
                 };
@@ -175,14 +184,14 @@ pub fn add_scene(world: &mut PhysicsWorld, scenario: &Scenario, solids: &Solids,
                 Carried { carrier, offset: Placement::identity(), joint }
             }
         };
-        add_colliders(
-            world,
-            place.carrier,
-            &place.offset,
-            &solids.bodies[index],
-            Owner::Body(index),
-            groups(mechanisms.iter().position(|&root| root == scenario.root_of(index)).map(|at| at + 1)),
-        );
+        let (owner, mechanism) = match is_on_tool {
+            true => (Owner::Arm(arm::HAND), Some(0)),
+            false => (
+                Owner::Body(index),
+                mechanisms.iter().position(|&root| root == scenario.root_of(index)).map(|at| at + 1),
+            ),
+        };
+        add_colliders(world, place.carrier, &place.offset, &solids.bodies[index], owner, groups(mechanism));
         carried.push(place);
     }
 
@@ -191,6 +200,9 @@ pub fn add_scene(world: &mut PhysicsWorld, scenario: &Scenario, solids: &Solids,
         scenario.bodies.iter().enumerate().filter(|(_, body)| body.mass.is_some() && scenario.can_move(body))
     {
         let Carried { carrier, offset, .. } = carried[index];
+        if carrier == tool.carrier {
+            continue;
+        }
         let total: &mut MassProperties = masses.entry(carrier.into_raw_parts()).or_default();
         *total += mass_of(body, &solids.bodies[index]).transform_by(&convert::pose(&offset));
         world.bodies[carrier].set_additional_mass_properties(*total, true);

@@ -57,6 +57,8 @@ pub struct BodyState {
     pub velocity: nalgebra::Vector6<f64>,
     /// The force with which each part of the arm presses on it, N.
     pub pressed_by: [f64; 10],
+    /// The sum of those forces.
+    pub force: Vector3<f64>,
 }
 
 /// The ground truth about a scene at one moment.
@@ -86,7 +88,10 @@ impl World {
     pub(crate) fn new(scenario: &Scenario, setup: &Setup, solids: &Solids, joints: &Joints, poses: &[Pose]) -> Self {
         let mut physics = build::empty_world(setup.control_period);
         let (parts, arm) = build::add_arm(&mut physics, &setup.model, solids, joints);
-        let bodies = build::add_scene(&mut physics, scenario, solids, poses);
+        let offset =
+            setup.model.flange * setup.model.hand.mount * Pose::translation(0.0, 0.0, setup.model.hand.tool_offset);
+        let tool = Carried { carrier: parts[arm::HAND], offset, joint: None };
+        let bodies = build::add_scene(&mut physics, scenario, solids, poses, tool);
         let (model, frames) = (setup.model.clone(), setup.model.frames(joints));
         let mut world =
             Self { physics, model, parts, arm, bodies, joints: *joints, joint_speeds: Joints::zeros(), frames };
@@ -158,10 +163,14 @@ impl World {
                 joint: joint.map_or(0.0, |(handle, kind)| self.coordinate(handle, kind)),
                 velocity: pose::join(convert::from_vector(body.linvel()), convert::from_vector(body.angvel())),
                 pressed_by: [0.0; 10],
+                force: Vector3::zeros(),
             }
         };
         let mut bodies: Vec<BodyState> = self.bodies.iter().map(state).collect();
-        self.for_each_arm_contact(|part, body, _, force| bodies[body].pressed_by[part] += force.norm());
+        self.for_each_arm_contact(|part, body, _, force| {
+            bodies[body].pressed_by[part] += force.norm();
+            bodies[body].force += force;
+        });
         Snapshot { tool: self.frames.tool, gripper_width: 2.0 * self.coordinate(self.arm, JointKind::Slide), bodies }
     }
 

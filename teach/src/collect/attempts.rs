@@ -79,7 +79,7 @@ impl Collection {
                 let stored = features::to_stored(&scenario, &trajectory, Some(provenance.clone()));
                 let recording = Recording::from_stored(&stored).expect("a trajectory has a recording's columns");
                 record(stored)?;
- recordings += 1;
+                recordings += 1;
                 let replayed = match self.replay.run(&mut rig, &scenario, &state, &recording, noise.action, noise_seed)
                 {
                     Ok(replayed) => replayed,

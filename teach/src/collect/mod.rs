@@ -84,7 +84,8 @@ impl Collection {
                 _ => Ok(()),
             }
         };
-        let (salvage, threads) = (Salvage { backend, out, descriptions: [&description, &recorded] }, threads_for(backend));
+        let (salvage, threads) =
+            (Salvage { backend, out, descriptions: [&description, &recorded] }, threads_for(backend));
         let make = |number: usize| {
             // With one rig, as a person has, a recording is stored at once. Otherwise it waits for its turn.
             let mut waiting = Vec::new();

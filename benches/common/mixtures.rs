@@ -1,0 +1,30 @@
+//! Our side of `benches/peers/mixtures.py`.
+
+use nalgebra::DMatrix;
+use serde::Deserialize;
+use showhow::handwriting::mixture::{Em, Gaussian, Mixture};
+
+#[derive(Deserialize)]
+pub struct Problem {
+    points: Vec<Vec<f64>>,
+    means: Vec<Vec<f64>>,
+    queries: Vec<Vec<f64>>,
+    iterations: usize,
+}
+
+impl Problem {
+    pub fn fit(&self) -> Mixture {
+        let (size, weight) = (self.points[0].len(), 1.0 / self.means.len() as f64);
+        let unit = |mean: &Vec<f64>| {
+            (weight, Gaussian { mean: mean.clone().into(), covariance: DMatrix::identity(size, size) })
+        };
+        let start = Mixture::try_from(Vec::from_iter(self.means.iter().map(unit))).expect("a sound start");
+        let points = DMatrix::from_vec(size, self.points.len(), self.points.concat());
+        Em { iterations: self.iterations, tolerance: 0.0, ..Em::default() }.fit(start, &points).0
+    }
+
+    pub fn predict(&self, mixture: &Mixture) -> Vec<Gaussian> {
+        let regression = mixture.regression(&Vec::from_iter(0..self.queries[0].len()));
+        self.queries.iter().map(|query| regression.predict(query)).collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! The E step, in the log domain, on many points side by side.
+
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use super::{Gaussian, Mixture};
+
+const LANES: usize = 16;
+/// Points that one thread sums. It is fixed, so that the threads do not change the result.
+const SHARE: usize = 8192;
+/// A responsibility below `e^-40` is lost in rounding.
+const NEGLIGIBLE: f64 = -40.0;
+
+type Lanes = [f64; LANES];
+
+/// Sums over a component's points, each weighted by its responsibility, of 1, `d` and `d d'`, where `d = x - μ`.
+#[derive(Clone)]
+pub struct Moments {
+    pub mass: f64,
+    pub first: DVector<f64>,
+    pub second: DMatrix<f64>,
+}
+
+/// A weighted Gaussian whose log density is `offset - |whitening (x - μ)|² / 2`.
+#[derive(Clone, Debug)]
+pub struct Density {
+    pub mean: DVector<f64>,
+    /// The inverse of Σ's Cholesky factor, so lower triangular.
+    pub whitening: DMatrix<f64>,
+    pub offset: f64,
+}
+
+impl Density {
+    pub fn new(weight: f64, Gaussian { mean, covariance }: &Gaussian) -> Self {
+        let factor = covariance.clone().cholesky().expect("a mixture's covariances are positive definite").unpack();
+        let scale = factor.diagonal().iter().map(|it| it.ln() + std::f64::consts::TAU.ln() / 2.0).sum::<f64>();
+        let whitening = factor.solve_lower_triangular_unchecked(&DMatrix::identity(mean.len(), mean.len()));
+        Self { mean: mean.clone(), whitening, offset: weight.ln() - scale }
+    }
+
+    #[inline(always)]
+    fn centre(&self, points: &[Lanes], centred: &mut [Lanes]) {
+        for ((centred, point), mean) in centred.iter_mut().zip(points).zip(self.mean.as_slice()) {
+            *centred = point.map(|value| value - mean);
+        }
+    }
+
+    #[inline(always)]
+    fn of_centred(&self, centred: &[Lanes]) -> Lanes {
+        let mut logs = [self.offset; LANES];
+        for row in 0..centred.len() {
+            let mut white = [0.0; LANES];
+            for (column, values) in centred[..=row].iter().enumerate() {
+                add_product(&mut white, &[self.whitening[(row, column)]; LANES], values);
+            }
+            add_product(&mut logs, &white.map(|it| -0.5 * it), &white);
+        }
+        logs
+    }
+}
+
+#[inline(always)]
+fn add_product(sums: &mut Lanes, a: &Lanes, b: &Lanes) {
+    for lane in 0..LANES {
+        sums[lane] += a[lane] * b[lane];
+    }
+}
+
+/// Turns each lane's log densities into responsibilities, and gives the logs of their sums.
+#[inline(always)]
+fn normalise(shares: &mut [Lanes]) -> Lanes {
+    let (mut highest, mut sums) = ([f64::MIN; LANES], [0.0; LANES]);
+    for logs in &*shares {
+        highest = std::array::from_fn(|lane| if logs[lane] > highest[lane] { logs[lane] } else { highest[lane] });
+    }
+    for share in &mut *shares {
+        for lane in 0..LANES {
+            let log = share[lane] - highest[lane];
+            share[lane] = if log > NEGLIGIBLE { log.exp() } else { 0.0 };
+            sums[lane] += share[lane];
+        }
+    }
+    let inverses = sums.map(f64::recip);
+    shares.iter_mut().for_each(|share| *share = std::array::from_fn(|lane| share[lane] * inverses[lane]));
+    std::array::from_fn(|lane| highest[lane] + sums[lane].ln())
+}
+
+/// The points' summed log density, and for each component the lower triangle of `Σ r [1; d] [1; d]'`, row by row.
+#[inline(always)]
+fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
+    let size = densities[0].mean.len();
+    let triangle = (size + 1) * (size + 2) / 2;
+    let [mut points, mut shares, mut sums] =
+        [size, densities.len(), densities.len() * triangle].map(|count| vec![[0.0; LANES]; count]);
+    let (mut centred, mut likelihood) = (vec![[1.0; LANES]; size + 1], 0.0);
+    for block in values.chunks(LANES * size) {
+        let filled = block.len() / size;
+        for (row, lanes) in points.iter_mut().enumerate() {
+            *lanes = std::array::from_fn(|lane| block[lane.min(filled - 1) * size + row]);
+        }
+        for (density, logs) in densities.iter().zip(&mut shares) {
+            density.centre(&points, &mut centred[1..]);
+            *logs = density.of_centred(&centred[1..]);
+        }
+        likelihood += normalise(&mut shares)[..filled].iter().sum::<f64>();
+        for ((density, share), sums) in densities.iter().zip(&mut shares).zip(sums.chunks_exact_mut(triangle)) {
+            share[filled..].fill(0.0);
+            if *share == [0.0; LANES] {
+                continue;
+            }
+            density.centre(&points, &mut centred[1..]);
+            for (row, values) in centred.iter().enumerate() {
+                let weighted = std::array::from_fn(|lane| share[lane] * values[lane]);
+                for (sum, other) in sums[row * (row + 1) / 2..].iter_mut().zip(&centred[..=row]) {
+                    add_product(sum, &weighted, other);
+                }
+            }
+        }
+    }
+    (likelihood, sums.iter().map(|lanes| lanes.iter().sum()).collect())
+}
+
+/// The mean log-likelihood, and each component's moments.
+pub fn expect(mixture: &Mixture, points: &DMatrix<f64>) -> (f64, Vec<Moments>) {
+    let size = mixture.dimensions();
+    assert_eq!(points.nrows(), size, "the points must have the mixture's dimension");
+    let densities = Vec::from_iter(mixture.0.iter().map(|(weight, gaussian)| Density::new(*weight, gaussian)));
+    let share = |values| {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || sum_over(&densities, values),
+        )
+    };
+    let parts: Vec<_> = points.as_slice().par_chunks(SHARE * size).map(share).collect();
+    let moments = |component: usize| {
+        let start = component * (size + 1) * (size + 2) / 2;
+        let at = |a: usize, b: usize| start + a.max(b) * (a.max(b) + 1) / 2 + a.min(b);
+        let sum = |a, b| parts.iter().map(|(_, sums)| sums[at(a, b)]).sum::<f64>();
+        let first = DVector::from_fn(size, |row, _| sum(row + 1, 0));
+        Moments { mass: sum(0, 0), first, second: DMatrix::from_fn(size, size, |a, b| sum(a + 1, b + 1)) }
+    };
+    (parts.iter().map(|part| part.0).sum::<f64>() / points.ncols() as f64, (0..densities.len()).map(moments).collect())
+}

@@ -1,0 +1,74 @@
+//! Gaussian mixture regression: the mean and covariance of some dimensions, given the others.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::expectation::Density;
+use super::{Gaussian, Mixture};
+
+/// One component, given the input `x`: `N(mean + gain (x - μ_x), covariance)`.
+#[derive(Clone, Debug)]
+struct Expert {
+    input: Density,
+    /// `Σ_yx Σ_xx⁻¹`.
+    gain: DMatrix<f64>,
+    /// `μ_y`, and `Σ_yy - Σ_yx Σ_xx⁻¹ Σ_xy`.
+    output: Gaussian,
+}
+
+/// A mixture, ready to be conditioned on its inputs.
+#[derive(Clone, Debug)]
+pub struct Regression(Vec<Expert>);
+
+impl Mixture {
+    /// From the dimensions `inputs` to all others, in their order.
+    ///
+    /// # Panics
+    /// Unless `inputs` are distinct dimensions of the mixture.
+    pub fn regression(&self, inputs: &[usize]) -> Regression {
+        let outputs = Vec::from_iter((0..self.dimensions()).filter(|row| !inputs.contains(row)));
+        assert_eq!(inputs.len() + outputs.len(), self.dimensions(), "the inputs must be distinct dimensions");
+        let expert = |(weight, Gaussian { mean, covariance }): &(f64, Gaussian)| {
+            let block = |rows: &[usize], columns: &[usize]| covariance.select_rows(rows).select_columns(columns);
+            let input =
+                Density::new(*weight, &Gaussian { mean: mean.select_rows(inputs), covariance: block(inputs, inputs) });
+            let explained = block(&outputs, inputs) * input.whitening.transpose();
+            let covariance = block(&outputs, &outputs) - &explained * explained.transpose();
+            Expert {
+                gain: explained * &input.whitening,
+                input,
+                output: Gaussian { mean: mean.select_rows(&outputs), covariance },
+            }
+        };
+        Regression(self.components().iter().map(expert).collect())
+    }
+}
+
+impl Regression {
+    /// `μ = Σ h μ_k` and `Σ = Σ h (Σ_k + (μ_k - μ)(μ_k - μ)')`, where `h` is each component's share of the input's density.
+    ///
+    /// # Panics
+    /// Unless `input` has one number for each input.
+    pub fn predict(&self, input: &[f64]) -> Gaussian {
+        let (inputs, outputs) = (self.0[0].input.mean.len(), self.0[0].output.mean.len());
+        assert_eq!(input.len(), inputs, "one number for each input");
+        let (mut means, mut shares) = (DMatrix::zeros(outputs, self.0.len()), DVector::zeros(self.0.len()));
+        for (at, Expert { input: Density { mean, whitening, offset }, gain, output }) in self.0.iter().enumerate() {
+            let times = |matrix: &DMatrix<f64>, row| {
+                (0..inputs).map(|it| matrix[(row, it)] * (input[it] - mean[it])).sum::<f64>()
+            };
+            shares[at] = offset - (0..inputs).map(|row| times(whitening, row).powi(2)).sum::<f64>() / 2.0;
+            (0..outputs).for_each(|row| means[(row, at)] = output.mean[row] + times(gain, row));
+        }
+        let highest = shares.max();
+        shares.apply(|log| *log = (*log - highest).exp());
+        shares /= shares.sum();
+
+        let (mean, mut covariance) = (&means * &shares, DMatrix::zeros(outputs, outputs));
+        for ((expert, mut own), &share) in self.0.iter().zip(means.column_iter_mut()).zip(&shares) {
+            own -= &mean;
+            covariance.ger(share, &own, &own, 1.0);
+            covariance.zip_apply(&expert.output.covariance, |sum, within| *sum += share * within);
+        }
+        Gaussian { mean, covariance }
+    }
+}

@@ -1,0 +1,174 @@
+//! The page of the perceptual study. It is never told which method a letter is from.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use showhow_dataset::durable::{self, FolderLock};
+use showhow_dataset::{Sheet, to_csv};
+use showhow_handwriting::measures::levelled;
+use showhow_handwriting::templates::BOX;
+use showhow_handwriting::{Corpus, Demonstration, FORCE, LiftRule, Point, TIME, name_of};
+use showhow_teach::Seed;
+
+use super::App;
+use crate::lettering::ratings::{COLUMNS, FOLDERS};
+use crate::study::hash_of;
+
+const MARKER: &str = "design.json";
+/// The paper names the first three.
+const FACTORS: [&str; 5] =
+    ["The shape and position", "The order of the strokes", "The speed", "The pressure", "The smoothness"];
+
+/// A study in progress.
+pub struct Rating {
+    methods: Vec<(String, Corpus)>,
+    /// Those that every method has.
+    letters: Vec<char>,
+    rounds: usize,
+    seed: Seed,
+    out: PathBuf,
+    /// The highest number that a rater has been given.
+    raters: usize,
+    _lock: FolderLock,
+}
+
+/// What the page asks. Raters are numbered from 1.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Question {
+    /// For a new rater's number.
+    Begin,
+    /// What is due for this rater.
+    Resume(usize),
+    /// To keep a rating.
+    Rate {
+        /// Whose.
+        rater: usize,
+        /// From 0.
+        trial: usize,
+        /// From 0 to 100.
+        rating: u8,
+    },
+    /// To keep the closing answers.
+    Close {
+        /// Whose.
+        rater: usize,
+        /// From 1 to 5.
+        influences: [u8; FACTORS.len()],
+    },
+}
+
+impl Rating {
+    /// Each rater sees every letter `rounds` times, from the named methods by turns.
+    pub fn open(out: &Path, methods: Vec<(String, Corpus)>, rounds: usize, seed: Seed) -> Result<Self> {
+        let names = Vec::from_iter(methods.iter().map(|(name, _)| name));
+        ensure!(
+            (1..names.len()).all(|at| !names[..at].contains(&names[at])),
+            "two folders have the same name; rename one"
+        );
+        let has = |(_, corpus): &(_, Corpus), letter| corpus.by_character().any(|it| it[0].character == letter);
+        let letters = Vec::from_iter(('A'..='z').filter(|&letter| methods.iter().all(|it| has(it, letter))));
+        ensure!(!methods.is_empty() && !letters.is_empty(), "the folders have no letter in common");
+
+        let shown =
+            Vec::from_iter(methods.iter().flat_map(|(_, it)| &it.demonstrations).map(|it| it.recorded.bounds()));
+        let design = json!({"methods": names, "letters": String::from_iter(&letters), "rounds": rounds, "seed": seed, "stimuli": hash_of(&json!(shown))});
+        let (lock, marker) = (FolderLock::claim(out, MARKER)?, out.join(MARKER));
+        let is_same = !marker.exists() || durable::read_json::<Value>(&marker)? == design;
+        ensure!(
+            is_same,
+            "{}: holds a study of other letters or settings, which stays as it is; choose another folder",
+            out.display()
+        );
+        durable::write_json(&marker, &design)?;
+        let folder = out.join(FOLDERS[0]);
+        let files = if folder.exists() { Sheet::files_in(&folder)? } else { Vec::new() };
+        let raters =
+            files.iter().filter_map(|file| file.file_stem()?.to_str()?.strip_prefix("rater-")?.parse().ok()).max();
+        Ok(Self { methods, letters, rounds, seed, out: out.into(), raters: raters.unwrap_or(0), _lock: lock })
+    }
+
+    fn file(&self, kind: usize, rater: usize) -> PathBuf {
+        self.out.join(FOLDERS[kind]).join(format!("rater-{rater:03}.csv"))
+    }
+
+    /// A rater's trials, shuffled. From one rater to the next, each letter passes to the next method.
+    fn trials(&self, rater: usize) -> Vec<(usize, &Demonstration)> {
+        let (mut random, count) = (self.seed.at(rater).random(), self.letters.len());
+        let order = random.permutation(count * self.rounds);
+        let trial = |at: usize| {
+            let (method, letter) = ((at % count + at / count + rater) % self.methods.len(), self.letters[at % count]);
+            let own = Vec::from_iter(self.methods[method].1.demonstrations.iter().filter(|it| it.character == letter));
+            (method, own[random.below(own.len())])
+        };
+        order.into_iter().map(trial).collect()
+    }
+
+    fn ratings(&self, rater: usize) -> Result<Vec<f64>> {
+        ensure!((1..=self.raters).contains(&rater), "there is no rater {rater}; open the address without its `#`");
+        let file = self.file(0, rater);
+        Ok(if file.exists() {
+            Sheet::read(&file, COLUMNS[0])?.numbers(COLUMNS[0][0])?.unwrap_or_default()
+        } else {
+            Vec::new()
+        })
+    }
+
+    fn due(&self, rater: usize) -> Result<Value> {
+        let (trials, trial) = (self.trials(rater), self.ratings(rater)?.len());
+        let Some(&(method, shown)) = trials.get(trial) else {
+            return Ok(json!({"rater": rater, "factors": (!self.file(1, rater).exists()).then_some(FACTORS)}));
+        };
+        let pressing = self.methods[method].1.pressing;
+        let pressed = |it: Point| Point::new(it.x, it.y, pressing.as_newtons(it[FORCE]), it[TIME]);
+        let strokes = levelled(&shown.writing(LiftRule::Distance).map(pressed)).0;
+        Ok(json!({"rater": rater, "trial": trial, "trials": trials.len(), "box": BOX, "strokes": strokes}))
+    }
+}
+
+impl App for Rating {
+    const TITLE: &str = "A robot or a person?";
+    const BODY: &str = include_str!("rate.html");
+    type Question = Question;
+
+    fn answer(&mut self, question: Question) -> Result<Value> {
+        match question {
+            Question::Begin => {
+                self.raters += 1;
+                self.due(self.raters)
+            }
+            Question::Resume(rater) => self.due(rater),
+            Question::Rate { rater, trial, rating } => {
+                let (ratings, trials) = (self.ratings(rater)?, self.trials(rater));
+                ensure!(
+                    trial == ratings.len() && trial < trials.len(),
+                    "this letter is not the one that is due; reload the page"
+                );
+                ensure!(rating <= 100, "a rating is from 0 to 100");
+                let row = |(rating, (method, shown)): (f64, (usize, &Demonstration))| {
+                    vec![
+                        rating.to_string(),
+                        rater.to_string(),
+                        name_of(shown.character),
+                        self.methods[method].0.clone(),
+                    ]
+                };
+                let rows = ratings.into_iter().chain([rating.into()]).zip(trials).map(row);
+                durable::write(&self.file(0, rater), &to_csv(COLUMNS[0].iter().copied(), rows))?;
+                self.due(rater)
+            }
+            Question::Close { rater, influences } => {
+                ensure!(self.due(rater)?["factors"].is_array(), "the closing questions are not due; reload the page");
+                ensure!(influences.iter().all(|it| (1..=5).contains(it)), "an influence is from 1 to 5");
+                let rows = influences
+                    .iter()
+                    .zip(FACTORS)
+                    .map(|(it, factor)| vec![it.to_string(), rater.to_string(), factor.into()]);
+                durable::write(&self.file(1, rater), &to_csv(COLUMNS[1].iter().copied(), rows))?;
+                self.due(rater)
+            }
+        }
+    }
+}
