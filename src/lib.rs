@@ -5,6 +5,7 @@
 pub mod animation;
 pub mod lettering;
 pub mod pages;
+pub mod remote;
 pub mod study;
 pub mod trials;
 

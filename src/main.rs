@@ -40,14 +40,20 @@ enum Verb {
     Metrics(cli::metrics::Arguments),
     /// Keep the best episodes, or listed ones, and trim idle frames, into a new dataset
     Curate(cli::curate::Arguments),
-    /// Bring somebody else's dataset to showhow's conventions
+    /// Bring somebody else's dataset to showhow's conventions, or write LeRobot v2.1
     Convert(cli::convert::Arguments),
     /// Join episodes of several datasets into a new one
     Mix(cli::mix::Arguments),
-    /// Train a diffusion policy, or go on with an interrupted training
+    /// Train a policy, or go on with an interrupted training
     Train(cli::train::Arguments),
     /// Measure a policy's success in a scenario
     Eval(cli::eval::Arguments),
+    /// Answer openpi clients with a policy's actions
+    Serve(cli::serve::Arguments),
+    /// Write a U-Net diffusion checkpoint for LeRobot
+    Export(cli::export::Arguments),
+    /// Read one of LeRobot's diffusion checkpoints
+    Import(cli::import::Arguments),
     /// Play a dataset or look at a scenario in a window, or make a video of an episode
     View(cli::view::Arguments),
     /// Learn letters from people, write them with the arm, and have them rated
@@ -81,6 +87,9 @@ impl Verb {
             Self::Mix(arguments) => arguments.run(),
             Self::Train(arguments) => arguments.run(),
             Self::Eval(arguments) => arguments.run(),
+            Self::Serve(arguments) => arguments.run(),
+            Self::Export(arguments) => arguments.run(),
+            Self::Import(arguments) => arguments.run(),
             Self::View(arguments) => arguments.run(),
             Self::Handwriting(verb) => verb.run(),
             Self::Check(arguments) => arguments.run(),

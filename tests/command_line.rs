@@ -197,7 +197,7 @@ fn bad_input_gets_an_error_that_names_the_cause() {
         ("train nowhere --out new", "nowhere: no dataset here"),
         ("train data --steps 6 --out policy", "trained with other settings"),
         ("train data --out data", "holds other files"),
-        ("train data --horizon 4 --out new", "`action_steps` is 8, and must be from 1 to 4"),
+        ("train data --horizon 4 --action-steps 8 --out new", "`action_steps` is 8, and must be from 1 to 4"),
         (
             "eval policy flip-glass",
             "does not fit the scenario `flip-glass`: its `observation.environment_state` is [drawer.x",

@@ -111,7 +111,7 @@ fn methods_are_compared_on_held_out_writers_and_say_that_those_were_simulated() 
         )
         .unwrap();
     }
-    let result = lab.run("handwriting compare shown --out compared --steps 300");
+    let result = lab.run("handwriting compare shown --out compared --steps 1000");
     let relative = |name: &str| {
         number(&result["methods"].as_array().unwrap().iter().find(|it| it["method"] == name).unwrap()["relative_dtw"])
     };
@@ -136,12 +136,14 @@ fn em_and_regression_match_scikit_learn_and_gmr() {
         let peer = python(&Lab::new(), "mixtures.py", &shape);
         let problem: mixtures::Problem = serde_json::from_value(peer["problem"].clone()).unwrap();
         let mixture = problem.fit();
-        let (parts, given) = (mixture.components(), problem.predict(&mixture));
+        let (parts, (regression, inputs)) = (mixture.components(), problem.regression(&mixture));
+        let given = Vec::from_iter(inputs.column_iter().map(|input| regression.predict(input.as_slice())));
         for (name, ours) in [
             ("weights", Vec::from_iter(parts.iter().map(|it| it.0))),
             ("means", parts.iter().flat_map(|it| &it.1.mean).copied().collect()),
             ("covariances", parts.iter().flat_map(|it| &it.1.covariance).copied().collect()),
             ("predictions", given.iter().flat_map(|it| &it.mean).copied().collect()),
+            ("predictions", regression.means(&inputs).as_slice().to_vec()),
             ("spreads", given.iter().flat_map(|it| &it.covariance).copied().collect()),
         ] {
             let theirs = flat(&peer[name]);

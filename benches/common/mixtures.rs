@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 use serde::Deserialize;
-use showhow::handwriting::mixture::{Em, Gaussian, Mixture};
+use showhow::handwriting::mixture::{Em, Gaussian, Mixture, Regression};
 
 #[derive(Deserialize)]
 pub struct Problem {
@@ -23,8 +23,12 @@ impl Problem {
         Em { iterations: self.iterations, tolerance: 0.0, ..Em::default() }.fit(start, &points).0
     }
 
-    pub fn predict(&self, mixture: &Mixture) -> Vec<Gaussian> {
-        let regression = mixture.regression(&Vec::from_iter(0..self.queries[0].len()));
-        self.queries.iter().map(|query| regression.predict(query)).collect()
+    /// The regression from the first dimensions, and the inputs to put to it.
+    pub fn regression(&self, mixture: &Mixture) -> (Regression, DMatrix<f64>) {
+        let size = self.queries[0].len();
+        (
+            mixture.regression(&Vec::from_iter(0..size)),
+            DMatrix::from_vec(size, self.queries.len(), self.queries.concat()),
+        )
     }
 }

@@ -45,17 +45,17 @@ impl Workload {
         );
         let mut random = Seed(1).random();
         let most = model.settings.batch()
-            * model.settings.horizon
+            * model.settings.horizon().max(model.settings.observation_steps())
             * (model.state_width + model.action_width + model.picture[0] * model.picture[1]);
         Self { noise: (0..most).map(|_| random.normal() as f32).collect(), model, network, learner }
     }
 
     fn batch(model: &Model, noise: &[f32], examples: usize) -> Batch {
-        let (take, seen) = (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps);
+        let (take, seen) = (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps());
         let pixels = examples * model.settings.picture_steps * model.picture[0] * model.picture[1];
         let pictures = (0..model.cameras).map(|_| take(pixels * 3)).collect();
         let observed = Observed { states: take(seen * model.state_width), pictures };
-        Batch { observed, chunks: take(examples * model.settings.horizon * model.action_width) }
+        Batch { observed, chunks: take(examples * model.settings.horizon() * model.action_width) }
     }
 
     /// Noising, forward, backward, AdamW and weight averaging.

@@ -31,6 +31,11 @@ STEPS = {
     "Compact CNN + MLP, one 120x160, batch 20 (untuned)": Model("mlp", MLP, 20, 1, (120, 160)),
     "ResNet-18 + U-Net, two 96x96, batch 32": Model("unet", UNET, 32, 2, (96, 96), True),
     "ResNet-18 + U-Net, one 76x108, batch 14 (untuned)": Model("unet", UNET, 14, 1, (76, 108), True),
+    "Learner: ACT 2 x 64, batch 64": Model("mlp", (64, 64), 64, method="act"),
+    "Learner: ACT 3 x 112, batch 40 (untuned)": Model("mlp", (112,) * 3, 40, method="act"),
+    "Learner: BC-RNN 2 x 64, batch 128": Model("mlp", (64, 64), 128, method="bc-rnn"),
+    "Learner: BC-RNN 2 x 128, batch 128": Model("mlp", (128, 128), 128, method="bc-rnn"),
+    "Learner: BC-RNN 2 x 400, batch 100 (untuned)": Model("mlp", (400, 400), 100, method="bc-rnn"),
 }
 CHUNKS = {"MLP 3 x 256": Model("mlp", MLP, 1), "U-Net 64, 128, 256": Model("unet", UNET, 1)}
 # Points, dimensions, components, inputs and queries.
@@ -71,6 +76,7 @@ def times(call: Callable[[], object]) -> list[float]:
 class Comparison:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options = options
+        self.compiled = (False,) if options.eager else (False, True)
         self.peer_device = {"cpu": "cpu", "metal": "mps"}.get(options.device, "cuda")
         features = [f"--features={options.features if options.device == 'cpu' else options.device}"]
         built = output(
@@ -100,12 +106,14 @@ class Comparison:
             if self.options.match not in name:
                 continue
             torch.compiler.reset()
-            steps = [training_step(*build(model, self.peer_device), compiled) for compiled in (False, True)]
+            steps = [training_step(*build(model, self.peer_device), compiled) for compiled in self.compiled]
             with FlopCounterMode(display=False) as counter:
                 steps[0]()
             ours, *theirs = self.by_turns("step", model, steps)
             against = [cell for peer in theirs for cell in (f"{peer:.1f}", f"{peer / ours:.2f}")]
-            row(name, f"{ours:.1f}", f"{counter.get_total_flops() / ours / 1e6:.0f}", *against)
+            # PyTorch does not count the operations of its LSTM.
+            rate = "-" if model.method == "bc-rnn" else f"{counter.get_total_flops() / ours / 1e6:.0f}"
+            row(name, f"{ours:.1f}", rate, *against)
 
     def chunks(self) -> None:
         header("One action chunk", "Ours (ms)", "LeRobot (ms)", "Ratio")
@@ -192,6 +200,7 @@ def main() -> None:
     parser.add_argument("--match", default="", help="only the training rows whose name holds this")
     parser.add_argument("--data", type=Path, default=Path("showhow-tables"), help="where datasets are kept")
     parser.add_argument("--features", default="", help="cargo features, to reuse a build that has them")
+    parser.add_argument("--eager", action="store_true", help="leave torch.compile out")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--device", choices=["cpu", "vulkan", "cuda", "metal"], default="cpu")
     options = parser.parse_args()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
+from learners import LATENT, Act, Rnn
 from lerobot.configs.types import FeatureType, PolicyFeature
 from lerobot.policies.diffusion.configuration_diffusion import DiffusionConfig
 from lerobot.policies.diffusion.modeling_diffusion import DiffusionModel, DiffusionSinusoidalPosEmb
@@ -21,6 +22,7 @@ class Model:
     cameras: int = 0
     picture: tuple[int, int] = (0, 0)
     resnet: bool = False
+    method: str = "diffusion"
 
     @property
     def state_width(self) -> int:
@@ -28,7 +30,8 @@ class Model:
 
     def for_showhow(self) -> dict[str, Any]:
         settings = {"denoiser": self.denoiser, "widths": self.widths, "batch": self.batch, "steps": 1_000_000}
-        settings |= {"encoder": "resnet18" if self.resnet else "compact", "picture_steps": OBSERVATIONS}
+        settings |= {"method": self.method, "encoder": "resnet18" if self.resnet else "compact"}
+        settings |= {"picture_steps": OBSERVATIONS if self.cameras else 1}
         sizes = {"state_width": self.state_width, "action_width": ACTION}
         return {"settings": settings, **sizes, "cameras": self.cameras, "picture": self.picture}
 
@@ -66,8 +69,25 @@ def compact_encoder(size: tuple[int, int]) -> nn.Module:
     return nn.Sequential(*layers, nn.Flatten(), nn.Linear(flat, 64), nn.LayerNorm(64))
 
 
+class Learner(nn.Module):
+    """ACT or BC-RNN, with the calls of LeRobot's diffusion model."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        kind, steps, horizon = {"act": (Act, 1, HORIZON), "bc-rnn": (Rnn, 10, 1)}[model.method]
+        self.network = kind(model.widths, model.state_width, horizon, ACTION)
+        self.shapes = {"states": (model.batch, steps, model.state_width), "action": (model.batch, horizon, ACTION)}
+
+    def compute_loss(self, batch: dict[str, Tensor]) -> Tensor:
+        noise = torch.randn(len(batch["states"]), 1, LATENT, device=batch["states"].device)
+        return self.network(batch["states"], batch["action"], noise)
+
+
 def build(model: Model, device: str) -> tuple[Any, dict[str, Tensor]]:
     """LeRobot's diffusion model, with our networks put in where it has none, and a batch for it."""
+    if model.method != "diffusion":
+        learner = Learner(model).to(device)
+        return learner, {name: torch.randn(shape, device=device) for name, shape in learner.shapes.items()}
     inputs = {"observation.state": PolicyFeature(FeatureType.STATE, (STATE,))}
     if not model.cameras:
         inputs["observation.environment_state"] = PolicyFeature(FeatureType.ENV, (ENVIRONMENT,))
@@ -103,7 +123,7 @@ def training_step(peer: Any, batch: dict[str, Tensor], compiled: bool) -> Callab
     averages = [weight.detach().clone() for weight in weights]
     optimiser = torch.optim.AdamW(weights, lr=1e-4, fused=compiled or None)
     if compiled:
-        for network in [peer.unet, *getattr(peer, "rgb_encoder", [])]:
+        for network in [peer.network if isinstance(peer, Learner) else peer.unet, *getattr(peer, "rgb_encoder", [])]:
             network.compile()
 
     def step() -> object:

@@ -26,7 +26,11 @@ fn main() -> anyhow::Result<()> {
         "step" => workload().map(|mut it| Box::new(move || it.training_step().into()))?,
         "em" => problem().map(|it| Box::new(move || it.fit().components()[0].0))?,
         "gmr" => {
-            problem().map(|it| (it.fit(), it)).map(|(fitted, it)| Box::new(move || it.predict(&fitted)[0].mean[0]))?
+            let (fitted, problem) = problem().map(|it| (it.fit(), it))?;
+            Box::new(move || {
+                let (regression, inputs) = problem.regression(&fitted);
+                regression.means(&inputs)[0]
+            })
         }
         "sparc" => {
             episodes().map(|all| Box::new(move || all.iter().filter_map(|it| sparc(&it.speed, it.rate)).sum()))?

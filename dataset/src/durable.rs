@@ -57,11 +57,11 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T
     T::deserialize(value).map_err(|cause| DatasetError::damaged(path, cause))
 }
 
-pub(crate) fn unfinished(path: &Path) -> PathBuf {
+fn unfinished(path: &Path) -> PathBuf {
     path.with_added_extension(UNFINISHED)
 }
 
-pub(crate) fn rename(from: &Path, to: &Path) -> Result<()> {
+fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).map_err(DatasetError::io(to))?;
     // Only Unix lets a folder be opened and flushed.
     if cfg!(unix) {
@@ -97,6 +97,50 @@ impl FolderLock {
             Err(TryLockError::WouldBlock) => Err(DatasetError::Locked(folder.into())),
             Err(TryLockError::Error(cause)) => Err(DatasetError::io(folder)(cause)),
         }
+    }
+}
+
+/// A folder that appears whole or not at all. It is written beside its place, and goes unless it is finished.
+#[derive(Debug)]
+pub struct NewFolder {
+    /// It holds the lock, and the content in a folder of its own.
+    shell: PathBuf,
+    content: PathBuf,
+    out: PathBuf,
+    _lock: FolderLock,
+}
+
+impl NewFolder {
+    /// Begins one for `out`, which must be new or empty. What a killed run left of an earlier one is cleared.
+    pub fn begin(out: &Path) -> Result<Self> {
+        if fs::read_dir(out).map_or(out.exists(), |mut entries| entries.next().is_some()) {
+            return Err(DatasetError::unsuitable(
+                out,
+                "exists already, and stays as it is; choose a new or empty folder",
+            ));
+        }
+        let shell = unfinished(&std::path::absolute(out).map_err(DatasetError::io(out))?);
+        let (_lock, content) = (FolderLock::claim(&shell, LOCK)?, shell.join("content"));
+        if content.exists() {
+            fs::remove_dir_all(&content).map_err(DatasetError::io(&content))?;
+        }
+        Ok(Self { shell, content, out: out.into(), _lock })
+    }
+
+    /// Where to write.
+    pub fn path(&self) -> &Path {
+        &self.content
+    }
+
+    /// Moves it into place.
+    pub fn finish(self) -> Result<()> {
+        rename(&self.content, &self.out)
+    }
+}
+
+impl Drop for NewFolder {
+    fn drop(&mut self) {
+        drop(fs::remove_dir_all(&self.shell));
     }
 }
 

@@ -128,6 +128,32 @@ pub(crate) struct Info {
 }
 
 impl Info {
+    /// In the newest layout, for so many episodes, frames and tasks.
+    pub fn new(description: &Description, [episodes, frames, tasks]: [usize; 3]) -> Self {
+        let Description { fps, robot_type, mut features, .. } = description.clone();
+        for name in BOOKKEEPING {
+            let dtype = if name == "timestamp" { "float32" } else { "int64" }.into();
+            features
+                .insert(name.into(), Feature { dtype, shape: vec![1], names: Value::Null, other: Default::default() });
+        }
+        let other = [
+            ("total_tasks", json!(tasks)),
+            ("chunks_size", json!(crate::writer::FILES_PER_CHUNK)),
+            ("splits", json!({"train": format!("0:{episodes}")})),
+        ];
+        Self {
+            codebase_version: VERSION.into(),
+            fps: rate(fps),
+            video_path: features.values().any(Feature::is_video).then(|| VIDEO_PATH.into()),
+            features,
+            total_episodes: episodes,
+            total_frames: frames,
+            data_path: DATA_PATH.into(),
+            robot_type,
+            other: other.into_iter().map(|(key, value)| (key.into(), value)).collect(),
+        }
+    }
+
     pub fn read(path: &Path) -> Result<Self, DatasetError> {
         let value: Value = durable::read_json(path)?;
         let is_unknown = |version: &&str| *version != VERSION && !OLDER_VERSIONS.contains(version);

@@ -103,6 +103,12 @@ impl Dataset {
         path.exists().then(|| durable::read_json(&path)).transpose()
     }
 
+    /// Whether any of its episodes came from a simulated operator.
+    pub fn is_simulated(&self) -> Result<bool> {
+        let provenance = (0..self.episode_count()).map(|episode| self.provenance(episode));
+        Ok(provenance.collect::<Result<Vec<_>>>()?.iter().flatten().any(|it| it.simulated_operator))
+    }
+
     /// Every episode in order, with the `wanted` features. A NaN or an infinity in one of them is an error.
     pub fn episodes<'a>(&'a self, wanted: impl Fn(&str) -> bool + 'a) -> impl Iterator<Item = Result<Episode>> + 'a {
         let mut open: Option<DataFile> = None;

@@ -30,18 +30,21 @@ pub(crate) fn read(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<RecordB
     decode().map_err(|cause| DatasetError::damaged(path, cause))
 }
 
-/// Writes a table durably, with pandas's description of it if one is given.
-pub(crate) fn write(path: &Path, columns: Vec<(String, ArrayRef)>, pandas: Option<String>) -> Result<()> {
+/// Writes a table durably, with one entry of metadata if it is given, such as pandas's description of it.
+pub(crate) fn write(path: &Path, columns: Vec<(String, ArrayRef)>, metadata: Option<(&str, String)>) -> Result<()> {
     let encode = || {
         let table =
             RecordBatch::try_from_iter_with_nullable(columns.into_iter().map(|(name, array)| (name, array, true)))?;
         let schema = table.schema().as_ref().clone().with_metadata(
-            pandas.iter().map(|text| ("pandas".to_owned(), text.clone())).collect::<std::collections::HashMap<_, _>>(),
+            metadata
+                .iter()
+                .map(|(key, text)| (key.to_string(), text.clone()))
+                .collect::<std::collections::HashMap<_, _>>(),
         );
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)
-            .set_key_value_metadata(pandas.map(|text| vec![KeyValue::new("pandas".into(), text)]));
+            .set_key_value_metadata(metadata.map(|(key, text)| vec![KeyValue::new(key.into(), text)]));
         let mut writer = ArrowWriter::try_new(Vec::new(), schema.into(), Some(properties.build()))?;
         writer.write(&table)?;
         writer.into_inner()

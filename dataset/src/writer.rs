@@ -10,12 +10,12 @@ use serde_json::{Value, json};
 
 use crate::durable::{self, FolderLock};
 use crate::error::Result;
-use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VERSION, VIDEO_PATH, file_path, rate};
+use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VIDEO_PATH, file_path};
 use crate::provenance::{SIDECAR, provenance_path};
 use crate::stats::{Stats, pool_channels, stored_channels};
 use crate::{Dataset, DatasetError, Description, Episode, Feature, Matrix, Provenance, table};
 
-const FILES_PER_CHUNK: usize = 1000;
+pub(crate) const FILES_PER_CHUNK: usize = 1000;
 const EPISODES_PATH: &str = "meta/episodes/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
 
 /// The one writer of a dataset.
@@ -70,25 +70,11 @@ impl Writer {
         }
         let (index, length) = (self.provenance.len(), episode.frame_count());
         let (chunk, file) = (index / FILES_PER_CHUNK, index % FILES_PER_CHUNK);
-        let task_indices = self.register_tasks(episode)?;
-
-        let schema = episode.frames.schema();
-        let mut columns: Vec<_> = schema
-            .fields()
-            .iter()
-            .map(|field| field.name().clone())
-            .zip(episode.frames.columns().iter().cloned())
-            .collect();
-        let timestamps =
-            Float32Array::from_iter_values((0..length).map(|frame| (frame as f64 / self.description.fps) as f32));
-        let bookkeeping = [
-            Arc::new(timestamps),
-            integers(0..length),
-            integers(std::iter::repeat_n(index, length)),
-            integers(self.frames..self.frames + length),
-            integers(task_indices),
-        ];
-        columns.extend(BOOKKEEPING.map(String::from).into_iter().zip(bookkeeping));
+        let known = self.tasks.len();
+        let columns = frame_columns(episode, self.description.fps, [index, self.frames], &mut self.tasks);
+        if self.tasks.len() > known {
+            self.write_tasks()?;
+        }
         table::write(&self.root.join(file_path(DATA_PATH, chunk, file)), columns, None)?;
 
         let summary = [
@@ -203,58 +189,47 @@ impl Writer {
         self.provenance.push(episode.provenance.clone());
     }
 
-    /// Each frame's task index. The table of tasks is rewritten when it grows.
-    fn register_tasks(&mut self, episode: &Episode) -> Result<Vec<usize>> {
-        let known = self.tasks.len();
-        let mut index_of = |task: &Arc<str>| {
-            self.tasks.iter().position(|other| other == task).unwrap_or_else(|| {
-                self.tasks.push(task.clone());
-                self.tasks.len() - 1
-            })
-        };
-        let indices = episode.tasks.iter().map(&mut index_of).collect();
-        if self.tasks.len() > known {
-            let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks));
-            let columns =
-                vec![("task_index".into(), integers(0..self.tasks.len())), ("task".into(), texts as ArrayRef)];
-            // LeRobot looks tasks up by a pandas index of their texts.
-            let column = |name, pandas, numpy| json!({"name": name, "field_name": name, "pandas_type": pandas, "numpy_type": numpy, "metadata": null});
-            let described = [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
-            let pandas = json!({"index_columns": ["task"], "column_indexes": [], "columns": described});
-            table::write(&self.root.join(TASKS), columns, Some(pandas.to_string()))?;
-        }
-        Ok(indices)
+    fn write_tasks(&self) -> Result<()> {
+        let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks));
+        let columns = vec![("task_index".into(), integers(0..self.tasks.len())), ("task".into(), texts as ArrayRef)];
+        // LeRobot looks tasks up by a pandas index of their texts.
+        let column = |name, pandas, numpy| json!({"name": name, "field_name": name, "pandas_type": pandas, "numpy_type": numpy, "metadata": null});
+        let described = [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
+        let pandas = json!({"index_columns": ["task"], "column_indexes": [], "columns": described});
+        table::write(&self.root.join(TASKS), columns, Some(("pandas", pandas.to_string())))
     }
 
     fn commit(&self) -> Result<()> {
-        let Description { fps, robot_type, mut features, .. } = self.description.clone();
-        for name in BOOKKEEPING {
-            let dtype = if name == "timestamp" { "float32" } else { "int64" };
-            features.insert(
-                name.into(),
-                Feature { dtype: dtype.into(), shape: vec![1], names: Value::Null, other: Default::default() },
-            );
-        }
-        let other = [
-            ("total_tasks", json!(self.tasks.len())),
-            ("chunks_size", json!(FILES_PER_CHUNK)),
-            ("data_files_size_in_mb", json!(100)),
-            ("video_files_size_in_mb", json!(200)),
-            ("splits", json!({"train": format!("0:{}", self.provenance.len())})),
-        ];
-        let info = Info {
-            codebase_version: VERSION.into(),
-            fps: rate(fps),
-            video_path: features.values().any(Feature::is_video).then(|| VIDEO_PATH.into()),
-            features,
-            total_episodes: self.provenance.len(),
-            total_frames: self.frames,
-            data_path: DATA_PATH.into(),
-            robot_type,
-            other: other.into_iter().map(|(key, value)| (key.into(), value)).collect(),
-        };
+        let mut info = Info::new(&self.description, [self.provenance.len(), self.frames, self.tasks.len()]);
+        info.other
+            .extend([("data_files_size_in_mb".into(), json!(100)), ("video_files_size_in_mb".into(), json!(200))]);
         durable::write_json(&self.root.join(INFO), &info)
     }
+}
+
+/// The table of episode `index`, which follows `before` frames. Its new tasks are added to `tasks`.
+pub(crate) fn frame_columns(
+    episode: &Episode,
+    fps: f64,
+    [index, before]: [usize; 2],
+    tasks: &mut Vec<Arc<str>>,
+) -> Vec<(String, ArrayRef)> {
+    let index_of = |task: &Arc<str>| {
+        tasks.iter().position(|other| other == task).unwrap_or_else(|| {
+            tasks.push(task.clone());
+            tasks.len() - 1
+        })
+    };
+    let (schema, length) = (episode.frames.schema(), episode.frame_count());
+    let bookkeeping = [
+        Arc::new(Float32Array::from_iter_values((0..length).map(|frame| (frame as f64 / fps) as f32))),
+        integers(0..length),
+        integers(std::iter::repeat_n(index, length)),
+        integers(before..before + length),
+        integers(episode.tasks.iter().map(index_of)),
+    ];
+    let own = schema.fields().iter().map(|field| field.name().clone()).zip(episode.frames.columns().iter().cloned());
+    own.chain(BOOKKEEPING.map(String::from).into_iter().zip(bookkeeping)).collect()
 }
 
 fn integers(values: impl IntoIterator<Item = usize>) -> ArrayRef {

@@ -8,7 +8,7 @@ use showhow_teach::Seed;
 
 use crate::lesson::{Pace, assemble};
 use crate::mixture::{Em, Gaussian, Mixture};
-use crate::{Lesson, Point, Result, Settings, Stroke, TIME, Writing};
+use crate::{FORCE, Lesson, Point, Result, Settings, Stroke, TIME, Writing};
 
 /// The phase is the first dimension.
 const INPUT: [usize; 1] = [0];
@@ -125,7 +125,15 @@ impl Letter {
 fn stray(Gaussian { mut mean, covariance }: Gaussian, noise: &Point) -> DVector<f64> {
     let size = mean.len().min(TIME);
     if let Some(factor) = covariance.view((0, 0), (size, size)).cholesky() {
-        mean.rows_mut(0, size).gemv(1.0, &factor.l(), &noise.rows(0, size), 1.0);
+        let shift = factor.l() * noise.rows(0, size);
+        for (at, (value, shift)) in mean.iter_mut().zip(&shift).enumerate() {
+            // A lighter force approaches zero, so that no stroke vanishes.
+            *value = if at == FORCE && *shift < 0.0 && *value > 0.0 {
+                *value * (shift / *value).exp()
+            } else {
+                *value + shift
+            };
+        }
     }
     mean
 }

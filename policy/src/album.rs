@@ -27,10 +27,14 @@ impl Crop {
         Self::central(settings.picture_size.unwrap_or(Filming::USUAL_SIZE), settings.crop)
     }
 
-    /// The middle, with this share of each side.
+    /// The middle, with this share of each side, rounded as torchvision rounds it.
     fn central(whole: [usize; 2], share: f64) -> Self {
         let size = whole.map(|side| (side as f64 * share).round() as usize);
-        Self { whole, size, corner: [0, 1].map(|axis| (whole[axis] - size[axis]) / 2) }
+        Self {
+            whole,
+            size,
+            corner: [0, 1].map(|axis| ((whole[axis] - size[axis]) as f64 / 2.0).round_ties_even() as usize),
+        }
     }
 
     /// The same at any place in the picture.

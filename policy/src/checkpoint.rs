@@ -33,7 +33,7 @@ pub struct Config {
     pub format_version: u32,
     pub settings: Training,
     pub seed: Seed,
-    /// A hash of the examples, so that training resumes only on the same ones.
+    /// A hash of the examples, so that training resumes only on the same ones. An imported policy has none.
     pub data: String,
     /// The fingerprint of each episode that it learns from.
     #[serde(default)]
@@ -42,6 +42,9 @@ pub struct Config {
     pub simulated_operator: bool,
     pub interface: Interface,
     pub inputs: Scaling,
+    /// For each camera of an imported policy, applied to its channels from -1 to 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pixels: Vec<Scaling>,
     pub chunks: Scaling,
     /// The lowest and highest standardised value that training saw at each place of a chunk.
     pub bounds: Vec<[f32; 2]>,
@@ -57,8 +60,13 @@ impl Config {
             ));
         }
         let config: Self = durable::read_versioned(&path, FORMAT_VERSION)?;
-        config.settings.validate().map_err(|cause| DatasetError::damaged(&path, cause))?;
-        let (interface, chunk) = (&config.interface, config.settings.horizon * config.action_width());
+        config.check(&path).map(|()| config)
+    }
+
+    /// Fails, naming `path`, unless its parts agree.
+    pub fn check(&self, path: &Path) -> Result<(), DatasetError> {
+        self.settings.validate().map_err(|cause| DatasetError::damaged(path, cause))?;
+        let (interface, chunk) = (&self.interface, self.settings.horizon() * self.action_width());
         let fits = |it: &Scaling, width| {
             width > 0
                 && it.mean.len() == width
@@ -66,15 +74,16 @@ impl Config {
                 && it.spread.iter().all(|&spread| spread > 0.0)
         };
         let is_sound = is_consistent(interface)
-            && fits(&config.inputs, interface.inputs.iter().map(|(_, columns)| columns.len()).sum())
-            && fits(&config.chunks, chunk)
-            && config.bounds.len() == chunk
-            && config.bounds.iter().all(|[low, high]| low <= high)
+            && fits(&self.inputs, interface.inputs.iter().map(|(_, columns)| columns.len()).sum())
+            && fits(&self.chunks, chunk)
+            && self.pixels.iter().all(|it| fits(it, 3))
+            && self.bounds.len() == chunk
+            && self.bounds.iter().all(|[low, high]| low <= high)
             && interface.cameras.len() <= MAX_CAMERAS
             && interface.cameras.iter().flat_map(|(_, size)| size).all(|side| (1..=Image::MAX_SIDE).contains(side))
             && [interface.observation_steps, interface.picture_steps, interface.action_steps]
-                == [config.settings.observation_steps, config.settings.picture_steps, config.settings.action_steps];
-        if is_sound { Ok(config) } else { Err(DatasetError::damaged(&path, "its parts do not agree with each other")) }
+                == [self.settings.observation_steps(), self.settings.picture_steps, self.settings.action_steps()];
+        if is_sound { Ok(()) } else { Err(DatasetError::damaged(path, "its parts do not agree with each other")) }
     }
 
     pub fn codec(&self) -> Codec<'_> {

@@ -2,13 +2,8 @@
 
 use std::sync::LazyLock;
 
-use burn::tensor::{Tensor, TensorData};
 use showhow_scenarios::{Prediction, Sampler, Training};
 use showhow_teach::Random;
-
-use crate::Weights;
-use crate::networks::{Network, Observed};
-use crate::weights::numbers;
 
 /// A noise level: `noisy = signal * clean + noise * ε`, with `signal² + noise² = 1`.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +56,7 @@ impl Level {
 
 /// Draws one chunk for each of `randoms`. `denoise` gives the denoiser's output for all of them at a level, and each
 /// estimate of a clean chunk is held within `bounds`.
-fn reverse(
+pub fn reverse(
     settings: &Training,
     bounds: &[[f32; 2]],
     randoms: &mut [Random],
@@ -69,7 +64,11 @@ fn reverse(
 ) -> Vec<f32> {
     let mut chunks: Vec<f32> =
         randoms.iter_mut().flat_map(|random| bounds.iter().map(|_| random.normal() as f32)).collect();
-    let level_at = |step: usize| (step * Training::NOISE_LEVELS / settings.sampling_steps).checked_sub(1);
+    // Ours start at the noisiest level. Diffusion Policy's, as diffusers spaces them, end at the cleanest.
+    let level_at = |step: usize| match settings.is_classic() {
+        true => Some(step.checked_sub(1)? * (Training::NOISE_LEVELS / settings.sampling_steps)),
+        false => (step * Training::NOISE_LEVELS / settings.sampling_steps).checked_sub(1),
+    };
     for (step, index) in (1..=settings.sampling_steps).rev().filter_map(|step| Some((step, level_at(step)?))) {
         let (level, next) = (LEVELS[index], level_at(step - 1).map_or(Level::CLEAN, |index| LEVELS[index]));
         let outputs = denoise(&chunks, index);
@@ -78,31 +77,37 @@ fn reverse(
         {
             for ((value, &output), &[low, high]) in chunk.iter_mut().zip(outputs).zip(bounds) {
                 let clean = level.recover(settings.prediction, *value, output).clamp(low, high);
-                *value = level.descend(next, settings.sampler, *value, clean, random);
+                *value = match settings.sampler {
+                    // diffusers keeps the predicted noise, even where the clean value was clipped.
+                    Sampler::Ddim if settings.is_classic() => next.signal * clean + next.noise * output,
+                    sampler => level.descend(next, sampler, *value, clean, random),
+                };
             }
         }
     }
     chunks
 }
 
-impl Network {
-    /// Draws one standardised chunk for each example observed, with that example's random stream.
-    /// `bounds` holds the lowest and highest value of each of a chunk's numbers.
-    pub fn sample(
-        &self,
-        weights: &Weights,
-        settings: &Training,
-        observed: Observed,
-        bounds: &[[f32; 2]],
-        randoms: &mut [Random],
-    ) -> Vec<f32> {
-        let (batch, device, condition) = (randoms.len(), weights.device(), self.condition(weights, observed));
-        reverse(settings, bounds, randoms, |noisy, level| {
-            let noisy =
-                Tensor::from_data(TensorData::new(noisy.to_vec(), [batch, self.chunk[0], self.chunk[1]]), &device);
-            numbers(self.denoise(weights, noisy, &vec![level; batch], condition.clone()))
-        })
+/// Noises each of the `examples` in `chunks` once for each draw: the noisy chunks, their levels and their targets.
+pub fn corrupt(
+    settings: &Training,
+    chunks: &[f32],
+    examples: usize,
+    random: impl Fn(usize, usize) -> Random,
+) -> (Vec<f32>, Vec<usize>, Vec<f32>) {
+    let (mut noisy, mut levels, mut targets) = (chunks.repeat(settings.noise_draws()), Vec::new(), Vec::new());
+    for (at, chunk) in noisy.chunks_exact_mut(chunks.len() / examples).enumerate() {
+        let mut random = random(at % examples, at / examples);
+        let level = random.below(LEVELS.len());
+        levels.push(level);
+        let level = LEVELS[level];
+        targets.extend(chunk.iter_mut().map(|value| {
+            let target;
+            (*value, target) = level.corrupt(settings.prediction, *value, random.normal() as f32);
+            target
+        }));
     }
+    (noisy, levels, targets)
 }
 
 #[cfg(test)]

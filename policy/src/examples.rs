@@ -55,12 +55,7 @@ impl Examples {
         if weights.is_empty() {
             return random.below(self.count());
         }
-        let mut left = (random.symmetric() + 1.0) / 2.0 * weights.iter().sum::<f64>();
-        let drawn = weights.iter().position(|weight| {
-            left -= weight;
-            left < 0.0
-        });
-        let frames = &self.by_dataset[drawn.unwrap_or(weights.len() - 1)];
+        let frames = &self.by_dataset[random.weighted(weights)];
         frames.start + random.below(frames.len())
     }
 
@@ -70,13 +65,15 @@ impl Examples {
             (interface.inputs.iter().map(|(feature, _)| matrix(feature)).collect(), matrix(ACTION));
         let (codec, states) = (Codec { meaning: &interface.action, space: settings.action_space() }, &inputs[0]);
         self.inputs.width = inputs.iter().map(|input| input.width).sum();
-        self.chunks.width = settings.horizon * codec.width(actions.width);
+        self.chunks.width = settings.horizon() * codec.width(actions.width);
         let (start, frames) = (self.count(), episode.frame_count());
         for frame in 0..frames {
             self.starts.push(start);
             self.inputs.values.extend(inputs.iter().flat_map(|input| input.row(frame)));
-            // Past the end, the last action is held.
-            for later in (frame..frame + settings.horizon).map(|later| later.min(frames - 1)) {
+            // Past either end, the nearest action is held.
+            for later in
+                (frame..frame + settings.horizon()).map(|later| later.saturating_sub(settings.lead()).min(frames - 1))
+            {
                 codec.encode(actions.row(later), states.row(later), states.row(frame), &mut self.chunks.values);
             }
         }
@@ -94,7 +91,8 @@ impl Examples {
             |frame: usize, steps| (0..steps).rev().map(move |age| frame.saturating_sub(age).max(self.starts[frame]));
         let (mut states, mut chunks) = (Vec::new(), Vec::new());
         for &frame in frames {
-            history(frame, settings.observation_steps).for_each(|seen| states.extend_from_slice(self.inputs.row(seen)));
+            history(frame, settings.observation_steps())
+                .for_each(|seen| states.extend_from_slice(self.inputs.row(seen)));
             chunks.extend_from_slice(self.chunks.row(frame));
         }
         let (central, mut pictures) = (Crop::of(settings), Vec::new());
@@ -191,12 +189,16 @@ pub fn prepare(
     let input_floors: Vec<f32> =
         interface.inputs.iter().flat_map(|(feature, columns)| floors(feature, columns.len())).collect();
     let inputs = Scaling::fit(&sets[0].inputs.values, &input_floors);
-    let chunks = Scaling::fit(&sets[0].chunks.values, &vec![0.0; sets[0].chunks.width]);
+    let chunks = match (&sets[0].chunks, settings.is_classic()) {
+        (all, true) => Scaling::spanning(&all.values, all.width / settings.horizon()).repeated(settings.horizon()),
+        (all, false) => Scaling::fit(&all.values, &vec![0.0; all.width]),
+    };
     for set in &mut sets {
         inputs.standardise(&mut set.inputs.values);
         chunks.standardise(&mut set.chunks.values);
     }
-    let bounds = Scaling::bounds(&sets[0].chunks.values, sets[0].chunks.width);
+    let Matrix { values, width } = &sets[0].chunks;
+    let bounds = if settings.is_classic() { vec![[-1.0, 1.0]; *width] } else { Scaling::bounds(values, *width) };
     let data = hexadecimal(&digest.finalize());
     Ok((
         Config {
@@ -208,6 +210,7 @@ pub fn prepare(
             simulated_operator,
             interface: interface.clone(),
             inputs,
+            pixels: Vec::new(),
             chunks,
             bounds,
         },

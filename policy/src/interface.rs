@@ -9,6 +9,8 @@ use showhow_teach::Interface;
 use crate::PolicyError;
 
 pub const MAX_CAMERAS: usize = 16;
+/// ACT's.
+const ENSEMBLING: f64 = 0.01;
 
 /// Whether the columns are there that the actions' meaning refers to.
 pub fn is_consistent(interface: &Interface) -> bool {
@@ -22,10 +24,12 @@ pub fn is_consistent(interface: &Interface) -> bool {
 pub fn settle(datasets: &[Dataset], settings: &Training) -> Result<(Training, Interface), PolicyError> {
     settings.validate().map_err(PolicyError::Refused)?;
     let first = datasets.first().ok_or_else(|| PolicyError::Refused("training needs at least one dataset".into()))?;
-    Ok(derive(first.description(), settings).map_err(|cause| DatasetError::unsuitable(first.root(), cause))?)
+    let is_simulated = datasets.iter().try_fold(true, |all, it| it.is_simulated().map(|own| all && own))?;
+    Ok(derive(first.description(), settings, is_simulated)
+        .map_err(|cause| DatasetError::unsuitable(first.root(), cause))?)
 }
 
-fn derive(description: &Description, settings: &Training) -> Result<(Training, Interface), String> {
+fn derive(description: &Description, settings: &Training, is_simulated: bool) -> Result<(Training, Interface), String> {
     let has_targets = matches!(description.action_meaning(), ActionMeaning::StateTarget { .. });
     let actions = settings.actions.or(has_targets.then_some(ActionSpace::Relative)).unwrap_or(settings.action_space());
     let needs_cameras = description.columns(ENVIRONMENT_STATE).is_none() && !description.cameras().is_empty();
@@ -36,8 +40,20 @@ fn derive(description: &Description, settings: &Training) -> Result<(Training, I
     };
     let picture_size = settings.picture_size.or(cameras.first().map(|&(_, size)| shrunk(size)));
     let settings = Training { inputs: Some(kind), actions: Some(actions), picture_size, ..settings.clone() };
+    let settings = if is_simulated { settings } else { settings.for_people() };
     let [steps, batch, noise_draws] = [settings.steps(), settings.batch(), settings.noise_draws()].map(Some);
-    let settings = Training { steps, batch, noise_draws, ..settings };
+    let [observation_steps, horizon, action_steps] =
+        [settings.observation_steps(), settings.horizon(), settings.action_steps()].map(Some);
+    let settings = Training {
+        steps,
+        batch,
+        noise_draws,
+        observation_steps,
+        horizon,
+        action_steps,
+        ensembling: Some(settings.ensembling()),
+        ..settings
+    };
     settings.validate()?;
 
     let inputs = Vec::from_iter(features.iter().filter_map(|&it| Some((it.to_owned(), description.columns(it)?))));
@@ -50,9 +66,10 @@ fn derive(description: &Description, settings: &Training) -> Result<(Training, I
         cameras,
         action_names: description.columns(ACTION).ok_or("has no numeric feature `action`")?,
         action: description.action_meaning(),
-        observation_steps: settings.observation_steps,
+        observation_steps: settings.observation_steps(),
         picture_steps: settings.picture_steps,
-        action_steps: settings.action_steps,
+        action_steps: settings.action_steps(),
+        ensembling: settings.ensembling().then_some(ENSEMBLING),
     };
     match interface.action {
         ActionMeaning::Guided => {

@@ -11,7 +11,6 @@ use showhow_teach::Seed;
 
 use crate::Weights;
 use crate::album::Crop;
-use crate::diffusion::LEVELS;
 use crate::networks::{Cameras, Network, Observed};
 use crate::optimiser::{State, learning_rate};
 
@@ -30,11 +29,11 @@ pub fn time_step(settings: &Training, [inputs, actions]: [usize; 2], cameras: us
     let mut learner = Learner::new(Network::new(settings, inputs, actions, cameras), settings.clone(), Seed(0), device);
     let pixels = settings.picture_steps * cameras.size[0] * cameras.size[1];
     let blank = |examples: Range<usize>| {
-        let states = vec![0.0; examples.len() * settings.observation_steps * inputs];
+        let states = vec![0.0; examples.len() * settings.observation_steps() * inputs];
         let pictures = vec![vec![0.0; examples.len() * pixels * 3]; cameras.count];
         Ok::<_, Infallible>(Batch {
             observed: Observed { states, pictures },
-            chunks: vec![0.0; examples.len() * settings.horizon * actions],
+            chunks: vec![0.0; examples.len() * settings.horizon() * actions],
         })
     };
     let (mut best, started) = (f64::INFINITY, Instant::now());
@@ -85,25 +84,11 @@ impl Learner {
         Ok(losses.iter().sum())
     }
 
-    /// These examples' share of the batch's mean squared error, and its gradients.
-    fn gradients(&self, Batch { observed, chunks }: Batch, examples: Range<usize>) -> (f32, Weights) {
-        let [horizon, width] = self.network.chunk;
+    /// These examples' share of the batch's loss, and its gradients.
+    fn gradients(&self, batch: Batch, examples: Range<usize>) -> (f32, Weights) {
         let (seed, draws) = (self.seed.named("noise"), self.settings.noise_draws());
-        let (mut levels, mut noisy, mut targets) = (Vec::new(), chunks.repeat(draws), Vec::new());
-        let numbers = (0..draws).flat_map(|draw| examples.clone().map(move |example| example * draws + draw));
-        for (chunk, number) in noisy.chunks_exact_mut(horizon * width).zip(numbers) {
-            let mut random = seed.at(number).random();
-            let level = random.below(LEVELS.len());
-            levels.push(level);
-            let level = LEVELS[level];
-            targets.extend(chunk.iter_mut().map(|value| {
-                let target;
-                (*value, target) = level.corrupt(self.settings.prediction, *value, random.normal() as f32);
-                target
-            }));
-        }
-
-        let fit = self.network.fit(&self.state.0[0], observed, noisy, &levels, targets, self.settings.batch() * draws);
+        let random = |at: usize, draw: usize| seed.at((examples.start + at) * draws + draw).random();
+        let fit = self.network.learn(&self.state.0[0], &self.settings, batch, random);
         (fit.loss, fit.gradients)
     }
 }

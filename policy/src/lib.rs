@@ -1,4 +1,4 @@
-//! Diffusion policies on burn: the networks, their training, checkpoints and sampling.
+//! Diffusion, ACT and BC policies on burn: the networks, their training, checkpoints and sampling.
 
 mod actions;
 mod album;
@@ -9,6 +9,7 @@ mod error;
 mod examples;
 mod interface;
 mod learner;
+pub mod lerobot;
 pub mod networks;
 mod ops;
 mod optimiser;

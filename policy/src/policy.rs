@@ -11,11 +11,11 @@ use crate::examples::fingerprint;
 use crate::networks::{Network, Observed};
 use crate::{Device, PolicyError, Weights};
 
-/// A diffusion policy with its averaged weights.
+/// A policy with its averaged weights.
 pub struct Policy {
-    config: Config,
-    network: Network,
-    weights: Weights,
+    pub(crate) config: Config,
+    pub(crate) network: Network,
+    pub(crate) weights: Weights,
     steps: usize,
 }
 
@@ -44,6 +44,11 @@ impl Policy {
         [self.steps, self.config.settings.steps()]
     }
 
+    /// Whether it was trained elsewhere, for a number of steps that is not known.
+    pub fn is_imported(&self) -> bool {
+        self.config.data.is_empty()
+    }
+
     /// Whether it learned from this episode, or from a trimmed copy of it.
     pub fn was_trained_on(&self, episode: &Episode) -> bool {
         // A checkpoint that lists none may have seen any.
@@ -67,6 +72,7 @@ impl Policy {
         let of_camera = |camera: usize| {
             let (pictures, mut values) = (queries.iter().flat_map(|query| &query.pictures[camera]), Vec::new());
             pictures.for_each(|picture| crop.append(&picture.clone().resized(crop.whole), &mut values));
+            self.config.pixels.get(camera).into_iter().for_each(|it| it.standardise(&mut values));
             values
         };
         Ok((0..cameras.len()).map(of_camera).collect())
@@ -80,7 +86,7 @@ impl ChunkPredictor for Policy {
 
     fn predict(&self, queries: &[Query]) -> Result<Vec<Chunk>, TeachError> {
         let Config { settings, inputs, chunks, bounds, .. } = &self.config;
-        let (steps, width) = (settings.observation_steps, inputs.mean.len());
+        let (steps, width) = (settings.observation_steps(), inputs.mean.len());
         if queries.is_empty()
             || queries
                 .iter()
@@ -103,7 +109,7 @@ impl ChunkPredictor for Policy {
         chunks.restore(&mut learned);
         let decode = |(query, learned): (&Query, &[f32])| {
             let (actions, anchor) = self.config.codec().decode(
-                learned.to_vec(),
+                learned[settings.lead() * self.config.action_width()..].to_vec(),
                 self.config.action_width(),
                 &query.inputs[(steps - 1) * width..],
             );

@@ -43,6 +43,20 @@ impl Scaling {
         Self { spread: (0..floors.len()).map(spread).collect(), mean: mean.iter().map(|&mean| mean as f32).collect() }
     }
 
+    /// Brings each column to the range from -1 to 1. A constant one becomes 0, and cannot be moved from there.
+    pub fn spanning(rows: &[f32], width: usize) -> Self {
+        let (mean, spread) = Self::bounds(rows, width)
+            .into_iter()
+            .map(|[low, high]| ((low + high) / 2.0, ((high - low) / 2.0).max(1e-6)))
+            .unzip();
+        Self { mean, spread }
+    }
+
+    /// For so many rows side by side.
+    pub fn repeated(&self, times: usize) -> Self {
+        Self { mean: self.mean.repeat(times), spread: self.spread.repeat(times) }
+    }
+
     /// The lowest and the highest value in each column of rows that are `width` wide.
     pub fn bounds(rows: &[f32], width: usize) -> Vec<[f32; 2]> {
         let mut bounds = vec![[f32::INFINITY, f32::NEG_INFINITY]; width];

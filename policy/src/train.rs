@@ -31,10 +31,10 @@ const PREFIXES: [&str; 4] = ["weights.", "average.", "first_moment.", "second_mo
 pub struct Measurement {
     /// Steps taken.
     pub step: usize,
-    /// The denoising loss of that step's batch.
+    /// The loss of that step's batch.
     pub loss: Option<f32>,
     /// Root mean square difference between sampled and demonstrated actions on held-out episodes, over the executed
-    /// part of a chunk, in standard deviations of the training actions.
+    /// part of a chunk, in standard deviations of the training actions, or in half their range for the classic U-Net.
     pub held_out_error: Option<f32>,
 }
 
@@ -173,7 +173,7 @@ fn save(learner: &Learner, history: &[Measurement], out: &Path) -> Result<()> {
 fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option<f32>) -> Result<Measurement> {
     let (network, weights, settings) = (&learner.network, learner.averaged(), &config.settings);
     let frames: Vec<usize> = (0..held_out.count()).step_by(held_out.count().div_ceil(MEASURED_FRAMES).max(1)).collect();
-    let executed = settings.action_steps * config.action_width();
+    let [lead, executed] = [settings.lead(), settings.action_steps()].map(|steps| steps * config.action_width());
     let squared_error = |frames: &[usize]| {
         let mut randoms: Vec<_> = frames.iter().map(|&frame| config.seed.named("measure").at(frame).random()).collect();
         let sampled = network.sample(
@@ -186,7 +186,7 @@ fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option
         let pairs = sampled
             .chunks_exact(config.bounds.len())
             .zip(frames)
-            .flat_map(|(chunk, &frame)| chunk[..executed].iter().zip(held_out.chunks.row(frame)));
+            .flat_map(|(chunk, &frame)| chunk[lead..][..executed].iter().zip(&held_out.chunks.row(frame)[lead..]));
         Ok(pairs.map(|(sampled, shown)| (sampled - shown).powi(2)).sum::<f32>())
     };
     let total: f32 = frames.par_chunks(64).map(squared_error).collect::<Result<Vec<_>>>()?.iter().sum();

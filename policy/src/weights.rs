@@ -118,8 +118,18 @@ impl Blueprint {
 
     /// The weights under `prefix` in a safetensors file. Each must be there, finite and of its shape.
     pub fn decode(&self, file: &SafeTensors, prefix: &str, device: &Device) -> Result<Weights, String> {
+        self.decode_as(file, |name| format!("{prefix}{name}"), device)
+    }
+
+    /// The same, with each under the name that `stored` gives it.
+    pub(crate) fn decode_as(
+        &self,
+        file: &SafeTensors,
+        stored: impl Fn(&str) -> String,
+        device: &Device,
+    ) -> Result<Weights, String> {
         let read = |parameter: &Parameter| {
-            let name = format!("{prefix}{}", parameter.name);
+            let name = stored(&parameter.name);
             let view =
                 file.tensor(&name).ok().filter(|view| view.dtype() == Dtype::F32 && view.shape() == parameter.shape);
             let bytes =

@@ -3,24 +3,39 @@
 use safetensors::SafeTensors;
 use showhow_policy::networks::{Cameras, Network, Observed};
 use showhow_policy::{Batch, Device, Learner, Weights};
-use showhow_scenarios::{Denoiser, Training, Trunk};
+use showhow_scenarios::{Denoiser, Method, Training, Trunk};
 use showhow_teach::Seed;
 
 const EXAMPLES: usize = 3;
 const PICTURE: [usize; 2] = [40, 48];
 
-fn networks() -> [(Training, Network, usize); 4] {
+fn networks() -> [(Training, Network, usize); 9] {
     let kinds = [
-        (Denoiser::Mlp, None),
-        (Denoiser::Unet, None),
-        (Denoiser::Mlp, Some(Trunk::Compact)),
-        (Denoiser::Unet, Some(Trunk::Resnet18)),
+        (Method::Diffusion, Denoiser::Mlp, None),
+        (Method::Diffusion, Denoiser::Unet, None),
+        (Method::Diffusion, Denoiser::Mlp, Some(Trunk::Compact)),
+        (Method::Diffusion, Denoiser::Unet, Some(Trunk::Resnet18)),
+        (Method::Act, Denoiser::Mlp, None),
+        (Method::Act, Denoiser::Mlp, Some(Trunk::Compact)),
+        (Method::Bc, Denoiser::Mlp, None),
+        (Method::BcRnn, Denoiser::Mlp, None),
+        (Method::BcRnn, Denoiser::Mlp, Some(Trunk::Compact)),
     ];
-    kinds.map(|(denoiser, trunk)| {
-        let widths = if denoiser == Denoiser::Mlp { vec![40; 2] } else { vec![16, 24, 40] };
+    kinds.map(|(method, denoiser, trunk)| {
+        let widths = if denoiser == Denoiser::Mlp { vec![48; 2] } else { vec![16, 24, 40] };
         let (encoder, count) = (trunk.unwrap_or(Trunk::Compact), usize::from(trunk.is_some()));
-        let settings =
-            Training { denoiser, encoder, widths, batch: Some(EXAMPLES), steps: Some(30), ..Training::default() };
+        let [batch, steps, horizon, observation_steps] = [EXAMPLES, 30, 16, 2].map(Some);
+        let settings = Training {
+            method,
+            denoiser,
+            encoder,
+            widths,
+            batch,
+            steps,
+            horizon,
+            observation_steps,
+            ..Training::default()
+        };
         let network = Network::new(&settings, 5, 7, Cameras { count, size: PICTURE });
         (settings, network, count)
     })
@@ -46,11 +61,9 @@ fn by_name(network: &Network, weights: &Weights) -> Vec<(String, Vec<f32>)> {
 }
 
 /// The output, then each parameter's gradient.
-fn fit(network: &Network, cameras: usize, device: Device) -> Vec<(String, Vec<f32>)> {
-    let (weights, Batch { observed, chunks }) =
-        (network.blueprint.initialise(Seed(0), &device.open().unwrap()), batch(EXAMPLES, cameras));
-    let fit =
-        network.fit(&weights, observed, chunks.clone(), &[1, 50, 99], chunks.into_iter().rev().collect(), EXAMPLES);
+fn fit(settings: &Training, network: &Network, cameras: usize, device: Device) -> Vec<(String, Vec<f32>)> {
+    let weights = network.blueprint.initialise(Seed(0), &device.open().unwrap());
+    let fit = network.learn(&weights, settings, batch(EXAMPLES, cameras), |at, _| Seed(at as u64).random());
     [("output".to_owned(), fit.output)].into_iter().chain(by_name(network, &fit.gradients)).collect()
 }
 
@@ -66,10 +79,11 @@ fn largest(values: impl IntoIterator<Item = f32>) -> f32 {
 
 #[test]
 fn every_parameter_of_every_network_gets_a_gradient() {
-    for (_, network, cameras) in networks() {
+    for (settings, network, cameras) in networks() {
         // A softmax ignores a shift of all its inputs.
-        for (name, gradient) in
-            fit(&network, cameras, Device::Cpu).into_iter().filter(|(name, _)| !name.ends_with("pool.nets.bias"))
+        for (name, gradient) in fit(&settings, &network, cameras, Device::Cpu)
+            .into_iter()
+            .filter(|(name, _)| !name.ends_with("pool.nets.bias"))
         {
             assert!((1e-7..1e3).contains(&largest(gradient)), "{name}");
         }
@@ -113,9 +127,12 @@ fn every_network_learns() {
 fn vulkan_agrees_with_the_cpu() {
     for (settings, network, cameras) in networks() {
         let mut worst = 0.0f32;
-        for ((name, cpu), (_, gpu)) in
-            fit(&network, cameras, Device::Cpu).into_iter().zip(fit(&network, cameras, Device::Vulkan))
-        {
+        for ((name, cpu), (_, gpu)) in fit(&settings, &network, cameras, Device::Cpu).into_iter().zip(fit(
+            &settings,
+            &network,
+            cameras,
+            Device::Vulkan,
+        )) {
             let error = largest(cpu.iter().zip(&gpu).map(|(a, b)| a - b)) / largest(cpu).max(1e-3);
             assert!(error < 1e-3, "{name}: {error}");
             worst = worst.max(error);

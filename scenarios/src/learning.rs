@@ -6,6 +6,20 @@ use crate::Filming;
 use crate::file::{choice, distinct, within};
 
 choice! {
+    /// The kind of a policy.
+    Method {
+        /// Denoises a chunk (Chi et al. 2023).
+        Diffusion,
+        /// A CVAE transformer over chunks (Zhao et al. 2023).
+        Act,
+        /// An MLP with a Gaussian mixture over the action.
+        Bc,
+        /// The same with an LSTM (Mandlekar et al. 2021).
+        BcRnn,
+    }
+}
+
+choice! {
     /// What a policy observes besides the robot's own state.
     Inputs {
         /// The poses of the objects.
@@ -67,10 +81,12 @@ choice! {
     }
 }
 
-/// A diffusion policy and its training.
+/// A policy and its training.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Training {
+    /// Its kind.
+    pub method: Method,
     /// What it observes. Left out, it is `State`, or `Cameras` for a dataset with pictures and no poses of objects.
     pub inputs: Option<Inputs>,
     /// The cameras that it looks through. Empty takes all.
@@ -84,16 +100,20 @@ pub struct Training {
     pub crop: f64,
     /// How many of the newest observations have their pictures seen.
     pub picture_steps: usize,
-    /// The network.
+    /// The network of a diffusion policy.
     pub denoiser: Denoiser,
-    /// Of each MLP block or U-Net level. Empty takes the denoiser's usual ones.
+    /// Of each MLP block, U-Net level, transformer layer or LSTM. Empty takes the network's usual ones.
     pub widths: Vec<usize>,
-    /// Observations that the policy sees.
-    pub observation_steps: usize,
-    /// Actions that it predicts.
-    pub horizon: usize,
-    /// How many of them are executed.
-    pub action_steps: usize,
+    /// Observations that the policy sees. Left out, it is 2, or 1 for ACT and BC and 10 for BC-RNN.
+    pub observation_steps: Option<usize>,
+    /// Actions that it predicts. Left out, it is 16, or 1 for BC and BC-RNN.
+    pub horizon: Option<usize>,
+    /// How many of them are executed before it is asked again. Left out, it is half, or 1 with ensembling.
+    pub action_steps: Option<usize>,
+    /// Whether each action is an average over all chunks that cover its step. Left out, it is so only for ACT.
+    pub ensembling: Option<bool>,
+    /// False takes ACT's latent style away.
+    pub cvae: bool,
     /// The form of the actions. Left out, it is `Delta`, or `Relative` for a dataset of absolute targets.
     pub actions: Option<ActionSpace>,
     /// The denoiser's target.
@@ -102,9 +122,10 @@ pub struct Training {
     pub sampler: Sampler,
     /// Denoising steps for one chunk.
     pub sampling_steps: usize,
-    /// Gradient steps. Left out, it is 5000, or 12,000 with cameras.
+    /// Gradient steps. Left out, it is 5000, or 12,000 with cameras, or else 16,000 for a diffusion MLP that
+    /// learns from people, whose demonstrations vary far more than the simulated operator's.
     pub steps: Option<usize>,
-    /// Examples in a step. Left out, it is 256, or 32 with cameras.
+    /// Examples in a step. Left out, it is 256, or 128 for BC-RNN, 64 for ACT and 32 with cameras.
     pub batch: Option<usize>,
     /// How often each example's chunk is noised in a step. Left out, it is 1, or 4 with cameras, whose pictures cost far
     /// more to encode than a chunk does to denoise.
@@ -126,6 +147,7 @@ pub struct Training {
 impl Default for Training {
     fn default() -> Self {
         Self {
+            method: Method::Diffusion,
             inputs: None,
             cameras: Vec::new(),
             encoder: Trunk::Compact,
@@ -134,9 +156,11 @@ impl Default for Training {
             picture_steps: 1,
             denoiser: Denoiser::Mlp,
             widths: Vec::new(),
-            observation_steps: 2,
-            horizon: 16,
-            action_steps: 8,
+            observation_steps: None,
+            horizon: None,
+            action_steps: None,
+            ensembling: None,
+            cvae: true,
             actions: None,
             prediction: Prediction::V,
             sampler: Sampler::Ddim,
@@ -167,6 +191,51 @@ impl Training {
         self.inputs == Some(Inputs::Cameras)
     }
 
+    /// The same, for demonstrations that are not the simulated operator's.
+    pub fn for_people(&self) -> Self {
+        let is_quick = self.method == Method::Diffusion && !self.is_unet() && !self.has_cameras();
+        Self { steps: self.steps.or(is_quick.then_some(16_000)), ..self.clone() }
+    }
+
+    fn is_unet(&self) -> bool {
+        (self.method, self.denoiser) == (Method::Diffusion, Denoiser::Unet)
+    }
+
+    /// Whether it is Diffusion Policy as published, a U-Net that predicts the noise. It then keeps that code's and
+    /// LeRobot's conventions: chunks begin at the oldest observation, and each action runs from -1 to 1.
+    pub fn is_classic(&self) -> bool {
+        self.is_unet() && self.prediction == Prediction::Noise
+    }
+
+    /// How many actions of a learned chunk lie before its own step.
+    pub fn lead(&self) -> usize {
+        if self.is_classic() { self.observation_steps() - 1 } else { 0 }
+    }
+
+    /// The observation steps, with the default filled in.
+    pub fn observation_steps(&self) -> usize {
+        self.observation_steps.unwrap_or(match self.method {
+            Method::Diffusion => 2,
+            Method::Act | Method::Bc => 1,
+            Method::BcRnn => 10,
+        })
+    }
+
+    /// The horizon, with the default filled in.
+    pub fn horizon(&self) -> usize {
+        self.horizon.unwrap_or(if matches!(self.method, Method::Bc | Method::BcRnn) { 1 } else { 16 })
+    }
+
+    /// The action steps, with the default filled in.
+    pub fn action_steps(&self) -> usize {
+        self.action_steps.unwrap_or(if self.ensembling() { 1 } else { self.horizon().div_ceil(2) })
+    }
+
+    /// The ensembling, with the default filled in.
+    pub fn ensembling(&self) -> bool {
+        self.ensembling.unwrap_or(self.method == Method::Act)
+    }
+
     /// The steps, with the default filled in.
     pub fn steps(&self) -> usize {
         self.steps.unwrap_or(if self.has_cameras() { 12_000 } else { 5000 })
@@ -174,7 +243,12 @@ impl Training {
 
     /// The batch, with the default filled in.
     pub fn batch(&self) -> usize {
-        self.batch.unwrap_or(if self.has_cameras() { 32 } else { 256 })
+        self.batch.unwrap_or(match self.method {
+            _ if self.has_cameras() => 32,
+            Method::Act => 64,
+            Method::BcRnn => 128,
+            Method::Diffusion | Method::Bc => 256,
+        })
     }
 
     /// The noise draws, with the default filled in.
@@ -190,10 +264,11 @@ impl Training {
 
     /// The widths, with the default filled in.
     pub fn layer_widths(&self) -> &[usize] {
-        match self.denoiser {
+        match self.method {
             _ if !self.widths.is_empty() => &self.widths,
-            Denoiser::Mlp => &[256, 256, 256],
-            Denoiser::Unet => &[64, 128, 256],
+            Method::Diffusion if self.is_unet() => &[64, 128, 256],
+            Method::Diffusion | Method::Bc => &[256, 256, 256],
+            Method::Act | Method::BcRnn => &[64, 64],
         }
     }
 
@@ -218,13 +293,13 @@ impl Training {
 
     /// Fails on a setting outside its range.
     pub fn validate(&self) -> Result<(), String> {
-        within("`observation_steps`", self.observation_steps, 1..=16)?;
-        within("`picture_steps`", self.picture_steps, 1..=self.observation_steps)?;
+        within("`observation_steps`", self.observation_steps(), 1..=16)?;
+        within("`picture_steps`", self.picture_steps, 1..=self.observation_steps())?;
         within("`crop`", self.crop, 0.5..=1.0)?;
         self.picture_size.map_or(Ok(()), Filming::check_size)?;
         distinct("camera", &self.cameras)?;
-        within("`horizon`", self.horizon, 1..=256)?;
-        within("`action_steps`", self.action_steps, 1..=self.horizon)?;
+        within("`horizon`", self.horizon(), 1..=256)?;
+        within("`action_steps`", self.action_steps(), 1..=self.horizon().saturating_sub(self.lead()))?;
         within("`sampling_steps`", self.sampling_steps, 1..=Self::NOISE_LEVELS)?;
         within("`steps`", self.steps(), 1..=100_000_000)?;
         within("`batch`", self.batch(), 1..=16_384)?;
@@ -239,15 +314,20 @@ impl Training {
         within("the number of `widths`", widths.len(), 1..=12)?;
         widths.iter().try_for_each(|&width| within("a width", width, 8..=4096))?;
         let halvings = 1 << (widths.len() - 1);
-        match self.denoiser {
-            Denoiser::Mlp if widths.iter().any(|&width| width != widths[0]) => {
-                Err("the MLP's blocks must all have one width".into())
-            }
-            Denoiser::Unet if widths.iter().any(|width| width % 8 != 0) => {
+        match self.method {
+            Method::Diffusion if self.is_unet() && widths.iter().any(|width| width % 8 != 0) => {
                 Err("the U-Net's widths must be multiples of 8".into())
             }
-            Denoiser::Unet if !self.horizon.is_multiple_of(halvings) => {
+            Method::Diffusion if self.is_unet() && !self.horizon().is_multiple_of(halvings) => {
                 Err(format!("this U-Net needs a `horizon` that is a multiple of {halvings}"))
+            }
+            Method::Diffusion if self.is_unet() => Ok(()),
+            Method::Act | Method::Bc | Method::BcRnn if self.denoiser != Denoiser::Mlp => {
+                Err("only a diffusion policy has a `denoiser`".into())
+            }
+            Method::Act if widths[0] % 16 != 0 => Err("ACT's width must be a multiple of 16, that of one head".into()),
+            Method::Diffusion | Method::Act | Method::Bc if widths.iter().any(|&width| width != widths[0]) => {
+                Err("the blocks of an MLP or a transformer must all have one width".into())
             }
             _ => Ok(()),
         }

@@ -19,7 +19,7 @@ mod validate;
 
 pub use camera::{Camera, Cameras, Filming, PictureFormat, WristCamera};
 pub use file::{Described, FileError};
-pub use learning::{ActionSpace, Denoiser, Inputs, Prediction, Sampler, Training, Trunk};
+pub use learning::{ActionSpace, Denoiser, Inputs, Method, Prediction, Sampler, Training, Trunk};
 pub use mesh::{LengthUnit, Mesh, MeshSource, read_gltf};
 pub use operator::{Modality, Noise, OperatorProfile, ReplayMethod};
 pub use quality::{Curation, Measure, Score, Trim};

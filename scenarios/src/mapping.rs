@@ -199,7 +199,8 @@ impl Side {
 
 impl Described for Mapping {
     const KIND: &'static str = "mapping";
-    const BUILT_IN: &'static [(&'static str, &'static str)] = &[];
+    const BUILT_IN: &'static [(&'static str, &'static str)] =
+        &[("robomimic", include_str!("../builtin/robomimic.toml"))];
 
     fn resolve(&mut self, _: &Path) -> Result<(), String> {
         let Self { frame, gripper_opening, state, action } = &*self;

@@ -1,38 +1,78 @@
 //! `showhow convert`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::json;
-use showhow::dataset::{self, Dataset};
+use showhow::dataset::durable::NewFolder;
+use showhow::dataset::{self, Dataset, Robomimic};
 use showhow::scenarios::Described;
 use showhow::scenarios::mapping::Mapping;
 use showhow::teach::convert;
 
 use super::progress::Bar;
-use super::{Output, written};
+use super::{Output, choice, written};
+
+#[derive(Clone, Copy, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+enum Format {
+    #[default]
+    #[strum(serialize = "v3.0")]
+    Current,
+    #[strum(serialize = "v2.1")]
+    Older,
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A LeRobot dataset, v3.0 or v2
+    /// A LeRobot dataset, v3.0 or v2, or one of robomimic's HDF5 files
     source: PathBuf,
     /// The new dataset's folder
     #[arg(long)]
     out: PathBuf,
-    /// A TOML file that says what the columns mean. Without one, they are copied as they are
+    /// A TOML file that says what the columns mean, or `robomimic`. Without one, they are copied as they are
     #[arg(long)]
     mapping: Option<String>,
+    /// LeRobot's layout. openpi needs v2.1
+    #[arg(long, value_parser = choice::<Format>(), default_value_t)]
+    format: Format,
+    /// Of an HDF5 file, only the demonstrations in this mask, such as `better`
+    #[arg(long)]
+    mask: Option<String>,
 }
 
 impl Arguments {
-    pub fn run(self) -> Result<Output> {
-        let (source, mapping) = (Dataset::open(&self.source)?, self.mapping.as_deref().map(Mapping::load).transpose()?);
-        let (bar, origin) = (Bar::new("convert", source.episode_count()), json!({"converted": source.name()}));
-        let converted = match mapping {
-            Some(mapping) => convert(&source, &mapping, &self.out, &bar)?,
-            None => dataset::join(&[source], origin, &self.out, || bar.step())?,
+    /// Reads the source, maps it and lays it out, as far as each is asked for. All but the last write into `scratch`.
+    fn convert(&self, scratch: &Path) -> Result<Dataset> {
+        let (mapping, is_older) =
+            (self.mapping.as_deref().map(Mapping::load).transpose()?, self.format == Format::Older);
+        let folder = |name: &str, is_last: bool| if is_last { self.out.clone() } else { scratch.join(name) };
+        let mut dataset = if self.source.is_file() {
+            let file = Robomimic::open(&self.source, self.mask.as_deref())?;
+            let bar = Bar::new("read", file.episode_count());
+            file.write(&folder("robomimic", mapping.is_none() && !is_older), || bar.step())?
+        } else {
+            ensure!(self.mask.is_none(), "--mask is for robomimic's HDF5 files");
+            Dataset::open(&self.source)?
         };
-        let json = json!({"action": converted.description().action_meaning()});
-        written(&converted, format!("{} episodes, as LeRobot v3.0.", converted.episode_count()), json)
+        let (count, origin) = (dataset.episode_count(), json!({"converted": dataset.name()}));
+        if let Some(mapping) = &mapping {
+            dataset = convert(&dataset, mapping, &folder("mapped", !is_older), &Bar::new("convert", count))?;
+        }
+        if !is_older && (mapping.is_some() || self.source.is_file()) {
+            return Ok(dataset);
+        }
+        let bar = Bar::new("write", count);
+        Ok(if is_older {
+            dataset::write_v2_1(&dataset, &self.out, || bar.step())
+        } else {
+            dataset::join(&[dataset], origin, &self.out, || bar.step())
+        }?)
+    }
+
+    pub fn run(self) -> Result<Output> {
+        let scratch = NewFolder::begin(&std::path::absolute(&self.out)?.with_added_extension("steps"))?;
+        let converted = self.convert(scratch.path())?;
+        let json = json!({"action": converted.description().action_meaning(), "format": self.format.to_string()});
+        written(&converted, format!("{} episodes, as LeRobot {}.", converted.episode_count(), self.format), json)
     }
 }

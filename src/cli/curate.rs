@@ -12,7 +12,7 @@ use showhow::scenarios::{Curation, Score, Trim};
 use showhow::teach::Seed;
 
 use super::progress::Bar;
-use super::{Output, choice, is_simulated, operator_note, table, written};
+use super::{Output, choice, operator_note, table, written};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("job").args(["by", "episodes", "drop", "trim"]).multiple(true).required(true))]
@@ -100,7 +100,7 @@ impl Arguments {
         let summary = format!("{} of {} episodes and {after} of {before} frames", numbers.len(), whole.episode_count());
         let mut json = json!({"episodes": numbers.len(), "frames": after, "kept": numbers, "choices": entries, "dry_run": self.dry_run});
         let Some(out) = self.out.filter(|_| !self.dry_run) else {
-            let is_simulated = is_simulated(&kept[0])?;
+            let is_simulated = kept[0].is_simulated()?;
             json["simulated_operator"] = is_simulated.into();
             let table = table(["episode", "score", "frames", "frames kept"], rows);
             return Ok(Output::new(

@@ -1,31 +1,33 @@
 //! `showhow eval`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use showhow::analysis::{Evaluation, TrialResult};
 use showhow::policy::{Device, Policy};
+use showhow::remote::Remote;
 use showhow::scenarios::{Described, Scenario};
 use showhow::sim::Simulator;
 use showhow::study::{hash_of, summarise};
-use showhow::teach::{Backend, Blindfolded, ChunkPredictor, Delayed, Seed, evaluate, trial_states};
+use showhow::teach::{Backend, Blindfolded, ChunkPredictor, Delayed, Interface, Seed, evaluate, trial_states};
 use showhow::trials::{Entrant, conditions, try_by_turns};
 use showhow::viewer::{self, LiveSimulator};
 
 use super::progress::{Bar, is_interrupted};
 use super::robot::RobotFlags;
-use super::{Output, choice, count, operator_note, table};
+use super::{Output, choice, count, operator_note, picture_size, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The folder that `train` wrote
-    checkpoint: PathBuf,
+    /// The folder that `train` wrote, or ws://HOST:PORT for a policy that is served
+    checkpoint: String,
     /// open-drawer, flip-glass, push-sanitizer, or a TOML file
     scenario: String,
-    /// More checkpoints, for the same states. On a real rig all take turns, and the person is not told which runs
+    /// More policies, for the same states. On a real rig all take turns, and the person is not told which runs
     #[arg(long, num_args = 1..)]
-    against: Vec<PathBuf>,
+    against: Vec<String>,
     /// Half start in distribution and half out of it
     #[arg(long, value_parser = count(100_000), default_value_t = 100)]
     trials: usize,
@@ -52,61 +54,123 @@ pub struct Arguments {
     /// Decides the initial states and the policy's noise
     #[arg(long, default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    served: Served,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "A served policy")]
+struct Served {
+    /// Seconds that an answer may take. A real arm is held after 1 s without an action, whatever this is
+    #[arg(long, value_parser = count(3600), default_value_t = 10)]
+    timeout: usize,
+    /// Send pictures of this WIDTHxHEIGHT, where the server's metadata names no cameras [default: none, or a real rig's]
+    #[arg(long, value_parser = picture_size)]
+    picture_size: Option<[usize; 2]>,
+    /// On a real rig, vouch that its actions are showhow's seven numbers, where its metadata does not say so
+    #[arg(long)]
+    pose_deltas: bool,
+    /// On a real rig, the folder for its trials. Use a new one whenever the server's policy changes
+    #[arg(long)]
+    log: Option<PathBuf>,
+}
+
+/// One of the policies.
+enum Candidate {
+    Local(Box<Policy>),
+    Remote(Box<Remote>),
+}
+
+impl Candidate {
+    fn predictor(&self) -> &dyn ChunkPredictor {
+        match self {
+            Self::Local(policy) => &**policy,
+            Self::Remote(remote) => &**remote,
+        }
+    }
+
+    fn local(&self) -> Option<&Policy> {
+        if let Self::Local(policy) = self { Some(policy) } else { None }
+    }
 }
 
 impl Arguments {
-    fn folders(&self) -> impl Iterator<Item = &Path> {
-        [&self.checkpoint].into_iter().chain(&self.against).map(PathBuf::as_path)
+    fn names(&self) -> impl Iterator<Item = &String> {
+        [&self.checkpoint].into_iter().chain(&self.against)
+    }
+
+    fn open(&self, name: &str, backend: &dyn Backend) -> Result<Candidate> {
+        if !name.contains("://") {
+            return Ok(Candidate::Local(Policy::load_step(name.as_ref(), self.step, self.device)?.into()));
+        }
+        let pictures = self.served.picture_size.or(backend.cameras().always_kept().map(|it| it.size));
+        let (assumed, timeout) =
+            (Interface::offered_by(backend, pictures)?, Duration::from_secs(self.served.timeout as u64));
+        let remote = Remote::connect(name, &assumed, &backend.scenario().instruction, timeout)?;
+        ensure!(
+            !self.robot.is_real() || remote.declares_actions() || self.served.pose_deltas,
+            "{name}: does not declare what its actions mean, so it may not move an arm; see --pose-deltas"
+        );
+        Ok(Candidate::Remote(remote.into()))
+    }
+
+    /// The file of a policy's trials on a real rig.
+    fn log(&self, name: &str, candidate: &Candidate, scenario: &Scenario) -> Result<PathBuf> {
+        let (folder, identity) = match candidate.local() {
+            Some(policy) => (name.as_ref(), json!(policy.steps())),
+            None => {
+                (self.served.log.as_deref().context("a served policy's trials on a real rig need --log")?, json!(name))
+            }
+        };
+        Ok(folder
+            .join(format!("trials-{}.json", hash_of(&json!([conditions(scenario), identity, self.blank_cameras])))))
     }
 
     /// Each policy's trials.
-    fn try_out(&self, policies: &[Policy], scenario: &Scenario) -> Result<Vec<Vec<TrialResult>>> {
-        let blind = Vec::from_iter(policies.iter().map(|policy| Blindfolded(policy)));
-        let seeing = |at: usize| -> &dyn ChunkPredictor { if self.blank_cameras { &blind[at] } else { &policies[at] } };
-        let predictors = Vec::from_iter((0..policies.len()).map(|at| Delayed(seeing(at), self.latency_steps)));
-        let states = trial_states(Seed(self.seed), self.trials);
+    fn try_out(&self, candidates: &[Candidate], backend: &dyn Backend) -> Result<Vec<Vec<TrialResult>>> {
+        let blind = Vec::from_iter(candidates.iter().map(|it| Blindfolded(it.predictor())));
+        let seeing = |at: usize| if self.blank_cameras { &blind[at] } else { candidates[at].predictor() };
+        let predictors = Vec::from_iter((0..candidates.len()).map(|at| Delayed(seeing(at), self.latency_steps)));
+        let (states, scenario) = (trial_states(Seed(self.seed), self.trials), backend.scenario());
         if self.robot.is_real() {
             ensure!(!self.view && self.latency_steps == 0, "--view and --latency-steps are for the simulator");
-            let entrants = self.folders().zip(policies).zip(&predictors).map(|((folder, trained), policy)| {
-                let settings = hash_of(&json!([conditions(scenario), trained.steps(), self.blank_cameras]));
-                Entrant { policy, log: folder.join(format!("trials-{settings}.json")) }
-            });
-            return try_by_turns(&*self.robot.connect(scenario.clone(), false)?, &Vec::from_iter(entrants), &states);
+            let entrants = self.names().zip(candidates).zip(&predictors);
+            let entrants =
+                entrants.map(|((name, it), policy)| Ok(Entrant { policy, log: self.log(name, it, scenario)? }));
+            return try_by_turns(backend, &entrants.collect::<Result<Vec<_>>>()?, &states);
         }
         let run = |backend: &dyn Backend| {
-            let bar = Bar::new("evaluate", self.trials * policies.len());
+            let bar = Bar::new("evaluate", self.trials * candidates.len());
             predictors.iter().map(|it| Ok(evaluate(backend, it, &states, &bar, TrialResult::from)?)).collect()
         };
-        let simulator = Simulator::new(scenario.clone())?;
-        match self.view {
-            true => viewer::open(Some(scenario), is_interrupted, |screen| run(&LiveSimulator::new(simulator, screen)))?,
-            false => run(&simulator),
+        if !self.view {
+            return run(backend);
         }
+        let simulator = Simulator::new(scenario.clone())?;
+        viewer::open(Some(scenario), is_interrupted, |screen| run(&LiveSimulator::new(simulator, screen)))?
     }
 
     pub fn run(self) -> Result<Output> {
-        let load = |folder| Policy::load_step(folder, self.step, self.device);
-        let policies = self.folders().map(load).collect::<Result<Vec<_>, _>>()?;
-        ensure!(
-            !self.blank_cameras || policies.iter().all(|policy| !policy.interface().cameras.is_empty()),
-            "--blank-cameras needs a policy that was trained with --inputs cameras"
-        );
         let mut scenario = Scenario::load(&self.scenario)?;
         scenario.time_limit = self.time_limit.map_or(scenario.time_limit, |seconds| seconds as f64);
-        let evaluations = Vec::from_iter(self.try_out(&policies, &scenario)?.iter().map(|it| summarise(it, &scenario)));
+        let backend = self.robot.connect(scenario.clone(), false)?;
+        let candidates = self.names().map(|name| self.open(name, &*backend)).collect::<Result<Vec<_>>>()?;
+        ensure!(
+            !self.blank_cameras || candidates.iter().all(|it| !it.predictor().interface().cameras.is_empty()),
+            "--blank-cameras needs a policy that was trained with --inputs cameras"
+        );
+        let evaluations =
+            Vec::from_iter(self.try_out(&candidates, &*backend)?.iter().map(|it| summarise(it, &scenario)));
 
         let (mut rows, mut notes, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-        for ((folder, policy), evaluation) in self.folders().zip(&policies).zip(&evaluations) {
-            let (name, rates) = (
-                folder.display().to_string(),
-                [evaluation.overall, evaluation.in_distribution, evaluation.out_of_distribution],
-            );
+        for ((name, candidate), evaluation) in self.names().zip(&candidates).zip(&evaluations) {
+            let rates = [evaluation.overall, evaluation.in_distribution, evaluation.out_of_distribution];
             rows.push([vec![name.clone()], rates.map(|rate| rate.to_string()).into()].concat());
-            notes.push(format!("{name}: {}", self.remarks(policy, evaluation)));
-            let mut entry = json!(evaluation);
-            (entry["training_steps"], entry["simulated_operator"]) =
-                (policy.steps()[0].into(), policy.simulated_operator().into());
-            entry["checkpoint"] = name.into();
+            notes.push(format!("{name}: {}", self.remarks(candidate, evaluation)));
+            let (mut entry, policy) = (json!(evaluation), candidate.local());
+            entry["training_steps"] = json!(policy.filter(|it| !it.is_imported()).map(|it| it.steps()[0]));
+            (entry["checkpoint"], entry["simulated_operator"]) =
+                (json!(name), json!(policy.map(Policy::simulated_operator)));
             entries.push(entry);
         }
         let mut json = entries.remove(0);
@@ -118,17 +182,19 @@ impl Arguments {
             notes.join("\n"),
             if self.blank_cameras { "The pictures were blanked.".into() } else { String::new() },
             format!("{setting}. Brackets hold 95% intervals, which cover trials only."),
-            operator_note(policies.iter().any(Policy::simulated_operator)),
+            operator_note(candidates.iter().filter_map(Candidate::local).any(Policy::simulated_operator)),
         ];
         Ok(Output::new(paragraphs, json))
     }
 
-    fn remarks(&self, policy: &Policy, Evaluation { stages, late_steps, reflexes, .. }: &Evaluation) -> String {
+    fn remarks(&self, candidate: &Candidate, Evaluation { stages, late_steps, reflexes, .. }: &Evaluation) -> String {
         let stages = Vec::from_iter(stages.iter().map(|stage| format!("{} {:.0}%", stage.name, 100.0 * stage.reached)));
-        let [steps, planned] = policy.steps();
+        let [steps, planned] = candidate.local().map_or([0; 2], Policy::steps);
         let remarks = [
             Some(format!("stages reached in {} trials: {}.", self.trials, stages.join(", "))),
             (self.robot.is_real() || *late_steps > 0).then(|| format!("{late_steps} steps were late.")),
+            matches!(candidate, Candidate::Remote(it) if !it.declares_actions())
+                .then(|| "Its actions were taken to be showhow's pose deltas.".into()),
             (*reflexes > 0).then(|| format!("{reflexes} trials ended in a reflex, and count as failures.")),
             (steps < planned && self.step.is_none())
                 .then(|| format!("Its training is unfinished: {steps} of {planned} steps.")),

@@ -6,7 +6,9 @@ pub mod convert;
 pub mod curate;
 pub mod doctor;
 pub mod eval;
+pub mod export;
 pub mod handwriting;
+pub mod import;
 pub mod metrics;
 pub mod mix;
 pub mod progress;
@@ -14,6 +16,7 @@ pub mod render;
 pub mod replay;
 mod robot;
 pub mod search;
+pub mod serve;
 mod shares;
 pub mod study;
 pub mod train;
@@ -58,14 +61,9 @@ fn operator_note(is_simulated: bool) -> String {
     if is_simulated { SIMULATED.into() } else { String::new() }
 }
 
-fn is_simulated(dataset: &Dataset) -> anyhow::Result<bool> {
-    let provenance = (0..dataset.episode_count()).map(|episode| dataset.provenance(episode));
-    Ok(provenance.collect::<Result<Vec<_>, _>>()?.iter().flatten().any(|it| it.simulated_operator))
-}
-
 /// The output of a verb that made a dataset from others.
 fn written(dataset: &Dataset, summary: String, mut json: Value) -> anyhow::Result<Output> {
-    let (folder, is_simulated) = (dataset.root().display().to_string(), is_simulated(dataset)?);
+    let (folder, is_simulated) = (dataset.root().display().to_string(), dataset.is_simulated()?);
     (json["episodes"], json["simulated_operator"]) = (dataset.episode_count().into(), is_simulated.into());
     json["dataset"] = folder.as_str().into();
     Ok(Output::new([summary, operator_note(is_simulated), format!("Dataset: {folder}")], json))

@@ -15,7 +15,7 @@ use super::{LongRun, Output, choice, operator_note, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// quick, paper, paper-vision, paper-real, cameras, scaling, operators, curation, noise, or a TOML file
+    /// quick, paper, paper-vision, paper-real, cameras, policies, scaling, operators, curation, noise, or a TOML file
     #[arg(default_value = "quick")]
     study: String,
     /// The folder for its datasets, checkpoints and report

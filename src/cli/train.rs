@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use showhow::dataset::Share;
 use showhow::policy::{Device, settle, train};
-use showhow::scenarios::{ActionSpace, Denoiser, Inputs, Prediction, Sampler, Training, Trunk};
+use showhow::scenarios::{ActionSpace, Denoiser, Inputs, Method, Prediction, Sampler, Training, Trunk};
 use showhow::teach::Seed;
 
 use super::progress::Bar;
@@ -16,6 +16,9 @@ use super::{Output, choice, operator_note, picture_size, shares, table};
 #[derive(clap::Args)]
 #[command(next_help_heading = "The policy")]
 pub struct Settings {
+    /// Its kind
+    #[arg(long, value_parser = choice::<Method>(), default_value_t = Training::default().method)]
+    policy: Method,
     /// What it observes besides the robot's state [default: state, or cameras for a dataset with pictures and no poses
     /// of objects]
     #[arg(long, value_parser = choice::<Inputs>())]
@@ -35,10 +38,10 @@ pub struct Settings {
     /// How many of the newest observations have their pictures seen
     #[arg(long, default_value_t = Training::default().picture_steps)]
     picture_steps: usize,
-    /// The network
+    /// The network of a diffusion policy
     #[arg(long, value_parser = choice::<Denoiser>(), default_value_t = Training::default().denoiser)]
     denoiser: Denoiser,
-    /// Of each MLP block or U-Net level [default: 256,256,256 or 64,128,256]
+    /// Of each MLP block, U-Net level, ACT layer or LSTM [default: 256,256,256; 64,128,256; 64,64; 64,64]
     #[arg(long, value_delimiter = ',')]
     widths: Vec<usize>,
     /// Per-step deltas, targets relative to the chunk's start, or absolute targets [default: delta, or relative for a
@@ -54,19 +57,25 @@ pub struct Settings {
     /// Denoising steps for one chunk, up to 100
     #[arg(long, default_value_t = Training::default().sampling_steps)]
     sampling_steps: usize,
-    /// Observations that the policy sees
-    #[arg(long, default_value_t = Training::default().observation_steps)]
-    observation_steps: usize,
-    /// Actions that it predicts
-    #[arg(long, default_value_t = Training::default().horizon)]
-    horizon: usize,
-    /// How many of them are executed
-    #[arg(long, default_value_t = Training::default().action_steps)]
-    action_steps: usize,
-    /// Gradient steps [default: 5000, or 12000 with cameras]
+    /// Observations that the policy sees [default: 2, or 1 for act and bc, and 10 for bc-rnn]
+    #[arg(long)]
+    observation_steps: Option<usize>,
+    /// Actions that it predicts [default: 16, or 1 for bc and bc-rnn]
+    #[arg(long)]
+    horizon: Option<usize>,
+    /// How many of them are executed before it is asked again [default: half, or 1 with ensembling]
+    #[arg(long)]
+    action_steps: Option<usize>,
+    /// Average all chunks that cover a step [default: true only for act]
+    #[arg(long)]
+    ensembling: Option<bool>,
+    /// Train act without its latent style
+    #[arg(long)]
+    no_cvae: bool,
+    /// Gradient steps [default: 5000; 12000 with cameras; 16000 for the usual policy on people's data]
     #[arg(long)]
     steps: Option<usize>,
-    /// Examples in a step [default: 256, or 32 with cameras]
+    /// Examples in a step [default: 256, or 128 for bc-rnn, 64 for act and 32 with cameras]
     #[arg(long)]
     batch: Option<usize>,
     /// How often each example's chunk is noised in a step [default: 1, or 4 with cameras]
@@ -83,6 +92,9 @@ pub struct Settings {
 impl From<Settings> for Training {
     fn from(flags: Settings) -> Self {
         Self {
+            method: flags.policy,
+            ensembling: flags.ensembling,
+            cvae: !flags.no_cvae,
             inputs: flags.inputs,
             cameras: flags.cameras,
             encoder: flags.encoder,

@@ -32,8 +32,12 @@ pub fn write(corpus: &Corpus, steps: usize, device: Device, seed: Seed, monitor:
         Observed { states: states.collect(), pictures: Vec::new() }
     };
 
-    let settings =
-        Training { horizon: Lesson::POINTS, observation_steps: 1, steps: Some(steps), ..Training::default() };
+    let settings = Training {
+        horizon: Some(Lesson::POINTS),
+        observation_steps: Some(1),
+        steps: Some(steps),
+        ..Training::default()
+    };
     let network = Network::new(&settings, count, WIDTH, Cameras::default());
     let (mut learner, draw) =
         (Learner::new(network.clone(), settings.clone(), seed, &device.open()?), seed.named("examples"));

@@ -122,7 +122,7 @@ impl Workshop<'_> {
             }
 
             let failing = (1.0 - FAILING) * pace.episode + FAILING * scenario.time_limit;
-            let cost = pace.cost + filming * settings.picture_steps as f64 / settings.action_steps as f64;
+            let cost = pace.cost + filming * settings.picture_steps as f64 / settings.action_steps() as f64;
             trials[0] += (job.trials + self.probes) as f64 * pace.episode * cost;
             trials[1] += (job.trials + 5 * self.probes) as f64 * failing * cost;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use showhow_scenarios::{
-    ActionSpace, Denoiser, Modality, Noise, Origin, Prediction, ReplayMethod, Study, Trunk, Variant,
+    ActionSpace, Denoiser, Method, Modality, Noise, Origin, Prediction, ReplayMethod, Study, Trunk, Variant,
 };
 
 /// The distinct values, joined by "or". `None` if there are none.
@@ -13,6 +13,7 @@ fn any_of<T: Ord + ToString>(values: impl IntoIterator<Item = T>) -> Option<Stri
 
 pub fn departures(study: &Study, variants: &[&Variant], is_simulated: bool) -> Vec<String> {
     let policies = || variants.iter().map(|variant| &variant.policy);
+    let diffusing = || policies().filter(|it| it.method == Method::Diffusion);
     let seeing = || policies().filter(|it| it.filming().is_some());
     let origins = || variants.iter().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
     let other_replay = |origin: &Origin| match *origin {
@@ -22,7 +23,7 @@ pub fn departures(study: &Study, variants: &[&Variant], is_simulated: bool) -> V
         _ => None,
     };
     let is_noisy = |origin: &Origin| matches!(origin, Origin::Collected { noise, .. } if *noise != Noise::default());
-    let chunks = policies().map(|it| (it.horizon, it.action_steps)).filter(|&it| it != (16, 8));
+    let chunks = policies().map(|it| (it.horizon(), it.action_steps())).filter(|&it| it != (16, 8));
     [
         origins()
             .any(|it| is_simulated && matches!(it, Origin::Collected { .. }))
@@ -44,11 +45,13 @@ pub fn departures(study: &Study, variants: &[&Variant], is_simulated: bool) -> V
         variants.iter().any(|it| it.curation != Default::default()).then(|| "Demonstrations are curated.".into()),
         any_of(origins().filter_map(other_replay))
             .map(|methods| format!("Conditions use the {methods} replay, against the compensated one.")),
+        any_of(policies().map(|it| it.method).filter(|&it| it != Method::Diffusion))
+            .map(|methods| format!("Some policies are {methods}, against diffusion.")),
         origins().any(is_noisy).then(|| "Noise is injected while collecting.".into()),
-        policies()
+        diffusing()
             .any(|it| it.denoiser != Denoiser::Unet)
             .then(|| "The denoiser is a residual MLP, against a U-Net.".into()),
-        policies().any(|it| it.prediction != Prediction::Noise).then(|| "It predicts v, against the noise.".into()),
+        diffusing().any(|it| it.prediction != Prediction::Noise).then(|| "It predicts v, against the noise.".into()),
         any_of(policies().map(|it| it.action_space()).filter(|&it| it != ActionSpace::Delta))
             .map(|spaces| format!("Actions are learned as {spaces} targets, against per-step deltas.")),
         any_of(chunks.map(|(horizon, executed)| format!("{executed} of {horizon}")))

@@ -72,7 +72,8 @@ pub struct Workshop<'a> {
 impl Workshop<'_> {
     pub fn settings(&self, job: &Job) -> Training {
         let checkpoints = if self.probes > 0 { PROBED_CHECKPOINTS } else { 1 };
-        Training { checkpoints, ..job.variant.policy.clone() }
+        // Conditions are compared at equal steps, whoever gave their data.
+        Training { checkpoints, steps: Some(job.variant.policy.steps()), ..job.variant.policy.clone() }
     }
 
     /// Those of its training and of its trials.

@@ -1,13 +1,16 @@
 //! Policies that give chunks of actions, and how a chunk becomes commands.
 
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, Image, Matrix};
-use showhow_robot::{Command, Gripper, Pose, pose};
+use showhow_dataset::{
+    ACTION, ActionMeaning, CAMERA_PREFIX, Dataset, DatasetError, ENVIRONMENT_STATE, Image, Matrix, STATE,
+};
+use showhow_robot::{Command, Delta, Gripper, Pose, pose};
 use showhow_scenarios::Scenario;
 
 use crate::cameras::camera_of;
+use crate::episode::look;
 use crate::error::Result;
-use crate::{Cameras, Observation, Seed, TeachError, features};
+use crate::{Backend, Cameras, Observation, Seed, TeachError, features};
 
 /// What a policy takes and gives.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -28,9 +31,32 @@ pub struct Interface {
     pub picture_steps: usize,
     /// Actions of a chunk that are executed before the next query.
     pub action_steps: usize,
+    /// If given, a target is the mean over all chunks that cover its step, with the weight `exp(-m i)` for the
+    /// `i`th oldest. This is `m`.
+    #[serde(default)]
+    pub ensembling: Option<f64>,
 }
 
 impl Interface {
+    /// For a policy of which nothing is known: the newest of all that a backend's rigs observe, with its cameras at
+    /// `pictures` if that is given, and our own actions. Nothing moves.
+    pub fn offered_by(backend: &dyn Backend, pictures: Option<[usize; 2]>) -> Result<Self> {
+        let (scenario, seen) = (backend.scenario(), look(&mut backend.rig(Seed(0), 0.0)?, 0, Gripper::Open)?);
+        let input = |feature: &str| Some((feature.into(), features::names(feature, scenario, &seen)?));
+        let camera = |name| Some((format!("{CAMERA_PREFIX}{name}"), pictures?));
+        Ok(Self {
+            rate_hz: scenario.rate_hz.into(),
+            inputs: [STATE, ENVIRONMENT_STATE].into_iter().filter_map(input).collect(),
+            cameras: backend.cameras().names().into_iter().filter_map(camera).collect(),
+            action_names: features::pose_labels()[1].iter().map(|(name, _)| name.clone()).collect(),
+            action: ActionMeaning::PoseDelta,
+            observation_steps: 1,
+            picture_steps: 1,
+            action_steps: 8,
+            ensembling: None,
+        })
+    }
+
     /// Whether the policy learns from this feature.
     pub fn uses(&self, feature: &str) -> bool {
         feature == ACTION
@@ -60,7 +86,7 @@ impl Interface {
     pub fn check_fit(&self, scenario: &Scenario, cameras: &dyn Cameras, observation: &Observation) -> Result<()> {
         let misfit = |(feature, columns): &(String, Vec<String>)| match features::names(feature, scenario, observation)
         {
-            None if feature == showhow_dataset::ENVIRONMENT_STATE && observation.objects.is_none() => {
+            None if feature == ENVIRONMENT_STATE && observation.objects.is_none() => {
                 Some("it needs the poses of objects, and this rig sees only through cameras".into())
             }
             None => Some(format!("it needs `{feature}`, which is not given here")),
@@ -69,7 +95,7 @@ impl Interface {
             }
             Some(_) => None,
         };
-        let cause = if self.action != ActionMeaning::PoseDelta {
+        let cause = if self.action != ActionMeaning::PoseDelta || self.action_names.len() != 7 {
             "its actions are not declared as tool pose deltas, so it may not move an arm".into()
         } else if self.rate_hz != f64::from(scenario.rate_hz) {
             format!("it acts at {} Hz, and the scenario at {} Hz", self.rate_hz, scenario.rate_hz)
@@ -134,6 +160,18 @@ pub fn stored_command(from: &Pose, action: &[f32]) -> Option<Command> {
     Some(Command::target(pose::displace(from, &delta), Gripper::from_value(*action.get(6)?)))
 }
 
+/// Temporal ensembling: the mean of absolute targets near `measured`, oldest first, with the weights `exp(-decay i)`.
+pub(crate) fn ensemble(commands: &[Command], decay: f64, measured: &Pose) -> Option<Command> {
+    let [_, _, ..] = commands else { return commands.first().copied() };
+    let (mut offset, mut closure, mut total) = (Delta::zeros(), 0.0, 0.0);
+    for (at, command) in commands.iter().enumerate() {
+        let weight = (-decay * at as f64).exp();
+        offset += features::action_delta(command, measured) * weight;
+        (closure, total) = (closure + command.gripper.value() * weight, total + weight);
+    }
+    Some(Command::target(pose::displace(measured, &(offset / total)), Gripper::from_value((closure / total) as f32)))
+}
+
 /// A policy.
 pub trait ChunkPredictor: Sync {
     /// What it takes and gives.
@@ -175,5 +213,21 @@ impl ChunkPredictor for Blindfolded<'_> {
         let mut queries = queries.to_vec();
         queries.iter_mut().flat_map(|query| &mut query.pictures).flatten().for_each(|it| it.pixels.fill([128; 3]));
         self.0.predict(&queries)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ensemble_weighs_the_oldest_target_most() {
+        let commands = [(0.1, Gripper::Closed), (0.4, Gripper::Open)]
+            .map(|(x, it)| Command::target(Pose::translation(x, 0.0, 0.0), it));
+        let mean = ensemble(&commands, 2f64.ln(), &Pose::translation(1.0, 2.0, 3.0)).unwrap();
+        assert!(
+            (features::action_delta(&mean, &Pose::identity()) - Delta::x() * 0.2).norm() < 1e-12
+                && mean.gripper == Gripper::Closed
+        );
     }
 }

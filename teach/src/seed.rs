@@ -42,6 +42,16 @@ impl Random {
         self.0.random_range(0..count)
     }
 
+    /// A place in `weights`, of which there is at least one, with a chance in proportion to its weight.
+    pub fn weighted(&mut self, weights: &[f64]) -> usize {
+        let mut left = (self.symmetric() + 1.0) / 2.0 * weights.iter().sum::<f64>();
+        let drawn = weights.iter().position(|weight| {
+            left -= weight;
+            left < 0.0
+        });
+        drawn.unwrap_or(weights.len() - 1)
+    }
+
     /// Standard normal.
     pub fn normal(&mut self) -> f64 {
         self.0.sample(StandardNormal)

@@ -79,6 +79,7 @@ impl Slow {
             observation_steps: 1,
             picture_steps: 1,
             action_steps: 8,
+            ensembling: None,
         };
         Self(interface, thinking, horizon)
     }

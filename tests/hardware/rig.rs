@@ -268,6 +268,38 @@ fn a_study_collects_by_turns_trains_elsewhere_without_the_rig_and_evaluates_blin
 }
 
 #[test]
+#[ignore = "needs franka-sim"]
+fn a_served_policy_moves_the_arm_only_if_it_is_vouched_for_and_its_silence_holds_the_arm() {
+    with_peer(&[], |_server| {
+        let (lab, listener) = (Lab::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+        let (_puck, _) = (set_up(&lab, ""), connect());
+        let eval =
+            format!("eval ws://{} push-sanitizer --trials 1 --timeout 3 --log trials", listener.local_addr().unwrap());
+        // It has no metadata, answers with eight steps of 1 cm along y, and then falls silent.
+        let row = [&b"\x97\x00\xca"[..], &0.01f32.to_be_bytes(), &[0; 5]].concat();
+        let chunk = [&b"\x81\xa7actions\x98"[..], &row.repeat(8)].concat();
+        std::thread::spawn(move || {
+            for mut socket in listener.incoming().map(|stream| tungstenite::accept(stream.unwrap()).unwrap()) {
+                let mut replies = [vec![0x80], chunk.clone()].into_iter().map(tungstenite::Message::binary);
+                while replies.next().is_none_or(|it| socket.send(it).is_ok()) && socket.read().is_ok() {}
+            }
+        });
+        let mut person = Person::start(&lab, &eval);
+        assert!(person.end().0 == 1 && person.told.contains("may not move an arm"), "{}", person.told);
+        assert_unmoved();
+
+        let mut person = Person::start(&lab, &format!("{eval} --pose-deltas"));
+        assert!(
+            person.begin("MOVES BY ITSELF").end().0 == 1 && person.told.contains("the arm is held"),
+            "{}",
+            person.told
+        );
+        let sideways = connect().observe().unwrap().pose.translation.y;
+        assert!((0.005..0.08).contains(&sideways), "{sideways}");
+    });
+}
+
+#[test]
 fn the_real_preset_states_its_resets_hours_and_detectable_difference_without_a_rig() {
     let labour = &Lab::new().run("study paper-real --robot franka --dry-run")["forecast"]["labour"];
     // Three tasks of 50 guided and 100 teleoperated demonstrations, and 11 policies of 40 trials.

@@ -5,13 +5,13 @@ use rayon::prelude::*;
 
 use super::{Gaussian, Mixture};
 
-const LANES: usize = 16;
+pub const LANES: usize = 16;
 /// Points that one thread sums. It is fixed, so that the threads do not change the result.
 const SHARE: usize = 8192;
 /// A responsibility below `e^-40` is lost in rounding.
 const NEGLIGIBLE: f64 = -40.0;
 
-type Lanes = [f64; LANES];
+pub type Lanes = [f64; LANES];
 
 /// Sums over a component's points, each weighted by its responsibility, of 1, `d` and `d d'`, where `d = x - μ`.
 #[derive(Clone)]
@@ -39,7 +39,7 @@ impl Density {
     }
 
     #[inline(always)]
-    fn centre(&self, points: &[Lanes], centred: &mut [Lanes]) {
+    pub fn centre(&self, points: &[Lanes], centred: &mut [Lanes]) {
         for ((centred, point), mean) in centred.iter_mut().zip(points).zip(self.mean.as_slice()) {
             *centred = point.map(|value| value - mean);
         }
@@ -60,7 +60,7 @@ impl Density {
 }
 
 #[inline(always)]
-fn add_product(sums: &mut Lanes, a: &Lanes, b: &Lanes) {
+pub fn add_product(sums: &mut Lanes, a: &Lanes, b: &Lanes) {
     for lane in 0..LANES {
         sums[lane] += a[lane] * b[lane];
     }
@@ -85,6 +85,26 @@ fn normalise(shares: &mut [Lanes]) -> Lanes {
     std::array::from_fn(|lane| highest[lane] + sums[lane].ln())
 }
 
+/// Lays up to [`LANES`] points out in `points`, and sets each component's responsibilities. It gives the log densities.
+#[inline(always)]
+pub fn weigh<'a>(
+    densities: impl Iterator<Item = &'a Density>,
+    block: &[f64],
+    points: &mut [Lanes],
+    centred: &mut [Lanes],
+    shares: &mut [Lanes],
+) -> Lanes {
+    let size = points.len();
+    for (row, lanes) in points.iter_mut().enumerate() {
+        *lanes = std::array::from_fn(|lane| block.get(lane * size + row).copied().unwrap_or(block[row]));
+    }
+    for (density, logs) in densities.zip(&mut *shares) {
+        density.centre(points, centred);
+        *logs = density.of_centred(centred);
+    }
+    normalise(shares)
+}
+
 /// The points' summed log density, and for each component the lower triangle of `Σ r [1; d] [1; d]'`, row by row.
 #[inline(always)]
 fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
@@ -95,14 +115,8 @@ fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
     let (mut centred, mut likelihood) = (vec![[1.0; LANES]; size + 1], 0.0);
     for block in values.chunks(LANES * size) {
         let filled = block.len() / size;
-        for (row, lanes) in points.iter_mut().enumerate() {
-            *lanes = std::array::from_fn(|lane| block[lane.min(filled - 1) * size + row]);
-        }
-        for (density, logs) in densities.iter().zip(&mut shares) {
-            density.centre(&points, &mut centred[1..]);
-            *logs = density.of_centred(&centred[1..]);
-        }
-        likelihood += normalise(&mut shares)[..filled].iter().sum::<f64>();
+        likelihood +=
+            weigh(densities.iter(), block, &mut points, &mut centred[1..], &mut shares)[..filled].iter().sum::<f64>();
         for ((density, share), sums) in densities.iter().zip(&mut shares).zip(sums.chunks_exact_mut(triangle)) {
             share[filled..].fill(0.0);
             if *share == [0.0; LANES] {

@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::expectation::Density;
+use super::expectation::{Density, LANES, add_product, weigh};
 use super::{Gaussian, Mixture};
 
 /// One component, given the input `x`: `N(mean + gain (x - μ_x), covariance)`.
@@ -44,6 +44,39 @@ impl Mixture {
 }
 
 impl Regression {
+    /// Only the means of [`Regression::predict`], for many inputs side by side.
+    ///
+    /// # Panics
+    /// Unless `inputs` has one row for each input.
+    pub fn means(&self, inputs: &DMatrix<f64>) -> DMatrix<f64> {
+        let (outputs, size) = self.0[0].gain.shape();
+        assert_eq!(inputs.nrows(), size, "one row for each input");
+        let [mut points, mut centred, mut shares, mut sums] =
+            [size, size, self.0.len(), outputs].map(|count| vec![[0.0; LANES]; count]);
+        let mut means = Vec::with_capacity(outputs * inputs.ncols());
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for block in inputs.as_slice().chunks(LANES * size) {
+                    weigh(self.0.iter().map(|it| &it.input), block, &mut points, &mut centred, &mut shares);
+                    sums.fill([0.0; LANES]);
+                    for (Expert { input, gain, output }, share) in self.0.iter().zip(&shares) {
+                        input.centre(&points, &mut centred);
+                        for (row, sum) in sums.iter_mut().enumerate() {
+                            let mut own = [output.mean[row]; LANES];
+                            for (column, values) in centred.iter().enumerate() {
+                                add_product(&mut own, &[gain[(row, column)]; LANES], values);
+                            }
+                            add_product(sum, share, &own);
+                        }
+                    }
+                    (0..block.len() / size).for_each(|lane| means.extend(sums.iter().map(|sum| sum[lane])));
+                }
+            },
+        );
+        DMatrix::from_vec(outputs, inputs.ncols(), means)
+    }
+
     /// `μ = Σ h μ_k` and `Σ = Σ h (Σ_k + (μ_k - μ)(μ_k - μ)')`, where `h` is each component's share of the input's density.
     ///
     /// # Panics

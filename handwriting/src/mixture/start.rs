@@ -20,11 +20,7 @@ fn spread_centres(points: &[&[f64]], count: usize, seed: Seed) -> Vec<Vec<f64>> 
     let draw = || {
         let centre = points[next?];
         gaps.iter_mut().zip(points).for_each(|(gap, point)| *gap = gap.min(squared_distance(point, centre)));
-        let mut left = (random.symmetric() + 1.0) / 2.0 * gaps.iter().sum::<f64>();
-        next = gaps.iter().position(|gap| {
-            left -= gap;
-            left < 0.0
-        });
+        next = gaps.iter().any(|&gap| gap > 0.0).then(|| random.weighted(&gaps));
         Some(centre.to_vec())
     };
     std::iter::from_fn(draw).take(count).collect()

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use crate::ops::{Activation, Convolution, GroupNorm, Operation, Window};
+use crate::ops::{Activation, Convolution, GroupNorm, Operation, Recurrence, Window};
 use crate::weights::{Blueprint, Role, Slot, Weights};
 
 /// A convolution or a linear layer.
@@ -31,11 +31,17 @@ impl Dense {
 
     /// On inputs with one position.
     pub fn linear(blueprint: &mut Blueprint, name: &str, channels: [usize; 2]) -> Self {
-        Self::new(blueprint, name, channels, Window::new([1, 1], [1, 1], [1, 1]), 0).with_bias(
-            blueprint,
-            name,
-            channels[0],
-        )
+        Self::unbiased(blueprint, name, channels).with_bias(blueprint, name, channels[0])
+    }
+
+    /// The same without a bias.
+    pub fn unbiased(blueprint: &mut Blueprint, name: &str, channels: [usize; 2]) -> Self {
+        Self::new(blueprint, name, channels, Window::new([1, 1], [1, 1], [1, 1]), 0)
+    }
+
+    /// Runs an LSTM whose hidden state goes through this layer; see [`Recurrence`].
+    pub fn recur(&self, weights: &Weights, gates: Tensor<3>, steps: usize) -> Tensor<3> {
+        Recurrence { steps, hidden: self.convolution.clone() }.apply([gates, weights.get(self.kernel)])
     }
 
     /// Along a sequence, with a bias.
@@ -70,6 +76,11 @@ pub struct Norm {
 }
 
 impl Norm {
+    /// Plain layer normalisation.
+    pub fn layer(blueprint: &mut Blueprint, name: &str, channels: usize) -> Self {
+        Self::new(blueprint, name, channels, 1, Activation::Identity)
+    }
+
     pub fn new(blueprint: &mut Blueprint, name: &str, channels: usize, groups: usize, activation: Activation) -> Self {
         let [gain, shift] = [("weight", 1.0), ("bias", 0.0)]
             .map(|(part, value)| blueprint.add(format!("{name}.{part}"), vec![channels], Role::Constant(value)));

@@ -25,35 +25,51 @@ impl Unit {
     }
 }
 
-/// The chunk, its noise level and the condition go in side by side. Each block adds two units' output to its input.
+/// Each block adds two units' output to its input.
 #[derive(Clone, Debug)]
-pub struct Mlp {
-    levels: LevelCode,
+pub struct Residual {
     input: Dense,
     blocks: Vec<[Unit; 2]>,
     output: Unit,
 }
 
-impl Mlp {
-    /// For chunks of `[horizon, action width]`. All `widths` are equal, and there is one for each block.
-    pub fn new(blueprint: &mut Blueprint, chunk: [usize; 2], condition: usize, widths: &[usize]) -> Self {
-        let (width, chunk) = (widths[0], chunk[0] * chunk[1]);
+impl Residual {
+    /// From `channels[0]` numbers to `channels[1]`. All `widths` are equal, and there is one for each block.
+    pub fn new(blueprint: &mut Blueprint, channels: [usize; 2], widths: &[usize]) -> Self {
+        let width = widths[0];
         Self {
-            levels: LevelCode::new(LEVEL_WIDTH),
-            input: Dense::linear(blueprint, "mlp.input", [chunk + LEVEL_WIDTH + condition, width]),
+            input: Dense::linear(blueprint, "mlp.input", [channels[0], width]),
             blocks: (0..widths.len())
                 .map(|block| [0, 1].map(|unit| Unit::new(blueprint, &format!("mlp.blocks.{block}.{unit}"), [width; 2])))
                 .collect(),
-            output: Unit::new(blueprint, "mlp.output", [width, chunk]),
+            output: Unit::new(blueprint, "mlp.output", [width, channels[1]]),
         }
+    }
+
+    /// On `[batch, 1, channels]`.
+    pub fn forward(&self, weights: &Weights, input: Tensor<3>) -> Tensor<3> {
+        let block =
+            |x: Tensor<3>, [first, second]: &[Unit; 2]| second.forward(weights, first.forward(weights, x.clone())) + x;
+        self.output.forward(weights, self.blocks.iter().fold(self.input.forward(weights, input), block))
+    }
+}
+
+/// A denoiser: the chunk, its noise level and the condition go in side by side.
+#[derive(Clone, Debug)]
+pub struct Mlp(LevelCode, Residual);
+
+impl Mlp {
+    /// For chunks of `[horizon, action width]`.
+    pub fn new(blueprint: &mut Blueprint, chunk: [usize; 2], condition: usize, widths: &[usize]) -> Self {
+        let size = chunk[0] * chunk[1];
+        Self(LevelCode::new(LEVEL_WIDTH), Residual::new(blueprint, [size + LEVEL_WIDTH + condition, size], widths))
     }
 
     /// `[batch, horizon, action width]` to the same, given `[batch, 1, condition]`.
     pub fn forward(&self, weights: &Weights, noisy: Tensor<3>, levels: &[usize], condition: Tensor<3>) -> Tensor<3> {
-        let (dims, levels) = (noisy.dims(), self.levels.of(levels, &noisy));
-        let input = Tensor::cat(vec![noisy.reshape([dims[0], 1, dims[1] * dims[2]]), levels, condition], 2);
-        let block =
-            |x: Tensor<3>, [first, second]: &[Unit; 2]| second.forward(weights, first.forward(weights, x.clone())) + x;
-        self.output.forward(weights, self.blocks.iter().fold(self.input.forward(weights, input), block)).reshape(dims)
+        let (dims, levels) = (noisy.dims(), self.0.of(levels, &noisy));
+        self.1
+            .forward(weights, Tensor::cat(vec![noisy.reshape([dims[0], 1, dims[1] * dims[2]]), levels, condition], 2))
+            .reshape(dims)
     }
 }

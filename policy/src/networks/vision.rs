@@ -69,7 +69,7 @@ impl Encoder {
             Trunk::Compact => {
                 let (layers, size, depth) = compact(blueprint, &backbone, size);
                 let output = Dense::linear(blueprint, &out, [size[0] * size[1] * depth, Self::FEATURES]);
-                let norm = Norm::new(blueprint, &norm, Self::FEATURES, 1, Activation::Identity);
+                let norm = Norm::layer(blueprint, &norm, Self::FEATURES);
                 Self { layers, head: Head::Flat(output, norm) }
             }
             Trunk::Resnet18 => {

@@ -13,7 +13,7 @@ pub enum Activation {
 
 /// `e^x` to a few parts in ten million, saturating where Mish has become the identity or zero.
 #[inline(always)]
-fn exponential(x: f32) -> f32 {
+pub(super) fn exponential(x: f32) -> f32 {
     // Adding this rounds to a whole number, which is then in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
     const LN_2_HIGH: f32 = 355.0 / 512.0;

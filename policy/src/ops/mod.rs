@@ -4,10 +4,12 @@
 //! and is tested against it. Activations are `[batch, positions, channels]`.
 
 mod activation;
+mod attention;
 mod convolution;
 mod normalisation;
 mod pooling;
 mod product;
+mod recurrence;
 mod taps;
 #[cfg(test)]
 mod tests;
@@ -16,6 +18,7 @@ mod window;
 use std::fmt::Debug;
 
 pub use activation::Activation;
+pub use attention::Attention;
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
 use burn::backend::autodiff::checkpoint::strategy::NoCheckpointing;
 use burn::backend::autodiff::grads::Gradients;
@@ -27,6 +30,7 @@ pub use convolution::Convolution;
 pub use normalisation::GroupNorm;
 pub use pooling::MaxPool;
 pub use product::PANEL;
+pub use recurrence::Recurrence;
 pub use window::Window;
 
 /// A contiguous tensor on the CPU.

@@ -80,6 +80,26 @@ fn normalisation_and_activations_match_their_definition() {
 }
 
 #[test]
+fn attention_matches_its_definition() {
+    for (queries, keys, width) in [(1, 2, 16), (16, 3, 64), (18, 18, 48)] {
+        assert_matches_definition(
+            &Attention { queries, keys },
+            [[3 * queries, 1, width], [3 * keys, 1, 2 * width]],
+            1.0,
+        );
+    }
+}
+
+#[test]
+fn the_recurrence_matches_its_definition() {
+    for (steps, examples, width) in [(1, 2, 16), (4, 1, 9), (10, 7, 32)] {
+        let hidden = Convolution { window: Window::new([1, 1], [1, 1], [1, 1]), width: 4 * width };
+        let dims = [[steps * examples, 1, 4 * width], [usize::div_ceil(4 * width, PANEL), width, PANEL]];
+        assert_matches_definition(&Recurrence { steps, hidden }, dims, 0.4);
+    }
+}
+
+#[test]
 fn pooling_matches_its_definition() {
     assert_matches_definition(&MaxPool(Window::new([9, 12], [3, 3], [2, 2])), [[3, 108, 20]], 1.0);
 }

@@ -130,6 +130,7 @@ impl Described for Study {
         ("paper-real", include_str!("../../builtin/studies/paper-real.toml")),
         ("cameras", include_str!("../../builtin/studies/cameras.toml")),
         ("scaling", include_str!("../../builtin/studies/scaling.toml")),
+        ("policies", include_str!("../../builtin/studies/policies.toml")),
         ("operators", include_str!("../../builtin/studies/operators.toml")),
         ("curation", include_str!("../../builtin/studies/curation.toml")),
         ("noise", include_str!("../../builtin/studies/noise.toml")),

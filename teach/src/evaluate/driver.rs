@@ -4,6 +4,7 @@ use showhow_robot::Command;
 
 use crate::cameras::camera_of;
 use crate::error::Result;
+use crate::predictor::ensemble;
 use crate::{Backend, Chunk, Episode, InitialState, Interface, Query, Rig, TeachError, Trajectory, Trial, features};
 
 /// A policy that leaves the arm without an action for longer than this has stalled, s.
@@ -15,18 +16,26 @@ pub(super) struct Driver<'a> {
     backend: &'a dyn Backend,
     pub episode: Episode<'a>,
     state: InitialState,
-    pub chunk: Option<Chunk>,
+    interface: &'a Interface,
+    /// Oldest first. Without ensembling there is one at most.
+    chunks: Vec<Chunk>,
     /// Steps without an action: all, and those since the last that had one.
     late: [usize; 2],
 }
 
 impl<'a> Driver<'a> {
-    pub fn start(backend: &'a dyn Backend, rig: &'a mut Rig, state: InitialState) -> Result<Self> {
+    pub fn start(
+        backend: &'a dyn Backend,
+        interface: &'a Interface,
+        rig: &'a mut Rig,
+        state: InitialState,
+    ) -> Result<Self> {
         Ok(Self {
             backend,
             episode: Episode::start(rig, backend.scenario(), &state)?,
             state,
-            chunk: None,
+            interface,
+            chunks: Vec::new(),
             late: [0; 2],
         })
     }
@@ -35,7 +44,21 @@ impl<'a> Driver<'a> {
         !self.episode.is_over() && !self.episode.outcome().success
     }
 
-    pub fn query(&self, interface: &Interface) -> Result<Query> {
+    pub fn has_chunk(&self) -> bool {
+        !self.chunks.is_empty()
+    }
+
+    /// Takes a chunk in, and gives the step at which the next is to be asked for.
+    pub fn accept(&mut self, chunk: Chunk) -> usize {
+        let (now, next) =
+            (self.episode.observe().step, chunk.step + self.interface.action_steps.min(chunk.actions.height()));
+        self.chunks.retain(|it| self.interface.ensembling.is_some() && it.step + it.actions.height() > now);
+        self.chunks.push(chunk);
+        next
+    }
+
+    pub fn query(&self) -> Result<Query> {
+        let interface = self.interface;
         let (episode, scenario, cameras) = (&self.episode, self.backend.scenario(), self.backend.cameras());
         let values = |age| {
             interface
@@ -59,10 +82,10 @@ impl<'a> Driver<'a> {
     /// Entries that have expired are passed over. Once all have, the arm stays where it is.
     pub fn step(&mut self) -> Result<()> {
         let now = self.episode.observe();
-        let due = self
-            .chunk
-            .as_ref()
-            .and_then(|chunk| chunk.command(&self.episode.observed(now.step.checked_sub(chunk.step)?).robot.pose, now));
+        let command =
+            |chunk: &Chunk| chunk.command(&self.episode.observed(now.step.checked_sub(chunk.step)?).robot.pose, now);
+        let due = Vec::from_iter(self.chunks.iter().filter_map(command));
+        let due = ensemble(&due, self.interface.ensembling.unwrap_or(0.0), &now.robot.pose);
         self.late = if due.is_some() { [self.late[0], 0] } else { self.late.map(|count| count + 1) };
         if self.late[1] as f64 > STALL * f64::from(self.backend.scenario().rate_hz) {
             return Err(TeachError::Refused(format!("the policy gave no action for {STALL} s, so the arm is held")));

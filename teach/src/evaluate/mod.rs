@@ -109,21 +109,21 @@ fn run_group(
     let interface = policy.interface();
     let mut rigs =
         states.iter().map(|state| backend.rig(state.own_seed().named("rig"), 0.0)).collect::<Result<Vec<_>>>()?;
-    let drivers = rigs.iter_mut().zip(states).map(|(rig, &state)| Driver::start(backend, rig, state));
+    let drivers = rigs.iter_mut().zip(states).map(|(rig, &state)| Driver::start(backend, interface, rig, state));
     let mut drivers = drivers.collect::<Result<Vec<_>>>()?;
     while drivers.iter().any(Driver::is_running) {
         monitor.check()?;
         let running = Vec::from_iter(drivers.iter_mut().filter(|driver| driver.is_running()));
-        let queries = running.iter().map(|driver| driver.query(interface)).collect::<Result<Vec<_>>>()?;
+        let queries = running.iter().map(|driver| driver.query()).collect::<Result<Vec<_>>>()?;
         for (driver, chunk) in running.into_iter().zip(policy.predict(&queries)?) {
             // The arm waits for the first chunk, and goes on with the last while any other is on its way.
-            let waiting = if driver.chunk.is_some() { policy.latency_steps() } else { 0 };
+            let waiting = if driver.has_chunk() { policy.latency_steps() } else { 0 };
             let run = |driver: &mut Driver, steps| {
                 (0..steps).try_for_each(|_| if driver.is_running() { driver.step() } else { Ok(()) })
             };
             run(driver, waiting)?;
-            driver.chunk = Some(chunk);
-            run(driver, interface.action_steps - waiting)?;
+            let left = driver.accept(chunk).saturating_sub(driver.episode.observe().step);
+            run(driver, left)?;
             monitor.advance(usize::from(!driver.is_running()));
         }
     }
@@ -138,21 +138,19 @@ fn run_overlapped(
     monitor: &dyn Monitor,
 ) -> Result<Trial> {
     let (interface, mut rig) = (policy.interface(), backend.rig(state.own_seed().named("rig"), 0.0)?);
-    let mut driver = Driver::start(backend, &mut rig, state)?;
+    let mut driver = Driver::start(backend, interface, &mut rig, state)?;
     let ended = std::thread::scope(|scope| {
         let ((ask, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
         scope.spawn(move || asked.into_iter().try_for_each(|query| answer.send(policy.predict(&[query])).ok()));
-        driver.chunk = policy.predict(&[driver.query(interface)?])?.pop();
         // The step of the next query, unless one is being answered.
-        let mut due = Some(interface.action_steps);
+        let mut due = policy.predict(&[driver.query()?])?.pop().map(|chunk| driver.accept(chunk));
         while driver.is_running() {
             monitor.check()?;
             if let Ok(chunks) = answers.try_recv() {
-                driver.chunk = chunks?.pop();
-                due = Some(driver.chunk.as_ref().map_or(0, |chunk| chunk.step + interface.action_steps));
+                due = chunks?.pop().map(|chunk| driver.accept(chunk));
             }
             if due.take_if(|due| *due <= driver.episode.observe().step).is_some() {
-                drop(ask.send(driver.query(interface)?));
+                drop(ask.send(driver.query()?));
             }
             driver.step()?;
         }

@@ -1,0 +1,85 @@
+//! Writes LeRobot v2.1, which openpi reads: one table and one video for each episode, and metadata in JSON lines.
+
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+
+use crate::durable::{self, NewFolder};
+use crate::info::{INFO, Info, file_path};
+use crate::provenance::{SIDECAR, provenance_path};
+use crate::stats::Stats;
+use crate::writer::{FILES_PER_CHUNK, frame_columns};
+use crate::{Dataset, DatasetError, Feature, Matrix, table};
+
+const DATA_PATH: &str = "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet";
+const VIDEO_PATH: &str = "videos/chunk-{episode_chunk:03d}/{video_key}/episode_{episode_index:06d}.mp4";
+
+/// Copies `source` to `out`, which appears whole or not at all. `on_episode` follows each one, and can stop it.
+pub fn write_v2_1<E: From<DatasetError>>(
+    source: &Dataset,
+    out: &Path,
+    mut on_episode: impl FnMut() -> Result<(), E>,
+) -> Result<Dataset, E> {
+    let (mut description, cameras) = (source.description().clone(), source.description().cameras());
+    for (name, feature) in description.features.iter_mut().filter(|(_, it)| it.is_visual()) {
+        let unknown = || {
+            DatasetError::unsuitable(
+                source.root(),
+                format!("`{name}` is not in colour, so it cannot be written as v2.1"),
+            )
+        };
+        let size = feature.picture_size().ok_or_else(unknown)?;
+        *feature = if feature.is_video() { Feature::video(size, description.fps) } else { Feature::image(size) };
+    }
+    // Without this, the `datasets` library would not decode the pictures in a table.
+    let images = description.features.iter().filter(|(_, it)| it.is_visual() && !it.is_video());
+    let types = json!({"info": {"features": Map::from_iter(images.map(|(name, _)| (name.clone(), json!({"_type": "Image"}))))}});
+
+    let folder = NewFolder::begin(out)?;
+    let (root, mut tasks, mut frames) = (folder.path(), Vec::new(), 0);
+    let [mut listed, mut statistics] = [Vec::new(), Vec::new()];
+    for (index, episode) in source.episodes(|_| true).enumerate() {
+        let (mut episode, place) = (episode?, |template| file_path(template, index / FILES_PER_CHUNK, index));
+        for (name, size) in &cameras {
+            let pictures = source.pictures(&episode, name, *size)?;
+            episode.set_pictures(&description, name, pictures.into_iter().map(Ok::<_, DatasetError>))?;
+        }
+        for (name, clip) in &episode.clips {
+            durable::copy(&clip.file, &root.join(place(VIDEO_PATH).replace("{video_key}", name)))?;
+        }
+        let columns = frame_columns(&episode, description.fps, [index, frames], &mut tasks);
+        let mut stats = Map::from_iter(episode.picture_stats.iter().cloned());
+        for (name, matrix) in columns.iter().filter_map(|(name, column)| Some((name, Matrix::from_array(column)?))) {
+            let mut own = Stats::default();
+            own.add(&matrix);
+            stats.insert(name.clone(), own.to_json());
+        }
+        table::write(&root.join(place(DATA_PATH)), columns, Some(("huggingface", types.to_string())))?;
+        episode.provenance.iter().try_for_each(|it| durable::write_json(&provenance_path(root, index), it))?;
+        let own = Vec::from_iter(tasks.iter().filter(|task| episode.tasks.contains(task)));
+        listed.push(json!({"episode_index": index, "tasks": own, "length": episode.frame_count()}));
+        statistics.push(json!({"episode_index": index, "stats": stats}));
+        frames += episode.frame_count();
+        on_episode()?;
+    }
+
+    let (episodes, videos) = (listed.len(), description.features.values().filter(|it| it.is_video()).count());
+    let mut info = Info::new(&description, [episodes, frames, tasks.len()]);
+    (info.codebase_version, info.data_path) = ("v2.1".into(), DATA_PATH.into());
+    info.video_path = info.video_path.map(|_| VIDEO_PATH.into());
+    info.other.extend([
+        ("total_videos".into(), json!(episodes * videos)),
+        ("total_chunks".into(), json!(episodes.div_ceil(FILES_PER_CHUNK))),
+    ]);
+    durable::write_json(&root.join(INFO), &info)?;
+    let tasks = tasks.iter().enumerate().map(|(at, task)| json!({"task_index": at, "task": task})).collect();
+    for (name, lines) in [("tasks", tasks), ("episodes", listed), ("episodes_stats", statistics)] {
+        durable::write(
+            &root.join(format!("meta/{name}.jsonl")),
+            String::from_iter(lines.iter().map(|line: &Value| format!("{line}\n"))).as_bytes(),
+        )?;
+    }
+    description.sidecar.iter().try_for_each(|it| durable::write_json(&root.join(SIDECAR), it))?;
+    folder.finish()?;
+    Ok(Dataset::open(out)?)
+}
