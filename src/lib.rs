@@ -1,6 +1,19 @@
 //! A testbed for teaching robots by demonstration.
 //!
-//! This crate gathers the workspace's parts, and runs studies across them.
+//! This crate gathers the workspace's parts, and holds what needs several of them. Three traits are the seams:
+//! [`robot::Robot`], [`teach::Workcell`] and [`teach::ActionSource`]. The examples `custom_robot`, `custom_source` and
+//! `custom_metric` each add something of their own.
+//!
+//! ```
+//! use showhow::scenarios::{Described, Modality, OperatorProfile, Scenario};
+//! use showhow::teach::{Backend, InitialState, Seed, run_episode};
+//!
+//! let simulator = showhow::sim::Simulator::new(Scenario::load("open-drawer")?)?;
+//! let (mut rig, mut operator) = simulator.staffed_rig(Seed(0), 0.0, &OperatorProfile::load("expert")?)?;
+//! let (state, mut source) = (InitialState::demonstration(Seed(0), 0), operator.demonstrate(Modality::Vr, Seed(0))?);
+//! assert!(run_episode(&mut rig, simulator.scenario(), &state, &mut *source)?.outcome.success);
+//! # anyhow::Ok(())
+//! ```
 
 pub mod animation;
 pub mod lettering;
@@ -8,7 +21,9 @@ pub mod pages;
 pub mod remote;
 pub mod study;
 pub mod trials;
+pub mod user_study;
 
+pub use nalgebra;
 pub use showhow_analysis as analysis;
 pub use showhow_dataset as dataset;
 pub use showhow_handwriting as handwriting;

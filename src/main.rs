@@ -5,7 +5,7 @@ mod cli;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -28,6 +28,8 @@ struct Cli {
 enum Verb {
     /// Compare kinds of demonstration from collection to report, or go on with an interrupted study
     Study(cli::study::Arguments),
+    /// Print a finished study's results again, without computing anything
+    Results(cli::results::Arguments),
     /// Find the mix of modalities that makes the most of a budget
     Search(cli::search::Arguments),
     /// Collect demonstrations into a LeRobot dataset, or add to one
@@ -59,10 +61,15 @@ enum Verb {
     /// Learn letters from people, write them with the arm, and have them rated
     #[command(subcommand)]
     Handwriting(cli::handwriting::Verb),
+    /// Run the paper's protocol with human participants, and analyse their answers
+    #[command(subcommand)]
+    UserStudy(cli::user_study::Verb),
     /// Look for faults in a scenario, and draw it
     Check(cli::check::Arguments),
     /// Check each part of a real rig, without moving the arm
     Doctor(cli::doctor::Arguments),
+    /// Print a script that completes these verbs in a shell
+    Completions(cli::completions::Arguments),
 }
 
 impl Verb {
@@ -92,20 +99,18 @@ impl Verb {
             Self::Import(arguments) => arguments.run(),
             Self::View(arguments) => arguments.run(),
             Self::Handwriting(verb) => verb.run(),
+            Self::Results(arguments) => arguments.run(),
+            Self::UserStudy(verb) => verb.run(),
+            Self::Completions(arguments) => arguments.run(Cli::command()),
             Self::Check(arguments) => arguments.run(),
             Self::Doctor(arguments) => arguments.run(),
         }
     }
 }
 
-/// Names come from other people's files, and must not drive the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), "\u{fffd}")
-}
-
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
-    // These have nothing to save, so Ctrl-C may end them at once.
-    if !matches!(cli.verb, Verb::Metrics(_) | Verb::Doctor(_)) {
+    // These have nothing left to save, so Ctrl-C may end them at once.
+    if !matches!(cli.verb, Verb::Metrics(_) | Verb::Doctor(_) | Verb::UserStudy(_)) {
         cli::progress::handle_interrupts()?;
     }
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;
@@ -113,13 +118,17 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     // A window needs the main thread. All else runs on a worker, so that each parallel step does not have to wake one.
     let mut output = if cli.verb.opens_window() { cli.verb.run() } else { rayon::scope(|_| cli.verb.run()) }?;
     output.json["wall_seconds"] = started.elapsed().as_secs_f64().into();
-    writeln!(std::io::stdout(), "{}", if cli.json { format!("{:#}", output.json) } else { printable(&output.text) })?;
+    writeln!(
+        std::io::stdout(),
+        "{}",
+        if cli.json { format!("{:#}", output.json) } else { cli::printable(&output.text) }
+    )?;
     Ok(if output.is_failure { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
-        eprintln!("error: {}", printable(&format!("{error:#}")));
+        eprintln!("error: {}", cli::printable(&format!("{error:#}")));
         if cli::progress::is_interrupted() { cli::progress::INTERRUPTED.into() } else { ExitCode::FAILURE }
     })
 }

@@ -191,7 +191,7 @@ fn assert_matches_lerobot(cameras: usize) {
     let features = error(&network.features(&weights, observed.clone()), &numbers(&peer, "condition"), 0.0);
     let fit = network.fit(&weights, observed, numbers(&peer, "noisy"), &[0, 37, 99], numbers(&peer, "targets"), 3);
     let output = error(&fit.output, &numbers(&peer, "output"), 0.0);
-    let bytes = network.blueprint.encode(&[("gradients.", &fit.gradients)], Default::default());
+    let bytes = network.blueprint.encode(&[("gradients.", &fit.gradients)]);
     let ours = SafeTensors::deserialize(&bytes).unwrap();
     // A gradient that is zero but for rounding, such as that of a bias under a softmax, has no scale of its own.
     let gradients = ours

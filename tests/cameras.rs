@@ -121,9 +121,10 @@ fn a_study_sets_a_camera_policy_beside_a_state_policy_on_the_same_demonstrations
     );
     fs::write(lab.path("both.toml"), study).unwrap();
     let cells = &lab.run("study both.toml")["cells"];
-    let [state, cameras] = [0, 1].map(|at| cells[at]["datasets"][0][0].as_str().unwrap());
-    assert_eq!(lab.numbers(state, ACTION), lab.numbers(cameras, ACTION));
-    let policy = Policy::load(&lab.path(cells[1]["checkpoint"].as_str().unwrap()), Device::Cpu).unwrap();
+    let within = |path: &serde_json::Value| format!("showhow-study/{}", path.as_str().unwrap());
+    let [state, cameras] = [0, 1].map(|at| within(&cells[at]["datasets"][0][0]));
+    assert_eq!(lab.numbers(&state, ACTION), lab.numbers(&cameras, ACTION));
+    let policy = Policy::load(&lab.path(&within(&cells[1]["checkpoint"])), Device::Cpu).unwrap();
     assert_eq!(policy.interface().cameras, [EXTERNAL, WRIST].map(|it| (it.to_owned(), [32, 32])));
 }
 

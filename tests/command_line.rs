@@ -1,10 +1,10 @@
 //! The verbs, end to end.
 
 mod common;
+mod files;
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Child;
 use std::time::Duration;
 
@@ -24,28 +24,6 @@ condition = [
   { name = "mix", data = [{ modality = "kinesthetic", episodes = 2 }, { modality = "vr", seconds = 15 }], curation = { by = "sparc", keep = 3, trim = "ends" } },
 ]
 "#;
-
-impl Lab {
-    /// Every finished file under a folder, by its relative path.
-    fn files(&self, name: &str) -> BTreeMap<PathBuf, Vec<u8>> {
-        let (mut files, mut pending) = (BTreeMap::new(), vec![self.path(name)]);
-        while let Some(path) = pending.pop() {
-            if path.is_dir() {
-                pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
-            } else if path.extension().is_some_and(|ending| ending != "partial") {
-                files.insert(path.strip_prefix(self.path(name)).unwrap().to_owned(), fs::read(&path).unwrap());
-            }
-        }
-        files
-    }
-
-    fn assert_same_files(&self, a: &str, b: &str) {
-        let (a, b) = (self.files(a), self.files(b));
-        assert_eq!(a.keys().collect::<Vec<_>>(), b.keys().collect::<Vec<_>>());
-        assert!(a.len() > 2);
-        a.iter().for_each(|(path, bytes)| assert!(*bytes == b[path], "{} differs", path.display()));
-    }
-}
 
 /// Waits until `is_ready`, or until the child has ended.
 fn wait_for(child: &mut Child, is_ready: impl Fn() -> bool) {
@@ -82,9 +60,12 @@ fn a_study_gives_the_same_files_on_one_thread_and_on_two_with_kills_in_between()
     lab.assert_same_files("whole", "pieces");
 
     // A finished cell is not computed again.
-    let first_episode =
-        lab.path(result["cells"][0]["datasets"][0][0].as_str().unwrap()).join("data/chunk-000/file-000.parquet");
-    let weights = lab.path(result["cells"][0]["checkpoint"].as_str().unwrap()).join("training.safetensors");
+    let first_episode = lab
+        .path("whole")
+        .join(result["cells"][0]["datasets"][0][0].as_str().unwrap())
+        .join("data/chunk-000/file-000.parquet");
+    let weights =
+        lab.path("whole").join(result["cells"][0]["checkpoint"].as_str().unwrap()).join("training.safetensors");
     let written = || [&first_episode, &weights].map(|path| fs::metadata(path).unwrap().modified().unwrap());
     let before = written();
     let again = lab.run("study study.toml --out whole");
@@ -141,7 +122,7 @@ fn a_small_policy_opens_the_drawer_far_more_often_than_a_blind_replay() {
     let rate = |result: &serde_json::Value| result["in_distribution"]["success_rate"].as_f64().unwrap();
     assert!(rate(&result["cells"][0]) >= 0.8 && rate(&result["blind_replay"][0]) <= 0.3, "{result:#}");
     let (checkpoint, step) = (result["cells"][0]["checkpoint"].as_str().unwrap(), &result["cells"][0]["step"]);
-    let evaluated = lab.run(&format!("eval {checkpoint} open-drawer --trials 40 --step {step}"));
+    let evaluated = lab.run(&format!("eval showhow-study/{checkpoint} open-drawer --trials 40 --step {step}"));
     assert_eq!(evaluated["simulated_seconds"], result["cells"][0]["simulated_seconds"]);
 }
 

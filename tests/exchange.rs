@@ -154,7 +154,7 @@ fn act_and_bc_rnn_have_the_loss_and_the_gradients_of_their_pytorch_twins() {
         );
         fs::write(
             lab.path("ours.safetensors"),
-            network.blueprint.encode(&[("weights.", &weights), ("gradients.", &fit.gradients)], Default::default()),
+            network.blueprint.encode(&[("weights.", &weights), ("gradients.", &fit.gradients)]),
         )
         .unwrap();
         let peer = python(&lab, "learners.py", &[&method.to_string()]);

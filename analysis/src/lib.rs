@@ -3,6 +3,8 @@
 pub mod figures;
 pub mod metrics;
 pub mod page;
+pub mod people;
+pub mod ranks;
 mod rate;
 pub mod statistics;
 pub mod study;

@@ -42,7 +42,7 @@ pub fn simulation_notice() -> Markup {
 }
 
 /// Only what is safe in a file's name and in a link.
-fn slug(text: &str) -> String {
+pub fn slug(text: &str) -> String {
     text.chars().take(60).map(|it| if it.is_ascii_alphanumeric() || it == '_' { it } else { '-' }).collect()
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use showhow_teach::Seed;
 use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::{Data, OrderStatistics, RankTieBreaker, Statistics};
+use statrs::statistics::{Data, OrderStatistics, Statistics};
 
 /// Of every interval.
 pub const CONFIDENCE: f64 = 0.95;
@@ -24,10 +24,17 @@ pub fn median(values: Vec<f64>) -> f64 {
     Data::new(values).median()
 }
 
+/// Between the two nearest of at least one value, as NumPy takes it.
+pub fn quantile(values: &[f64], share: f64) -> f64 {
+    let (mut sorted, place) = (values.to_vec(), share * (values.len() - 1) as f64);
+    sorted.sort_by(f64::total_cmp);
+    sorted[place as usize] * (1.0 - place.fract()) + sorted[place.ceil() as usize] * place.fract()
+}
+
 /// Spearman's, with tied values sharing their ranks. `None` with fewer than three pairs, or where one side is constant.
 pub fn rank_correlation(a: &[f64], b: &[f64]) -> Option<f64> {
     Some(a.len()).filter(|&pairs| pairs > 2)?;
-    let [a, b] = [a, b].map(|values| Data::new(values.to_vec()).ranks(RankTieBreaker::Average));
+    let [a, b] = [a, b].map(crate::ranks::ranks);
     Some((&a).covariance(&b) / (deviation(&a) * deviation(&b)))
         .filter(|it| it.is_finite())
         .map(|it| it.clamp(-1.0, 1.0))

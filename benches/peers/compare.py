@@ -101,7 +101,8 @@ class Comparison:
         return [1e3 * median(seconds) for seconds in samples]
 
     def training(self) -> None:
-        header("Training step", "Ours (ms)", "GFLOP/s", "Eager (ms)", "Ratio", "Compiled (ms)", "Ratio")
+        peers = [title for it in self.compiled for title in ("Compiled (ms)" if it else "Eager (ms)", "Ratio")]
+        header("Training step", "Ours (ms)", "GFLOP/s", *peers)
         for name, model in STEPS.items():
             if self.options.match not in name:
                 continue

@@ -74,8 +74,8 @@ class Learner(nn.Module):
 
     def __init__(self, model: Model) -> None:
         super().__init__()
-        kind, steps, horizon = {"act": (Act, 1, HORIZON), "bc-rnn": (Rnn, 10, 1)}[model.method]
-        self.network = kind(model.widths, model.state_width, horizon, ACTION)
+        kind, steps, horizon = (Act, 1, HORIZON) if model.method == "act" else (Rnn, 10, 1)
+        self.network: nn.Module = kind(model.widths, model.state_width, horizon, ACTION)
         self.shapes = {"states": (model.batch, steps, model.state_width), "action": (model.batch, horizon, ACTION)}
 
     def compute_loss(self, batch: dict[str, Tensor]) -> Tensor:

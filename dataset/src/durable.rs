@@ -19,13 +19,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_from(path, bytes)
 }
 
-/// [`write`] for the content of the file `from`.
+/// [`write()`] for the content of the file `from`.
 pub(crate) fn copy(from: &Path, path: &Path) -> Result<()> {
     write_from(path, File::open(from).map_err(DatasetError::io(from))?)
 }
 
 fn write_from(path: &Path, mut content: impl Read) -> Result<()> {
-    let unfinished = unfinished(path);
+    // A name for each process, so that two that write one report cannot mix their bytes.
+    let unfinished = unfinished(&path.with_added_extension(std::process::id().to_string()));
     let mut attempt = || {
         fs::create_dir_all(folder_of(path))?;
         let mut file = File::create(&unfinished)?;
@@ -36,7 +37,7 @@ fn write_from(path: &Path, mut content: impl Read) -> Result<()> {
     rename(&unfinished, path)
 }
 
-/// [`write`] for a value as JSON.
+/// [`write()`] for a value as JSON.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     write(path, &serde_json::to_vec_pretty(value).map_err(|cause| DatasetError::unsuitable(path, cause))?)
 }
@@ -83,16 +84,34 @@ pub struct FolderLock {
 impl FolderLock {
     /// Takes `folder`, which must be new, empty, or hold `marker`: the file that the same kind of job writes first.
     pub fn claim(folder: &Path, marker: &str) -> Result<Self> {
-        let is_ours = folder.join(marker).exists();
-        if !is_ours && holds_finished_files(folder)? {
+        Self::take(folder, marker, File::try_lock)
+    }
+
+    /// The same for one of several writers, each with parts of its own. It makes the marker, empty, if it is missing.
+    pub fn share(folder: &Path, marker: &str) -> Result<Self> {
+        let lock = Self::take(folder, marker, File::try_lock_shared)?;
+        File::options().create(true).append(true).open(folder.join(marker)).map_err(DatasetError::io(folder))?;
+        Ok(lock)
+    }
+
+    fn take(folder: &Path, marker: &str, lock: fn(&File) -> Result<(), TryLockError>) -> Result<Self> {
+        // Another writer may make the marker while the folder is searched.
+        let is_ours = || folder.join(marker).exists();
+        if !is_ours() && holds_finished_files(folder)? && !is_ours() {
             return Err(DatasetError::unsuitable(
                 folder,
                 "holds other files, which stay as they are; choose a new or empty folder",
             ));
         }
         fs::create_dir_all(folder).map_err(DatasetError::io(folder))?;
-        let file = File::create(folder.join(LOCK)).map_err(DatasetError::io(folder))?;
-        match file.try_lock() {
+        // A shared lock over NFS needs a file that is open for reading.
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(folder.join(LOCK))
+            .map_err(DatasetError::io(folder))?;
+        match lock(&file) {
             Ok(()) => Ok(Self { _file: file }),
             Err(TryLockError::WouldBlock) => Err(DatasetError::Locked(folder.into())),
             Err(TryLockError::Error(cause)) => Err(DatasetError::io(folder)(cause)),

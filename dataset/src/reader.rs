@@ -43,6 +43,11 @@ impl Dataset {
         Ok(Self { root: root.into(), description, catalogue })
     }
 
+    /// How many episodes `root` holds, which is none if it holds no dataset yet.
+    pub fn episodes_in(root: &Path) -> Result<usize> {
+        Ok(if Self::exists(root) { Info::read(&root.join(INFO))?.total_episodes } else { 0 })
+    }
+
     /// Its folder.
     pub fn root(&self) -> &Path {
         &self.root

@@ -118,6 +118,15 @@ impl Sheet {
 
     /// A column's numbers, if the file has it. They may have decimal commas.
     pub fn numbers(&self, name: &str) -> Result<Option<Vec<f64>>> {
+        let Some(cells) = self.numbers_or_gaps(name)? else { return Ok(None) };
+        let number = |(row, cell): (usize, Option<f64>)| {
+            cell.ok_or_else(|| self.error(row, format!("`{name}` is \"\", and must be a number")))
+        };
+        cells.into_iter().enumerate().map(number).collect::<Result<_>>().map(Some)
+    }
+
+    /// The same for a column whose cells may be empty.
+    pub fn numbers_or_gaps(&self, name: &str) -> Result<Option<Vec<Option<f64>>>> {
         let Some(cells) = self.texts(name) else { return Ok(None) };
         if let Some((row, cell)) = self.unclear(cells.clone()) {
             let cause = format!("`{cell}` may have decimals or thousands; save the numbers with decimal points alone");
@@ -125,7 +134,9 @@ impl Sheet {
         }
         let number = |(row, cell): (usize, &str)| {
             let value = cell.replace(',', ".").replace('\u{2212}', "-").parse().ok().filter(|it: &f64| it.abs() < 1e30);
-            value.ok_or_else(|| self.error(row, format!("`{name}` is {cell:?}, and must be a number")))
+            (value.is_some() || cell.is_empty())
+                .then_some(value)
+                .ok_or_else(|| self.error(row, format!("`{name}` is {cell:?}, and must be a number")))
         };
         cells.enumerate().map(number).collect::<Result<_>>().map(Some)
     }

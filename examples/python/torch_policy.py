@@ -17,7 +17,7 @@ import torch
 from torch import nn
 from websockets.sync.server import ServerConnection, serve
 
-FEATURES, HORIZON = ["observation.state", "observation.environment_state"], 8
+FEATURES, HORIZON = ["observation.state", "observation.environment_state"], 16
 
 
 def array(packed: dict[bytes, Any]) -> Any:
@@ -43,12 +43,12 @@ network = nn.Sequential(*layers, nn.Unflatten(-1, (HORIZON, 7)))
 optimiser = torch.optim.AdamW(network.parameters(), lr=1e-3)
 for batch in torch.randint(len(inputs), (2000, 128)):
     optimiser.zero_grad()
-    (network((inputs[batch] - centre) / spread) - targets[batch] / scale).abs().mean().backward()
+    (network((inputs[batch] - centre) / spread) - targets[batch] / scale).square().mean().backward()
     optimiser.step()
 
 
 def attend(connection: ServerConnection) -> None:
-    connection.send(msgpack.packb({"action": {"kind": "pose_delta"}, "action_steps": 4}))
+    connection.send(msgpack.packb({"action": {"kind": "pose_delta"}, "action_steps": 8}))
     for message in connection:
         request = msgpack.unpackb(message)
         seen = torch.tensor(np.hstack([array(request[feature]) for feature in FEATURES]))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use showhow_scenarios::choice;
 
 use crate::measures::Outline;
 use crate::writing::{duration, resample, step};
@@ -19,19 +20,9 @@ const SHORTEST_STROKE: f64 = 0.05;
 /// The deviation of the filter on a stroke's time, as a share of its phase.
 const SMOOTHING: f64 = 0.03;
 
-macro_rules! choice {
-    ($(#[$doc:meta])* $name:ident $variants:tt) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-        #[derive(strum::Display, strum::EnumString, strum::VariantNames)]
-        #[serde(rename_all = "kebab-case")]
-        #[strum(serialize_all = "kebab-case")]
-        pub enum $name $variants
-    };
-}
-
 choice! {
     /// The input of the regression, from 0 to 1 along a stroke.
+    #[derive(Default)]
     Phase {
         /// As in the authors' code.
         #[default]
@@ -43,6 +34,7 @@ choice! {
 
 choice! {
     /// What is learned along a stroke. What is not, is held at the stroke's mean: the force, and the speed.
+    #[derive(Default)]
     Channels {
         /// x and y.
         Position,

@@ -1,47 +1,34 @@
 //! Finds the pen lifts in a recording that does not mark them.
 
-use serde::{Deserialize, Serialize};
+use showhow_scenarios::choice;
 
 use crate::writing::step;
 use crate::{FORCE, Point, TIME, Writing};
 
 /// In the released code, a lift is a jump longer than this, mm, onto a force below this, N.
 const JUMP: [f64; 2] = [5.0, 0.75];
-/// The paper gives neither weights nor threshold. Ours are in mm for each unit, and in mm.
-const WEIGHTS: Point = Point::new(1.0, 1.0, 1.0, 1.0);
+/// The paper gives neither weights nor threshold. Ours weighs a millimetre, a newton and a second alike.
 const THRESHOLD: f64 = 3.5;
 /// A gap of more than this many usual steps within a stroke is a loss of contact, and no time spent writing.
 const LONGEST_GAP: f64 = 2.0;
 
-/// What counts as a pen lift.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum LiftRule {
-    /// A jump onto a light touch, as in the authors' code.
-    #[default]
-    Jump,
-    /// A weighted distance over position, force and time, as in their text.
-    Distance,
+choice! {
+    /// What counts as a pen lift.
+    #[derive(Default)]
+    LiftRule {
+        /// A jump onto a light touch, as in the authors' code.
+        #[default]
+        Jump,
+        /// A weighted distance over position, force and time, as in their text.
+        Distance,
+    }
 }
 
 impl LiftRule {
     fn is_lift(self, pair: &[Point]) -> bool {
         match self {
             Self::Jump => step(pair) > JUMP[0] && pair[1][FORCE] < JUMP[1],
-            Self::Distance => (pair[1] - pair[0]).component_mul(&WEIGHTS).norm() > THRESHOLD,
+            Self::Distance => (pair[1] - pair[0]).norm() > THRESHOLD,
         }
     }
 

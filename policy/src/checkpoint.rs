@@ -1,20 +1,23 @@
 //! A checkpoint's files: `config.json`, the averaged weights, and the state from which training resumes.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use burn::tensor::Device;
 use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use showhow_dataset::{DatasetError, Image, durable};
 use showhow_scenarios::Training;
 use showhow_teach::{Interface, Seed};
 
 use crate::actions::Codec;
 use crate::album::Crop;
+use crate::examples::hexadecimal;
 use crate::interface::{MAX_CAMERAS, is_consistent};
 use crate::networks::{Cameras, Network};
 use crate::scaling::Scaling;
+use crate::weights::Stored;
 use crate::{Blueprint, Measurement, Weights};
 
 pub const FORMAT_VERSION: u32 = 1;
@@ -107,13 +110,21 @@ pub struct Progress {
     pub history: Vec<Measurement>,
 }
 
+/// The metadata of a file of weights.
+#[derive(Serialize, Deserialize)]
+struct Note {
+    #[serde(flatten)]
+    progress: Progress,
+    checksum: String,
+}
+
 /// Whether `folder` holds the weights of a training's last step.
 pub fn is_finished(folder: &Path) -> bool {
-    let step = || Some(progress(&std::fs::read(folder.join(WEIGHTS)).ok()?).ok()?.step);
+    let step = || Some(note(&std::fs::read(folder.join(WEIGHTS)).ok()?).ok()?.progress.step);
     Config::read(folder).is_ok_and(|config| step() == Some(config.settings.steps()))
 }
 
-fn progress(bytes: &[u8]) -> Result<Progress, Box<dyn std::error::Error>> {
+fn note(bytes: &[u8]) -> Result<Note, Box<dyn std::error::Error>> {
     let (_, header) = SafeTensors::read_metadata(bytes)?;
     let progress = header.metadata().as_ref().and_then(|it| it.get("progress"));
     Ok(serde_json::from_str(progress.ok_or("it does not say how far training had come")?)?)
@@ -125,8 +136,19 @@ pub fn write(
     sets: &[(&str, &Weights)],
     progress: &Progress,
 ) -> Result<(), DatasetError> {
-    let metadata = HashMap::from([("progress".into(), serde_json::json!(progress).to_string())]);
-    durable::write(path, &blueprint.encode(sets, metadata))
+    let tensors = blueprint.tensors(sets);
+    let note = Note {
+        progress: progress.clone(),
+        checksum: checksum(tensors.iter().map(|it| (&*it.name, &*it.bytes)).collect()),
+    };
+    durable::write(path, &Stored::file(&tensors, Some(("progress", serde_json::json!(note).to_string()))))
+}
+
+/// A hash of each tensor's name and bytes.
+fn checksum(tensors: BTreeMap<&str, &[u8]>) -> String {
+    let hasher =
+        tensors.into_iter().fold(Sha256::new(), |hasher, (name, bytes)| hasher.chain_update(name).chain_update(bytes));
+    hexadecimal(&hasher.finalize())
 }
 
 pub fn read<const N: usize>(
@@ -137,10 +159,13 @@ pub fn read<const N: usize>(
 ) -> Result<([Weights; N], Progress), DatasetError> {
     let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
     let decode = || -> Result<_, Box<dyn std::error::Error>> {
-        let file = SafeTensors::deserialize(&bytes)?;
+        let (file, note) = (SafeTensors::deserialize(&bytes)?, note(&bytes)?);
+        if checksum(file.iter().map(|(name, view)| (name, view.data())).collect()) != note.checksum {
+            return Err("its checksum is wrong".into());
+        }
         let sets =
             prefixes.iter().map(|prefix| blueprint.decode(&file, prefix, device)).collect::<Result<Vec<_>, _>>()?;
-        Ok((sets.try_into().expect("one set for each prefix"), progress(&bytes)?))
+        Ok((sets.try_into().expect("one set for each prefix"), note.progress))
     };
     decode().map_err(|cause| DatasetError::damaged(path, cause))
 }

@@ -17,7 +17,7 @@ use crate::networks::Observed;
 use crate::scaling::{Scaling, least_spread};
 use crate::{Batch, PolicyError};
 
-fn hexadecimal(bytes: &[u8]) -> String {
+pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 

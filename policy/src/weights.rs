@@ -1,7 +1,5 @@
 //! A network's parameters, kept apart from its layers so that copies, averages and gradients share one form.
 
-use std::collections::HashMap;
-
 use burn::tensor::{Device, Gradients, Tensor, TensorData};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -74,6 +72,28 @@ pub(crate) fn numbers(tensor: Tensor<3>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("tensors hold f32")
 }
 
+/// A tensor as a file holds it.
+pub(crate) struct Stored {
+    pub name: String,
+    shape: Vec<usize>,
+    pub bytes: Vec<u8>,
+}
+
+impl Stored {
+    pub fn new(name: String, shape: Vec<usize>, values: impl IntoIterator<Item = f32>) -> Self {
+        Self { name, shape, bytes: values.into_iter().flat_map(f32::to_le_bytes).collect() }
+    }
+
+    /// A safetensors file. It has one entry of metadata at most, since several would come in any order.
+    pub fn file(tensors: &[Self], metadata: Option<(&str, String)>) -> Vec<u8> {
+        let views = tensors.iter().map(|it| {
+            (&it.name, TensorView::new(Dtype::F32, it.shape.clone(), &it.bytes).expect("the bytes fill the shape"))
+        });
+        safetensors::serialize(views, metadata.map(|(key, text)| [(key.into(), text)].into()))
+            .expect("names and shapes are valid")
+    }
+}
+
 impl Blueprint {
     pub(crate) fn add(&mut self, name: String, shape: Vec<usize>, role: Role) -> Slot {
         self.0.push(Parameter { name, shape, role });
@@ -99,21 +119,21 @@ impl Blueprint {
         Weights(self.0.iter().map(draw).collect())
     }
 
-    /// A safetensors file of several sets of weights, each under its prefix, with PyTorch's shapes.
-    pub fn encode(&self, sets: &[(&str, &Weights)], metadata: HashMap<String, String>) -> Vec<u8> {
+    /// Several sets of weights, each under its prefix, with PyTorch's shapes.
+    pub(crate) fn tensors(&self, sets: &[(&str, &Weights)]) -> Vec<Stored> {
         let entries = sets.iter().flat_map(|(prefix, weights)| {
             self.0.iter().zip(&weights.0).map(move |(parameter, tensor)| {
                 let values = numbers(tensor.clone());
-                let bytes: Vec<u8> =
-                    (0..parameter.count()).flat_map(|index| values[parameter.place(index)].to_le_bytes()).collect();
-                (format!("{prefix}{}", parameter.name), &parameter.shape, bytes)
+                let in_file_order = (0..parameter.count()).map(|index| values[parameter.place(index)]);
+                Stored::new(format!("{prefix}{}", parameter.name), parameter.shape.clone(), in_file_order)
             })
         });
-        let entries: Vec<_> = entries.collect();
-        let views = entries.iter().map(|(name, shape, bytes)| {
-            (name, TensorView::new(Dtype::F32, shape.to_vec(), bytes).expect("the bytes fill the shape"))
-        });
-        safetensors::serialize(views, Some(metadata)).expect("names and shapes are valid")
+        entries.collect()
+    }
+
+    /// The same as a safetensors file.
+    pub fn encode(&self, sets: &[(&str, &Weights)]) -> Vec<u8> {
+        Stored::file(&self.tensors(sets), None)
     }
 
     /// The weights under `prefix` in a safetensors file. Each must be there, finite and of its shape.

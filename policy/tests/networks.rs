@@ -49,7 +49,7 @@ fn batch(examples: usize, cameras: usize) -> Batch {
 }
 
 fn by_name(network: &Network, weights: &Weights) -> Vec<(String, Vec<f32>)> {
-    let bytes = network.blueprint.encode(&[("", weights)], Default::default());
+    let bytes = network.blueprint.encode(&[("", weights)]);
     let floats = |data: &[u8]| data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
     let mut tensors: Vec<_> = SafeTensors::deserialize(&bytes)
         .unwrap()

@@ -9,6 +9,8 @@ use serde::de::DeserializeOwned;
 const MAX_TOML_BYTES: u64 = 1 << 20;
 
 /// Declares a choice that files and the command line spell in lower case.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -19,7 +21,7 @@ macro_rules! choice {
         pub enum $name { $($(#[$variant_doc])* $variant,)* }
     };
 }
-pub(crate) use choice;
+pub(crate) use crate::choice;
 
 /// A description that cannot be used.
 #[derive(Debug, thiserror::Error)]

@@ -325,7 +325,9 @@ impl Training {
             Method::Act | Method::Bc | Method::BcRnn if self.denoiser != Denoiser::Mlp => {
                 Err("only a diffusion policy has a `denoiser`".into())
             }
-            Method::Act if widths[0] % 16 != 0 => Err("ACT's width must be a multiple of 16, that of one head".into()),
+            Method::Act if !widths[0].is_multiple_of(16) => {
+                Err("ACT's width must be a multiple of 16, that of one head".into())
+            }
             Method::Diffusion | Method::Act | Method::Bc if widths.iter().any(|&width| width != widths[0]) => {
                 Err("the blocks of an MLP or a transformer must all have one width".into())
             }

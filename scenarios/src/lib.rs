@@ -15,6 +15,7 @@ mod scene;
 mod study;
 mod task;
 mod urdf;
+mod user_study;
 mod validate;
 
 pub use camera::{Camera, Cameras, Filming, PictureFormat, WristCamera};
@@ -31,3 +32,4 @@ pub use study::{
     Amount, Condition, Contrasts, Finding, Grid, Origin, Source, Study, Supply, Swept, Variant, apportion,
 };
 pub use task::{Check, Goal, Stage, Step};
+pub use user_study::UserStudy;

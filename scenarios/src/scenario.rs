@@ -163,6 +163,7 @@ impl Described for Scenario {
         ("open-drawer", include_str!("../builtin/tasks/open-drawer.toml")),
         ("flip-glass", include_str!("../builtin/tasks/flip-glass.toml")),
         ("push-sanitizer", include_str!("../builtin/tasks/push-sanitizer.toml")),
+        ("lift-cube", include_str!("../builtin/tasks/lift-cube.toml")),
         ("write", include_str!("../builtin/tasks/write.toml")),
     ];
 

@@ -19,7 +19,7 @@ const PICTURE: [usize; 2] = [440, 330];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// open-drawer, flip-glass, push-sanitizer, or a TOML file
+    /// open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     scenario: String,
     /// The folder for the pictures. Those of an earlier check are replaced
     #[arg(long, default_value = "showhow-check")]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 use showhow::scenarios::{Described, Filming, Modality, Noise, OperatorProfile, ReplayMethod, Scenario};
 use showhow::sim::Simulator;
@@ -16,7 +16,7 @@ use super::{Output, choice, count, operator_note, table};
 
 /// Who demonstrates.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum OperatorChoice {
+pub enum OperatorChoice {
     /// A model of a person; see --profile
     Simulated,
     /// You: beside a real arm, or in a window
@@ -45,7 +45,7 @@ impl CameraFlags {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// open-drawer, flip-glass, push-sanitizer, or a TOML file
+    /// open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     scenario: String,
     /// How the operator moves the arm
     #[arg(long, value_parser = choice::<Modality>())]
@@ -100,7 +100,7 @@ impl Arguments {
         );
         let noise = Noise { system: self.system_noise, action: self.action_noise };
         noise.validate().map_err(|cause| anyhow!(cause))?;
-        ensure!(self.is_human() || !self.robot.is_real(), "the simulated operator cannot work a real arm");
+        check_possible(self.modality, self.is_human(), self.robot.is_real())?;
         let scenario = Scenario::load(&self.scenario)?;
         let collection = Collection {
             modality: self.modality,
@@ -123,6 +123,21 @@ impl Arguments {
             collect(&*self.robot.connect(scenario, self.wrist_sensor)?)?
         };
         Ok(describe(&summary, &self.out))
+    }
+}
+
+/// Fails unless a person, or else the simulated operator, can use this modality on a real arm, or else in the simulator.
+pub fn check_possible(modality: Modality, is_human: bool, is_real: bool) -> Result<()> {
+    match (is_human, is_real, modality) {
+        (false, true, _) => bail!("the simulated operator cannot work a real arm"),
+        (false, false, _) => modality.check_simulated().map_err(anyhow::Error::msg),
+        (true, true, Modality::Mouse | Modality::Keyboard) => {
+            bail!("the modality `{modality}` exists only in the simulator's viewer")
+        }
+        (true, false, Modality::Kinesthetic) => {
+            bail!("a person cannot use `{modality}` in the viewer; choose `mouse` or `keyboard`")
+        }
+        _ => Ok(()),
     }
 }
 

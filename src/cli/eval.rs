@@ -23,7 +23,7 @@ use super::{Output, choice, count, operator_note, picture_size, table};
 pub struct Arguments {
     /// The folder that `train` wrote, or ws://HOST:PORT for a policy that is served
     checkpoint: String,
-    /// open-drawer, flip-glass, push-sanitizer, or a TOML file
+    /// open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     scenario: String,
     /// More policies, for the same states. On a real rig all take turns, and the person is not told which runs
     #[arg(long, num_args = 1..)]

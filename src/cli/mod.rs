@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod collect;
+pub mod completions;
 pub mod convert;
 pub mod curate;
 pub mod doctor;
@@ -14,12 +15,14 @@ pub mod mix;
 pub mod progress;
 pub mod render;
 pub mod replay;
+pub mod results;
 mod robot;
 pub mod search;
 pub mod serve;
 mod shares;
 pub mod study;
 pub mod train;
+pub mod user_study;
 pub mod view;
 
 use std::net::{IpAddr, SocketAddr};
@@ -55,6 +58,11 @@ impl Output {
             is_failure: false,
         }
     }
+}
+
+/// Names come from other people's files, and must not drive the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|it: char| it.is_control() && !matches!(it, '\n' | '\t'), "\u{fffd}")
 }
 
 fn operator_note(is_simulated: bool) -> String {
@@ -94,7 +102,7 @@ impl LongRun {
             Output::new([forecast.to_string()], json!({}))
         } else {
             eprintln!("{forecast}");
-            run(&|name, units| Box::new(progress::Bar::new(name, units)))?
+            run(&progress::watch)?
         };
         output.json["forecast"] = json!(forecast);
         Ok(output)

@@ -23,6 +23,11 @@ pub fn is_interrupted() -> bool {
     IS_INTERRUPTED.load(Ordering::Relaxed)
 }
 
+/// Gives each phase of a long job a bar.
+pub fn watch(name: &str, units: usize) -> Box<dyn Monitor> {
+    Box::new(Bar::new(name, units))
+}
+
 pub struct Bar(ProgressBar);
 
 impl Bar {

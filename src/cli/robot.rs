@@ -46,6 +46,15 @@ impl RobotFlags {
         self.robot != Choice::Sim
     }
 
+    /// As another verb takes them.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        let robot = match &self.robot {
+            Choice::Sim => "sim".into(),
+            Choice::Franka(address) => address.as_ref().map_or("franka".into(), |it| format!("franka://{it}")),
+        };
+        [format!("--robot={robot}")].into_iter().chain(self.rig.as_ref().map(|it| format!("--rig={it}")))
+    }
+
     /// A rig file can start programs, so the usual one is read only for a real arm.
     pub fn rig_file(&self) -> Result<RigFile> {
         let usual = (self.is_real() && Path::new(USUAL_RIG).exists()).then_some(USUAL_RIG);

@@ -17,7 +17,7 @@ use super::{LongRun, Output, choice, count, operator_note, table};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("budget").args(["minutes", "episodes"]).required(true))]
 pub struct Arguments {
-    /// open-drawer, flip-glass, push-sanitizer, or a TOML file
+    /// open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     scenario: String,
     /// The budget, in the operator's time
     #[arg(long)]

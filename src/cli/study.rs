@@ -1,19 +1,21 @@
 //! `showhow study`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
-use showhow::analysis::study::{Report, ScenarioResult};
-use showhow::analysis::words::{number, percent};
+use serde_json::json;
 use showhow::scenarios::{Described, Scenario, Study};
-use showhow::study::{Phase, Run};
+use showhow::study::{Phase, Run, Slurm};
 use showhow::teach::Seed;
 
+use super::progress::{Bar, watch};
+use super::results::describe;
 use super::robot::RobotFlags;
-use super::{LongRun, Output, choice, operator_note, table};
+use super::{LongRun, Output, choice, table};
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("part").args(["list_cells", "cell", "slurm"]).conflicts_with_all(["phase", "dry_run"]))]
 pub struct Arguments {
     /// quick, paper, paper-vision, paper-real, cameras, policies, scaling, operators, curation, noise, or a TOML file
     #[arg(default_value = "quick")]
@@ -28,9 +30,54 @@ pub struct Arguments {
     /// On a real rig, do only this part. `train` needs no rig, and `eval` ends with the report
     #[arg(long, value_parser = choice::<Phase>())]
     phase: Option<Phase>,
+    /// List the cells, with what each needs and whether it is done
+    #[arg(long, help_heading = "On a cluster")]
+    list_cells: bool,
+    /// Compute only this cell
+    #[arg(long, value_name = "ID", help_heading = "On a cluster")]
+    cell: Option<String>,
+    /// Submit the missing cells to Slurm, and wait for them. Ctrl-C leaves them running
+    #[arg(long, help_heading = "On a cluster")]
+    slurm: bool,
+    /// Only submit them
+    #[arg(long, requires = "slurm", help_heading = "On a cluster")]
+    no_wait: bool,
+    /// Options for sbatch, such as --partition=gpu
+    #[arg(last = true, requires = "slurm", help_heading = "On a cluster")]
+    sbatch_options: Vec<String>,
 }
 
 impl Arguments {
+    fn on_slurm(&self, run: &Run) -> Result<Output> {
+        let words = [
+            "study".into(),
+            self.study.clone(),
+            format!("--seed={}", self.run.seed),
+            format!("--device={}", self.run.device),
+            "--out".into(),
+        ];
+        let command = [std::env::current_exe()?.into()]
+            .into_iter()
+            .chain(words.map(OsString::from))
+            .chain([self.out.clone().into()]);
+        let slurm = Slurm { run, command: command.collect(), options: &self.sbatch_options };
+        let (submitted, cells, name) = (slurm.submit()?, run.cells()?, slurm.name()?);
+        let done = cells.iter().filter(|it| it.done).count();
+        let summary = format!(
+            "{done} of {} cells are done, and {submitted} were submitted under the job name {name}.",
+            cells.len()
+        );
+        let mut output = if self.no_wait {
+            Output::new([summary], json!({}))
+        } else {
+            eprintln!("{summary}");
+            slurm.wait(&Bar::new("cells", cells.len()))?;
+            describe(&self.out)?
+        };
+        (output.json["submitted"], output.json["job_name"]) = (submitted.into(), name.into());
+        Ok(output)
+    }
+
     pub fn run(self) -> Result<Output> {
         let study = Study::load(&self.study)?;
         ensure!(
@@ -42,68 +89,44 @@ impl Arguments {
         if self.robot.is_real() {
             run = run.on_rig(&connect)?;
         }
+        if self.list_cells {
+            let cells = run.cells()?;
+            let rows = cells.iter().map(|it| {
+                let after = if it.after.len() > 2 {
+                    "all above".into()
+                } else {
+                    Vec::from_iter(it.after.iter().cloned()).join(" ")
+                };
+                [
+                    it.id.clone(),
+                    it.stage.to_string(),
+                    it.about.clone(),
+                    after,
+                    if it.done { "yes" } else { "no" }.into(),
+                ]
+            });
+            return Ok(Output::new(
+                [table(["cell", "stage", "about", "after", "done"], rows)],
+                json!({"cells": cells}),
+            ));
+        } else if let Some(id) = &self.cell {
+            return run.compute(id, &watch).map(|()| Output::new([format!("`{id}` is done.")], json!({"cell": id})));
+        } else if self.slurm {
+            return self.on_slurm(&run);
+        }
         self.run.announce(run.forecast()?, |watch| {
-            if let Some(phase) = self.phase {
-                run.work_on(phase, watch)?;
-                if phase != Phase::Eval {
+            match self.phase {
+                None => drop(run.execute(watch)?),
+                Some(Phase::Eval) => drop(run.work_on(Phase::Eval, watch).and_then(|()| run.report(watch))?),
+                Some(phase) => {
+                    run.work_on(phase, watch)?;
                     return Ok(Output::new(
                         [format!("The phase `{phase}` is finished.")],
                         json!({"phase": phase.to_string()}),
                     ));
                 }
             }
-            let (report, page) = if self.phase.is_some() { run.report(watch) } else { run.execute(watch) }?;
-            Ok(describe(&report, std::path::absolute(page)?.display().to_string()))
+            describe(&self.out)
         })
     }
-}
-
-fn describe(report: &Report, page: String) -> Output {
-    let (mut rows, mut cells, mut conditions, mut blind) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    for scenario in &report.scenarios {
-        let placed = |condition: &str, mut json: Value| {
-            (json["scenario"], json["condition"]) = (json!(scenario.name), condition.into());
-            json
-        };
-        for it in &scenario.conditions {
-            let [success, inside, outside] = it.success();
-            cells.extend(it.replicates.iter().map(|replicate| placed(&it.name, json!(replicate))));
-            let summary = json!({"success": success, "in_distribution": inside, "out_of_distribution": outside, "operator_minutes": it.minutes()});
-            conditions.push(placed(&it.name, summary));
-            let row = [
-                scenario.name.clone(),
-                it.name.clone(),
-                percent(success),
-                percent(inside),
-                percent(outside),
-                number(it.minutes()),
-            ];
-            rows.extend(it.swept.is_none().then_some(row));
-        }
-        blind.extend(scenario.blind.iter().map(|it| placed("(blind replay)", json!(it))));
-    }
-    let advice: Vec<_> = report.scenarios.iter().filter_map(ScenarioResult::advice).collect();
-    let dependence: Vec<_> = report.scenarios.iter().filter_map(ScenarioResult::dependence).collect();
-    let verdicts = report.verdicts();
-    let statements = (advice.iter().map(|it| format!("{}, exploratory: {}", it.scenario, it.statement)))
-        .chain(dependence.iter().map(|it| format!("{}: {}", it.scenario, it.statement)))
-        .chain(verdicts.iter().map(|it| format!("{} {} ({}): {}", it.verdict, report.setting(), it.tally(), it.claim)));
-    let paragraphs = [
-        table(["scenario", "condition", "success", "in distribution", "out of distribution", "operator minutes"], rows),
-        report.intervals(),
-        Vec::from_iter(statements).join("\n"),
-        operator_note(report.simulated_operator()),
-        format!("Report: {page}"),
-    ];
-    let json = json!({
-        "report": page,
-        "cells": cells,
-        "conditions": conditions,
-        "blind_replay": blind,
-        "advice": advice,
-        "operator_dependence": dependence,
-        "findings": verdicts,
-        "simulated_operator": report.simulated_operator(),
-    });
-    Output::new(paragraphs, json)
 }

@@ -17,7 +17,7 @@ const SIZE: [usize; 2] = [1024, 640];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A LeRobot dataset; or open-drawer, flip-glass, push-sanitizer, or a TOML file
+    /// A LeRobot dataset; or open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     #[arg(value_name = "DATASET|SCENARIO")]
     subject: String,
     /// The episode to start at, or a scenario's initial state

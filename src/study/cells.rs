@@ -44,14 +44,17 @@ impl Cell {
         self.folder.join(RESULT).exists()
     }
 
+    pub fn stored<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        Ok(self.has_result().then(|| durable::read_json(&self.folder.join(RESULT))).transpose()?)
+    }
+
     /// The result stored here, which `compute` gives if there is none yet.
     pub fn result<T: Serialize + DeserializeOwned>(&self, compute: impl FnOnce() -> Result<T>) -> Result<T> {
-        let path = self.folder.join(RESULT);
-        if path.exists() {
-            return Ok(durable::read_json(&path)?);
+        if let Some(result) = self.stored()? {
+            return Ok(result);
         }
         let result = compute()?;
-        durable::write(&path, &serde_json::to_vec(&result)?)?;
+        durable::write(&self.folder.join(RESULT), &serde_json::to_vec(&result)?)?;
         Ok(result)
     }
 }

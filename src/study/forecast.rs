@@ -138,7 +138,7 @@ impl Workshop<'_> {
                 *most = end.max(*most);
             }
         }
-        let stored = |folder| Dataset::open(folder).map_or(0, |dataset| dataset.episode_count()) as f64;
+        let stored = |folder| Dataset::episodes_in(folder).unwrap_or(0) as f64;
         let collecting: f64 =
             collections.iter().map(|(cell, (most, cost))| (most - stored(&cell.folder)).max(0.0) * cost).sum();
         let seconds = trials.map(|trials| training + (collecting + trials) / threads as f64);

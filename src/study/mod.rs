@@ -3,12 +3,15 @@
 mod cells;
 mod data;
 mod forecast;
+mod graph;
 mod halving;
 mod labour;
 mod protocol;
 mod real;
+mod record;
 mod results;
 mod search;
+mod slurm;
 mod workshop;
 
 use std::path::{Path, PathBuf};
@@ -17,9 +20,11 @@ use anyhow::{Result, anyhow};
 pub use cells::hash_of;
 use data::Pools;
 pub use forecast::Forecast;
+pub use graph::{Listed, Stage};
 pub use halving::Mix;
 pub use labour::Labour;
 pub use real::{Connect, Phase};
+pub use record::{Record, Standing};
 pub use search::{Confirmed, Found, Search};
 use serde_json::json;
 use showhow_analysis::study::{Report, ScenarioResult};
@@ -28,11 +33,14 @@ use showhow_dataset::durable::{self, FolderLock};
 use showhow_policy::Device;
 use showhow_scenarios::{Described, Scenario, Study, Swept, Variant};
 use showhow_sim::Simulator;
-use showhow_teach::{Backend, Seed, TeachError};
+use showhow_teach::{Backend, Monitor, Seed, TeachError};
+pub use slurm::Slurm;
 pub use workshop::Watch;
 use workshop::{Job, Silent, Workshop};
 
 const MANIFEST: &str = "study.json";
+/// The report in a study's folder.
+pub const PAGE: &str = "report.html";
 
 /// Figures for trials in `scenario`.
 pub fn summarise(trials: &[TrialResult], scenario: &Scenario) -> Evaluation {
@@ -117,8 +125,20 @@ impl<'a> Run<'a> {
             .collect()
     }
 
-    /// The jobs, less those of a sweep's values at which the operator cannot do the task. That is a result of the
-    /// sweep, and no reason to stop it.
+    /// Gathers a job's data. At a sweep's value the operator may be unable to do the task, which is a result of the
+    /// sweep and no reason to stop it.
+    fn is_possible(&self, job: &Job, monitor: &dyn Monitor) -> Result<bool> {
+        match job.gather(self.workshop.out, &self.workshop.pools, monitor) {
+            Err(error)
+                if job.variant.swept.is_some() && matches!(error.downcast_ref(), Some(TeachError::Refused(_))) =>
+            {
+                Ok(false)
+            }
+            gathered => gathered.map(|_| true),
+        }
+    }
+
+    /// The jobs, less those of a sweep's impossible values.
     fn possible_jobs<'p>(&self, plan: &'p Plan, watch: Watch) -> Result<(Vec<Job<'p>>, Vec<Swept>)> {
         let (all, mut jobs, mut impossible) = (self.jobs(plan), Vec::new(), Vec::new());
         let swept = plan.variants.iter().flat_map(|variant| &variant.swept).count();
@@ -126,15 +146,13 @@ impl<'a> Run<'a> {
             (swept > 0).then(|| watch(&format!("{}: collect the sweep", plan.simulator.scenario().name), swept));
         for replicates in all.chunks(self.study.replicates) {
             if let Some((swept, monitor)) = replicates[0].variant.swept.as_ref().zip(monitor.as_deref()) {
-                let gather =
-                    |job: &Job| job.gather(self.workshop.out, &self.workshop.pools, &Silent(monitor)).map(drop);
-                let gathered = replicates.iter().try_for_each(gather);
+                let is_possible = |all, job| anyhow::Ok(all && self.is_possible(job, &Silent(monitor))?);
+                let are_possible = replicates.iter().try_fold(true, is_possible)?;
                 monitor.advance(1);
-                if gathered.as_ref().is_err_and(|error| matches!(error.downcast_ref(), Some(TeachError::Refused(_)))) {
+                if !are_possible {
                     impossible.push(swept.clone());
                     continue;
                 }
-                gathered?;
             }
             jobs.extend(replicates);
         }
@@ -174,8 +192,9 @@ impl<'a> Run<'a> {
             baselines: self.study.baselines.clone(),
             departures: protocol::departures(self.study, &variants, self.rig.is_none()),
         };
-        let page = out.join("report.html");
+        let page = out.join(PAGE);
         report.write(&page)?;
+        Record::of(&report, self.report_id()).write(out)?;
         Ok((report, page))
     }
 }

@@ -58,9 +58,8 @@ impl Workshop<'_> {
             for (well, supply) in job.wells(self.out, &self.pools).into_iter().zip(&job.variant.supplies) {
                 end += if let Amount::Episodes(count) = supply.amount { count } else { 0 };
                 let Well::Collected(cell, collection) = well else { continue };
-                let stored = Dataset::exists(&cell.folder).then(|| Dataset::open(&cell.folder)).transpose()?;
-                let (_, [_, needed]) =
-                    collections.entry(cell).or_insert((*collection, [stored.map_or(0, |it| it.episode_count()), 0]));
+                let stored = Dataset::episodes_in(&cell.folder)?;
+                let (_, [_, needed]) = collections.entry(cell).or_insert((*collection, [stored, 0]));
                 *needed = end.max(*needed);
             }
         }

@@ -1,6 +1,7 @@
 //! What a report needs beyond the trials: the quality of the data, a blind replay, paths and films.
 
 use std::collections::BTreeMap;
+use std::path::{Path as FilePath, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -26,6 +27,12 @@ const SHOWN_CONDITIONS: usize = 4;
 type Quality = BTreeMap<Measure, Estimate>;
 
 impl Run<'_> {
+    /// Relative to the study's folder, so that it can be moved; absolute if it lies elsewhere.
+    fn relative(&self, path: &FilePath) -> Result<PathBuf> {
+        let path = std::path::absolute(path)?;
+        Ok(path.strip_prefix(std::path::absolute(self.workshop.out)?).unwrap_or(&path).into())
+    }
+
     /// `jobs` and `done` hold each variant's replicates in turn.
     pub(super) fn results(&self, plan: &Plan, jobs: &[Job], done: &[Done], watch: Watch) -> Result<ScenarioResult> {
         let (scenario, replicates) = (plan.simulator.scenario(), self.study.replicates);
@@ -52,16 +59,17 @@ impl Run<'_> {
                     );
                 }
                 let used = |it: &Dataset| {
-                    (it.root().into(), (0..it.episode_count()).map(|episode| it.stored_number(episode)).collect())
+                    let episodes = (0..it.episode_count()).map(|episode| it.stored_number(episode));
+                    Ok((self.relative(it.root())?, episodes.collect()))
                 };
                 Ok(Replicate {
                     seed: jobs[at].seed.0,
                     evaluation: summarise(&tried.trials, scenario),
                     outcomes: tried.trials.iter().map(|trial| trial.success).collect(),
                     data: data.cost.clone(),
-                    datasets: data.datasets.iter().map(used).collect(),
+                    datasets: data.datasets.iter().map(used).collect::<Result<_>>()?,
                     quality,
-                    checkpoint: checkpoint.folder.clone(),
+                    checkpoint: self.relative(&checkpoint.folder)?,
                     step: tried.step,
                     probes: tried.probes.clone(),
                 })

@@ -5,6 +5,7 @@
 mod common;
 mod conformance;
 mod franka;
+#[path = "../isolation/mod.rs"]
 mod isolation;
 mod overlap;
 mod person;

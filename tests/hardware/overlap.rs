@@ -68,8 +68,8 @@ struct Slow(Interface, u32, usize);
 
 impl Slow {
     fn new(thinking: u32, horizon: usize) -> Self {
-        let (inputs, cameras, action_names) = Default::default();
-        let action = ActionMeaning::PoseDelta;
+        let (inputs, cameras) = Default::default();
+        let (action, action_names) = (ActionMeaning::PoseDelta, vec![String::new(); 7]);
         let interface = Interface {
             rate_hz: 20.0,
             inputs,

@@ -300,6 +300,33 @@ fn a_served_policy_moves_the_arm_only_if_it_is_vouched_for_and_its_silence_holds
 }
 
 #[test]
+#[ignore = "needs franka-sim"]
+fn a_participant_goes_through_a_user_study_on_the_rig() {
+    with_peer(&[], |_server| {
+        let lab = Lab::new();
+        let (_puck, _) = (set_up(&lab, ""), connect());
+        let protocol = "name = 'two'\nmodalities = ['spacemouse', 'kinesthetic']\npractice = 'push-sanitizer'\ntasks = [['push-sanitizer']]\ndemonstrations = 1";
+        std::fs::write(lab.path("two.toml"), protocol).unwrap();
+        let mut person = Person::start(&lab, "user-study run two.toml");
+        person.answer("Type one of", "7\n");
+        for modality in ["spacemouse", "kinesthetic"] {
+            person.answer(&format!("Next is `{modality}`"), "\n").answer("MOVES home", "q").answer("confident", "r\n");
+            person.answer("Press Enter", "\n").begin(DEMONSTRATION).press("n");
+            if modality == "kinesthetic" {
+                person.begin("MOVES BY ITSELF").press("n");
+            }
+            for _ in 0..6 {
+                person.answer("Type one of 1", "3\n");
+            }
+        }
+        assert_eq!(person.answer("one task", "k\n").answer("hundreds", "s\n").result()["participant"], "P01");
+        let result = lab.run("user-study report");
+        assert_eq!((result["quality"].as_array().unwrap().len(), &result["simulated_operator"]), (2, &json!(false)));
+        assert_eq!(made(&lab, "showhow-user-study/demonstrations/P01/kinesthetic/push-sanitizer")[0].backend, "franka");
+    });
+}
+
+#[test]
 fn the_real_preset_states_its_resets_hours_and_detectable_difference_without_a_rig() {
     let labour = &Lab::new().run("study paper-real --robot franka --dry-run")["forecast"]["labour"];
     // Three tasks of 50 guided and 100 teleoperated demonstrations, and 11 policies of 40 trials.

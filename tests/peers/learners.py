@@ -14,24 +14,23 @@ ours, batch = load_file("ours.safetensors"), json.loads(Path("batch.json").read_
 peer = {"act": Act, "bc-rnn": Rnn}[sys.argv[1]]((32, 32), 5, batch["horizon"], 7)
 
 
-def our_name(name):
+def our(kind, name):
+    """Our LSTM has one matrix for its input and its state, and one bias where PyTorch's has two."""
     if not name.startswith("lstm."):
-        return f"{sys.argv[1].removeprefix('bc-')}.{name}"
+        return ours[f"{kind}.{sys.argv[1].removeprefix('bc-')}.{name}"]
     part, side, layer = name.removeprefix("lstm.").split("_")
-    return f"rnn.{'input' if side == 'ih' else 'hidden'}.{layer[1:]}.{part}"
+    both = ours[f"{kind}.rnn.gates.{layer[1:]}.{part}"]
+    if part == "bias":
+        return both / 2 if kind == "weights" else both
+    return both[:, :-32] if side == "ih" else both[:, -32:]
 
 
-# PyTorch's LSTM has a second bias, which adds nothing that the first cannot.
-shared = {name: weight for name, weight in peer.named_parameters() if "bias_hh" not in name}
-assert 2 * len(shared) == len(ours)
 for name, weight in peer.named_parameters():
-    weight.data = ours[f"weights.{our_name(name)}"] if name in shared else weight.data.zero_()
+    weight.data = our("weights", name).contiguous()
 states, shown, noise = (
     torch.tensor(batch[it]).view(3, -1, width) for it, width in [("states", 5), ("chunks", 7), ("noise", 32)]
 )
 loss = peer(states, shown, noise)
 loss.backward()
-errors = [
-    (it.grad - ours[f"gradients.{our_name(name)}"]).abs().max() / it.grad.abs().max() for name, it in shared.items()
-]
+errors = [(it.grad - our("gradients", name)).abs().max() / it.grad.abs().max() for name, it in peer.named_parameters()]
 print(json.dumps({"loss": loss.item(), "error": max(errors).item()}))

@@ -1,15 +1,15 @@
 //! Figures, each as SVG text and as a table of its numbers.
 
-mod dots;
 pub(crate) mod paths;
+mod rows;
 mod scatter;
 
 use std::ops::Range;
 
-pub use dots::dots;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+pub use rows::{candles, dots, shares};
 pub(crate) use scatter::{Series, scatter};
 
 use crate::Estimate;

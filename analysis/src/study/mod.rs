@@ -36,7 +36,7 @@ pub struct Replicate {
     pub datasets: Vec<(PathBuf, Vec<usize>)>,
     /// Of those episodes.
     pub quality: BTreeMap<Measure, Estimate>,
-    /// The training's folder.
+    /// The training's folder. Like the datasets', it is relative to the study's folder.
     pub checkpoint: PathBuf,
     /// The step of the checkpoint that was evaluated.
     pub step: usize,

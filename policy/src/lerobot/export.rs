@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use safetensors::Dtype;
-use safetensors::tensor::TensorView;
 use serde_json::{Map, Value, json};
 use showhow_dataset::durable::{self, NewFolder};
 use showhow_dataset::{ACTION, ActionMeaning, DatasetError};
@@ -13,6 +11,8 @@ use super::{CONFIG, MODEL, NORMALISERS, PREFIX, PROCESSORS, fixed, kind_of};
 use crate::album::Crop;
 use crate::checkpoint::Config;
 use crate::error::Result;
+use crate::networks::Encoder;
+use crate::weights::Stored;
 use crate::{Device, Policy, Scaling};
 
 /// What LeRobot has no equivalent for, with the flags that avoid it.
@@ -48,8 +48,11 @@ fn statistics(config: &Config) -> Vec<u8> {
     let (mut entries, mut start) = (Vec::new(), 0);
     let mut add = |feature: &str, Scaling { mean, spread }: &Scaling, start: usize, shape: Vec<usize>| {
         for (figure, values) in [("mean", mean), ("std", spread)] {
-            let bytes = Vec::from_iter(values[start..][..shape[0]].iter().flat_map(|it| it.to_le_bytes()));
-            entries.push((format!("{feature}.{figure}"), shape.clone(), bytes));
+            entries.push(Stored::new(
+                format!("{feature}.{figure}"),
+                shape.clone(),
+                values[start..][..shape[0]].iter().copied(),
+            ));
         }
     };
     for (feature, columns) in &config.interface.inputs {
@@ -64,10 +67,7 @@ fn statistics(config: &Config) -> Vec<u8> {
         add(feature, &Scaling { mean, spread }, 0, vec![3, 1, 1]);
     }
     add(ACTION, &config.chunks, 0, vec![config.action_width()]);
-    let views = entries.iter().map(|(name, shape, bytes)| {
-        (name, TensorView::new(Dtype::F32, shape.clone(), bytes).expect("the bytes fill the shape"))
-    });
-    safetensors::serialize(views, None).expect("names and shapes are valid")
+    Stored::file(&entries, None)
 }
 
 /// Writes the policy in `checkpoint` to `out`, which appears whole or not at all.
@@ -107,10 +107,11 @@ pub fn export(checkpoint: &Path, out: &Path) -> Result<()> {
     });
     fixed(true).into_iter().for_each(|(name, value)| described[name] = value);
     durable::write_json(&folder.path().join(CONFIG), &described)?;
-    durable::write(
-        &folder.path().join(MODEL),
-        &network.blueprint.encode(&[(PREFIX, weights)], [("format".into(), "pt".into())].into()),
-    )?;
+    let mut tensors = network.blueprint.tensors(&[(PREFIX, weights)]);
+    for (at, grid) in network.encoders.iter().filter_map(Encoder::grid).enumerate() {
+        tensors.push(Stored::new(format!("{PREFIX}rgb_encoder.{at}.pool.pos_grid"), vec![grid.len() / 2, 2], grid));
+    }
+    durable::write(&folder.path().join(MODEL), &Stored::file(&tensors, Some(("format", "pt".into()))))?;
 
     let step = |name: &str, config: Value| json!({"registry_name": name, "config": config});
     let to_cpu = step("device_processor", json!({"device": "cpu", "float_dtype": null}));

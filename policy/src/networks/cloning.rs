@@ -15,8 +15,8 @@ const LEAST_SPREAD: f32 = 0.05;
 #[derive(Clone, Debug)]
 enum Body {
     Plain(Residual),
-    /// The input's and the hidden state's layer of each LSTM, and the output layer.
-    Recurrent(Vec<[Dense; 2]>, Dense),
+    /// The gates of each LSTM, and the output layer.
+    Recurrent(Vec<Dense>, Dense),
 }
 
 /// Either model.
@@ -36,8 +36,7 @@ impl Cloning {
     /// For `[examples, steps, depth]`, with one LSTM for each of `widths`.
     pub fn recurrent(blueprint: &mut Blueprint, size: usize, depth: usize, widths: &[usize]) -> Self {
         let layer = |(at, (&depth, &width)): (usize, (&usize, &usize))| {
-            let input = Dense::linear(blueprint, &format!("rnn.input.{at}"), [depth, 4 * width]);
-            [input, Dense::unbiased(blueprint, &format!("rnn.hidden.{at}"), [width, 4 * width])]
+            Dense::linear(blueprint, &format!("rnn.gates.{at}"), [depth + width, 4 * width])
         };
         let layers = [depth].iter().chain(widths).zip(widths).enumerate().map(layer).collect();
         let output = Dense::linear(blueprint, "rnn.output", [widths[widths.len() - 1], MODES * (2 * size + 1)]);
@@ -55,9 +54,7 @@ impl Cloning {
             Body::Plain(mlp) => mlp.forward(weights, observed),
             Body::Recurrent(layers, output) => {
                 let by_step = observed.swap_dims(0, 1).reshape([steps * examples, 1, depth]);
-                let states = layers
-                    .iter()
-                    .fold(by_step, |x, [input, hidden]| hidden.recur(weights, input.forward(weights, x), steps));
+                let states = layers.iter().fold(by_step, |x, gates| gates.recur(weights, x, steps));
                 output.forward(weights, states.narrow(0, (steps - 1) * examples, examples))
             }
         };

@@ -31,17 +31,17 @@ impl Dense {
 
     /// On inputs with one position.
     pub fn linear(blueprint: &mut Blueprint, name: &str, channels: [usize; 2]) -> Self {
-        Self::unbiased(blueprint, name, channels).with_bias(blueprint, name, channels[0])
+        Self::new(blueprint, name, channels, Window::new([1, 1], [1, 1], [1, 1]), 0).with_bias(
+            blueprint,
+            name,
+            channels[0],
+        )
     }
 
-    /// The same without a bias.
-    pub fn unbiased(blueprint: &mut Blueprint, name: &str, channels: [usize; 2]) -> Self {
-        Self::new(blueprint, name, channels, Window::new([1, 1], [1, 1], [1, 1]), 0)
-    }
-
-    /// Runs an LSTM whose hidden state goes through this layer; see [`Recurrence`].
-    pub fn recur(&self, weights: &Weights, gates: Tensor<3>, steps: usize) -> Tensor<3> {
-        Recurrence { steps, hidden: self.convolution.clone() }.apply([gates, weights.get(self.kernel)])
+    /// Runs an LSTM whose gates this linear layer gives; see [`Recurrence`].
+    pub fn recur(&self, weights: &Weights, input: Tensor<3>, steps: usize) -> Tensor<3> {
+        let bias = weights.get(self.bias.expect("a linear layer has a bias"));
+        Recurrence { steps, gates: self.convolution.clone() }.apply([input, weights.get(self.kernel), bias])
     }
 
     /// Along a sequence, with a bias.

@@ -14,7 +14,7 @@ use mlp::Mlp;
 use showhow_scenarios::{Denoiser, Method, Training};
 use showhow_teach::Random;
 use unet::Unet;
-use vision::Encoder;
+pub(crate) use vision::Encoder;
 
 use crate::album::Crop;
 use crate::weights::numbers;
@@ -72,7 +72,7 @@ pub struct Network {
     /// Observation steps and state width.
     history: [usize; 2],
     picture_steps: usize,
-    encoders: Vec<Encoder>,
+    pub(crate) encoders: Vec<Encoder>,
     body: Body,
 }
 

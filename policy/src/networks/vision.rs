@@ -82,6 +82,11 @@ impl Encoder {
         }
     }
 
+    /// The positions that its spatial softmax weighs, which LeRobot stores among the weights.
+    pub fn grid(&self) -> Option<Vec<f32>> {
+        if let Head::Keypoints { size, .. } = self.head { Some(grid(size)) } else { None }
+    }
+
     /// `[pictures, height * width, 3]` to `[pictures, 1, FEATURES]`.
     pub fn forward(&self, weights: &Weights, pictures: Tensor<3>) -> Tensor<3> {
         let features = self.layers.iter().fold(pictures, |x, layer| match layer {
@@ -104,13 +109,16 @@ impl Encoder {
     }
 }
 
-/// The expected x and y, from -1 to 1, under each channel's softmax over positions.
-fn spatial_softmax(heat_maps: Tensor<3>, [height, width]: [usize; 2]) -> Tensor<3> {
-    let [pictures, positions, _] = heat_maps.dims();
+/// The x and y of each position of a heat map, from -1 to 1.
+fn grid([height, width]: [usize; 2]) -> Vec<f32> {
     let coordinate = |at: usize, count: usize| 2.0 * at as f32 / (count.max(2) - 1) as f32 - 1.0;
-    let grid: Vec<f32> =
-        (0..positions).flat_map(|at| [coordinate(at % width, width), coordinate(at / width, height)]).collect();
-    let grid = Tensor::<2>::from_data(TensorData::new(grid, [positions, 2]), &heat_maps.device());
+    (0..height * width).flat_map(|at| [coordinate(at % width, width), coordinate(at / width, height)]).collect()
+}
+
+/// The expected x and y under each channel's softmax over positions.
+fn spatial_softmax(heat_maps: Tensor<3>, size: [usize; 2]) -> Tensor<3> {
+    let [pictures, positions, _] = heat_maps.dims();
+    let grid = Tensor::<2>::from_data(TensorData::new(grid(size), [positions, 2]), &heat_maps.device());
     let attention = activation::softmax(heat_maps.swap_dims(1, 2).reshape([pictures * KEYPOINTS, positions]), 1);
     attention.matmul(grid).reshape([pictures, 1, Encoder::FEATURES])
 }

@@ -1,4 +1,4 @@
-//! The recurrent part of an LSTM layer, over a whole sequence.
+//! An LSTM layer over a whole sequence. It goes step by step, so that the gates stay in the cache.
 
 use burn::tensor::{Tensor, activation};
 
@@ -6,14 +6,14 @@ use super::activation::exponential;
 use super::product::{self, Forward, WeightGradient};
 use super::{Array, Convolution, Operation, vectorised};
 
-/// `i, f, g, o = x + W h`, then `c = σ(f) c + σ(i) tanh(g)` and `h = σ(o) tanh(c)`, from `h = c = 0`.
+/// `i, f, g, o = W [x, h] + b`, then `c = σ(f) c + σ(i) tanh(g)` and `h = σ(o) tanh(c)`, from `h = c = 0`.
 ///
-/// Takes `x` as `[steps * examples, 1, 4 * width]`, step after step, and the weights of `hidden`. It gives every `h`.
+/// Takes `x` as `[steps * examples, 1, depth]`, step after step, and the weights and bias of `gates`. It gives every `h`.
 #[derive(Clone, Debug)]
 pub struct Recurrence {
     pub steps: usize,
-    /// The linear layer `W`.
-    pub hidden: Convolution,
+    /// The linear layer, which is four times as wide as `h`.
+    pub gates: Convolution,
 }
 
 #[inline(always)]
@@ -31,13 +31,62 @@ fn quarters(gates: &[f32], width: usize) -> [&[f32]; 4] {
     [&gates[..width], &gates[width..][..width], &gates[2 * width..][..width], &gates[3 * width..][..width]]
 }
 
+/// One example's gates through their activations, and its next cell and output.
+#[inline(always)]
+fn advance(gates: &mut [f32], cell: &mut [f32], output: &mut [f32]) {
+    let width = cell.len();
+    gates[..2 * width].iter_mut().for_each(|gate| *gate = sigmoid(*gate));
+    gates[2 * width..3 * width].iter_mut().for_each(|gate| *gate = tanh(*gate));
+    gates[3 * width..].iter_mut().for_each(|gate| *gate = sigmoid(*gate));
+    let ([i, f, g, o], output) = (quarters(gates, width), &mut output[..width]);
+    for at in 0..width {
+        cell[at] = f[at] * cell[at] + i[at] * g[at];
+        output[at] = o[at] * tanh(cell[at]);
+    }
+}
+
+/// The gradient of one example's gates before their activations, from those of its output. `of_cell` goes a step back.
+#[inline(always)]
+fn retreat(
+    gates: &[f32],
+    [before, cell]: [&[f32]; 2],
+    of_output: [&[f32]; 2],
+    of_cell: &mut [f32],
+    of_gates: &mut [f32],
+) {
+    let width = of_cell.len();
+    let ([i, f, g, o], before, cell) = (quarters(gates, width), &before[..width], &cell[..width]);
+    let (above, later) = (&of_output[0][..width], &of_output[1][..width]);
+    let (of_i, rest) = of_gates.split_at_mut(width);
+    let (of_f, rest) = rest.split_at_mut(width);
+    let (of_g, of_o) = rest[..2 * width].split_at_mut(width);
+    for at in 0..width.min(of_o.len()) {
+        let (total, squashed) = (above[at] + later[at], tanh(cell[at]));
+        of_o[at] = total * squashed * o[at] * (1.0 - o[at]);
+        of_cell[at] += total * o[at] * (1.0 - squashed * squashed);
+    }
+    for at in 0..width {
+        of_i[at] = of_cell[at] * g[at] * i[at] * (1.0 - i[at]);
+        of_g[at] = of_cell[at] * i[at] * (1.0 - g[at] * g[at]);
+        of_cell[at] *= f[at];
+        of_f[at] = of_cell[at] * before[at] * (1.0 - f[at]);
+    }
+}
+
+impl Recurrence {
+    /// The examples, the depth of `x`, and the width of `h`.
+    fn sizes(&self, [rows, _, depth]: [usize; 3]) -> (usize, usize, usize) {
+        (rows / self.steps, depth, self.gates.width / 4)
+    }
+}
+
 impl Operation for Recurrence {
     fn define(&self, inputs: &[Tensor<3>]) -> Tensor<3> {
-        let (examples, width) = (inputs[0].dims()[0] / self.steps, self.hidden.width / 4);
-        let zeros = inputs[0].clone().narrow(0, 0, examples).narrow(2, 0, width) * 0.0;
+        let (examples, _, width) = self.sizes(inputs[0].dims());
+        let zeros = Tensor::<3>::zeros([examples, 1, width], &inputs[1].device());
         let step = |(output, cell): &mut (Tensor<3>, Tensor<3>), step: usize| {
-            let gates = inputs[0].clone().narrow(0, step * examples, examples)
-                + self.hidden.define(&[output.clone(), inputs[1].clone()]);
+            let both = Tensor::cat(vec![inputs[0].clone().narrow(0, step * examples, examples), output.clone()], 2);
+            let gates = self.gates.define(&[both, inputs[1].clone(), inputs[2].clone()]);
             let gate = |at: usize| gates.clone().narrow(2, at * width, width);
             *cell = activation::sigmoid(gate(1)) * cell.clone() + activation::sigmoid(gate(0)) * gate(2).tanh();
             *output = activation::sigmoid(gate(3)) * cell.clone().tanh();
@@ -46,106 +95,94 @@ impl Operation for Recurrence {
         Tensor::cat((0..self.steps).scan((zeros.clone(), zeros), step).collect(), 0)
     }
 
-    /// It saves the gates after their activations, then the outputs, then the cells after a step of zeros.
+    /// It saves the first cells, and then for each step `[x, h]`, the gates after their activations, and the cells.
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let (rows, width, taps) = (inputs[0].dims()[0], self.hidden.width / 4, &*self.hidden.window.forward);
-        let (size, weights) = (rows / self.steps * width, inputs[1].values().as_chunks().0);
-        let mut saved = vec![0.0; (6 * self.steps + 1) * size];
-        let (gates, rest) = saved.split_at_mut(4 * rows * width);
-        let (outputs, cells) = rest.split_at_mut(rows * width);
-        for (step, (gates, given)) in
-            gates.chunks_exact_mut(4 * size).zip(inputs[0].values().chunks_exact(4 * size)).enumerate()
-        {
-            if step > 0 {
-                let input = &outputs[(step - 1) * size..][..size];
-                product::run(Forward { taps, input, channels: [width, 4 * width], weights, bias: None, output: gates });
-            }
-            let (before, cells) = cells[step * size..].split_at_mut(size);
+        let ((examples, depth, width), taps) = (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
+        let (weights, bias, channels) =
+            (inputs[1].values().as_chunks().0, Some(inputs[2].values()), [depth + width, 4 * width]);
+        let [mut both, mut gates, mut cells] = [channels[0], channels[1], width].map(|it| vec![0.0; examples * it]);
+        let [mut outputs, mut saved] =
+            [width, depth + 7 * width].map(|it| Vec::with_capacity(self.steps * examples * it));
+        saved.extend_from_slice(&cells);
+        for given in inputs[0].values().chunks_exact(examples * depth) {
+            both.chunks_exact_mut(channels[0])
+                .zip(given.chunks_exact(depth))
+                .for_each(|(row, x)| row[..depth].copy_from_slice(x));
+            saved.extend_from_slice(&both);
+            product::run(Forward { taps, input: &both, channels, weights, bias, output: &mut gates });
             vectorised(
                 #[inline(always)]
                 || {
-                    for (row, (gates, given)) in
-                        gates.chunks_exact_mut(4 * width).zip(given.chunks_exact(4 * width)).enumerate()
+                    for ((gates, cell), row) in gates
+                        .chunks_exact_mut(4 * width)
+                        .zip(cells.chunks_exact_mut(width))
+                        .zip(both.chunks_exact_mut(channels[0]))
                     {
-                        for (quarter, (gates, given)) in
-                            gates.chunks_exact_mut(width).zip(given.chunks_exact(width)).enumerate()
-                        {
-                            // tanh(x) = 2 σ(2x) - 1.
-                            let factor = if quarter == 2 { 2.0 } else { 1.0 };
-                            for (gate, given) in gates.iter_mut().zip(given) {
-                                *gate = factor * sigmoid(factor * (*gate + given)) - (factor - 1.0);
-                            }
-                        }
-                        let ([i, f, g, o], before) = (quarters(gates, width), &before[row * width..][..width]);
-                        let (cells, outputs) =
-                            (&mut cells[row * width..][..width], &mut outputs[step * size + row * width..][..width]);
-                        for at in 0..width {
-                            cells[at] = f[at] * before[at] + i[at] * g[at];
-                        }
-                        for at in 0..width {
-                            outputs[at] = o[at] * tanh(cells[at]);
-                        }
+                        advance(gates, cell, &mut row[depth..]);
+                        outputs.extend_from_slice(&row[depth..]);
                     }
                 },
             );
+            saved.extend_from_slice(&gates);
+            saved.extend_from_slice(&cells);
         }
-        (Array::new(outputs.to_vec(), [rows, 1, width]), saved)
+        (Array::new(outputs, [self.steps * examples, 1, width]), saved)
     }
 
     fn backward(&self, inputs: &[Array], saved: &[f32], gradient: &Array, _: bool) -> Vec<Option<Array>> {
-        let (rows, width, taps) = (inputs[0].dims()[0], self.hidden.width / 4, &*self.hidden.window.forward);
-        let (size, (gates, rest)) = (rows / self.steps * width, saved.split_at(4 * rows * width));
-        let (outputs, cells) = rest.split_at(rows * width);
-        let weights = &product::transpose(inputs[1].values().as_chunks().0, 1, [width, 4 * width]);
-        let [mut of_gates, mut of_output, mut of_cell] = [4 * rows * width, size, size].map(|count| vec![0.0; count]);
-        for (step, of_gates) in of_gates.chunks_exact_mut(4 * size).enumerate().rev() {
+        let ((examples, depth, width), taps) = (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
+        let channels = [depth + width, 4 * width];
+        let weights = &product::transpose(inputs[1].values().as_chunks().0, 1, channels);
+        let [mut of_both, mut of_gates, mut of_cells] =
+            [channels[0], channels[1], width].map(|it| vec![0.0; examples * it]);
+        let [mut of_input, mut of_weights, mut of_bias] = [0, 1, 2].map(|at| vec![0.0; inputs[at].values().len()]);
+        for (step, of_input) in of_input.chunks_exact_mut(examples * depth).enumerate().rev() {
+            let (before, rest) = saved[step * examples * (depth + 6 * width)..].split_at(examples * width);
+            let (both, rest) = rest.split_at(of_both.len());
+            let ((gates, cells), above) =
+                (rest.split_at(of_gates.len()), &gradient.values()[step * examples * width..]);
             vectorised(
                 #[inline(always)]
                 || {
-                    for (row, result) in of_gates.chunks_exact_mut(4 * width).enumerate() {
-                        let start = step * size + row * width;
-                        let [i, f, g, o] = quarters(&gates[4 * start..], width);
-                        let (before, cells, passed) = (
-                            &cells[start..][..width],
-                            &cells[start + size..][..width],
-                            &gradient.values()[start..][..width],
+                    for (row, (of_cell, of_gates)) in
+                        of_cells.chunks_exact_mut(width).zip(of_gates.chunks_exact_mut(4 * width)).enumerate()
+                    {
+                        let (at, later) = (row * width, &of_both[row * channels[0] + depth..]);
+                        retreat(
+                            &gates[4 * at..],
+                            [&before[at..], &cells[at..]],
+                            [&above[at..], later],
+                            of_cell,
+                            of_gates,
                         );
-                        let (of_output, of_cell) =
-                            (&of_output[row * width..][..width], &mut of_cell[row * width..][..width]);
-                        let (of_i, result) = result.split_at_mut(width);
-                        let (of_f, result) = result.split_at_mut(width);
-                        let (of_g, of_o) = result.split_at_mut(width);
-                        for at in 0..width.min(of_o.len()) {
-                            let (total, squashed) = (passed[at] + of_output[at], tanh(cells[at]));
-                            of_o[at] = total * squashed * o[at] * (1.0 - o[at]);
-                            of_cell[at] += total * o[at] * (1.0 - squashed * squashed);
-                        }
-                        for at in 0..width {
-                            of_i[at] = of_cell[at] * g[at] * i[at] * (1.0 - i[at]);
-                            of_g[at] = of_cell[at] * i[at] * (1.0 - g[at] * g[at]);
-                        }
-                        for at in 0..width {
-                            of_cell[at] *= f[at];
-                            of_f[at] = of_cell[at] * before[at] * (1.0 - f[at]);
-                        }
+                        of_bias.iter_mut().zip(&*of_gates).for_each(|(sum, own)| *sum += own);
                     }
                 },
             );
-            if step > 0 {
-                product::run(Forward {
-                    taps,
-                    input: of_gates,
-                    channels: [4 * width, width],
-                    weights,
-                    bias: None,
-                    output: &mut of_output,
-                });
-            }
+            product::run(WeightGradient {
+                taps,
+                input: both,
+                gradient: &of_gates,
+                channels,
+                result: of_weights.as_chunks_mut().0,
+            });
+            product::run(Forward {
+                taps,
+                input: &of_gates,
+                channels: [channels[1], channels[0]],
+                weights,
+                bias: None,
+                output: &mut of_both,
+            });
+            of_input
+                .chunks_exact_mut(depth)
+                .zip(of_both.chunks_exact(channels[0]))
+                .for_each(|(x, row)| x.copy_from_slice(&row[..depth]));
         }
-        let mut of_weights = vec![0.0; inputs[1].values().len()];
-        let (input, gradient, result) =
-            (&outputs[..outputs.len() - size], &of_gates[4 * size..], of_weights.as_chunks_mut().0);
-        product::run(WeightGradient { taps, input, gradient, channels: [width, 4 * width], result });
-        vec![Some(Array::new(of_gates, inputs[0].dims())), Some(Array::new(of_weights, inputs[1].dims()))]
+        [of_input, of_weights, of_bias]
+            .into_iter()
+            .zip(inputs)
+            .map(|(it, input)| Some(Array::new(it, input.dims())))
+            .collect()
     }
 }

@@ -93,9 +93,9 @@ fn attention_matches_its_definition() {
 #[test]
 fn the_recurrence_matches_its_definition() {
     for (steps, examples, width) in [(1, 2, 16), (4, 1, 9), (10, 7, 32)] {
-        let hidden = Convolution { window: Window::new([1, 1], [1, 1], [1, 1]), width: 4 * width };
-        let dims = [[steps * examples, 1, 4 * width], [usize::div_ceil(4 * width, PANEL), width, PANEL]];
-        assert_matches_definition(&Recurrence { steps, hidden }, dims, 0.4);
+        let gates = Convolution { window: Window::new([1, 1], [1, 1], [1, 1]), width: 4 * width };
+        let dims = [[steps * examples, 1, 5], [usize::div_ceil(4 * width, PANEL), 5 + width, PANEL], [1, 1, 4 * width]];
+        assert_matches_definition(&Recurrence { steps, gates }, dims, 0.4);
     }
 }
 
