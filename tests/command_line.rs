@@ -124,6 +124,11 @@ fn a_small_policy_opens_the_drawer_far_more_often_than_a_blind_replay() {
     let (checkpoint, step) = (result["cells"][0]["checkpoint"].as_str().unwrap(), &result["cells"][0]["step"]);
     let evaluated = lab.run(&format!("eval showhow-study/{checkpoint} open-drawer --trials 40 --step {step}"));
     assert_eq!(evaluated["simulated_seconds"], result["cells"][0]["simulated_seconds"]);
+
+    // A checkpoint leans on no default that a later version may change.
+    let config = fs::read(lab.path(&format!("showhow-study/{checkpoint}/config.json"))).unwrap();
+    let settings = &serde_json::from_slice::<serde_json::Value>(&config).unwrap()["settings"];
+    assert_eq!([&settings["widths"][0], &settings["horizon"], &settings["batch"]], [256, 16, 256]);
 }
 
 #[test]

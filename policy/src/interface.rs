@@ -52,6 +52,7 @@ fn derive(description: &Description, settings: &Training, is_simulated: bool) ->
         horizon,
         action_steps,
         ensembling: Some(settings.ensembling()),
+        widths: settings.layer_widths().into(),
         ..settings
     };
     settings.validate()?;

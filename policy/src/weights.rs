@@ -11,7 +11,8 @@ use crate::ops::PANEL;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Role {
     /// Held in panels. In files it has PyTorch's order: `[width, depth, taps]`, or `[depth, width, taps]` if transposed.
-    Kernel { depth: usize, width: usize, taps: usize, is_transposed: bool },
+    /// It starts uniform within one over the root of `fan`.
+    Kernel { depth: usize, width: usize, taps: usize, is_transposed: bool, fan: usize },
     /// Uniform within this bound.
     Bias(f64),
     /// All equal to this.
@@ -40,7 +41,7 @@ impl Parameter {
 
     /// Where the number at `index` in a file is in memory.
     fn place(&self, index: usize) -> usize {
-        let Role::Kernel { depth, width, taps, is_transposed } = self.role else { return index };
+        let Role::Kernel { depth, width, taps, is_transposed, .. } = self.role else { return index };
         let (pair, tap) = (index / taps, index % taps);
         let (input, output) = if is_transposed { (pair / width, pair % width) } else { (pair % depth, pair / depth) };
         ((output / PANEL * taps + tap) * depth + input) * PANEL + output % PANEL
@@ -110,7 +111,7 @@ impl Blueprint {
         let draw = |parameter: &Parameter| {
             let mut random = seed.named(&parameter.name).random();
             let value = |_| match parameter.role {
-                Role::Kernel { depth, taps, .. } => (random.symmetric() / ((depth * taps) as f64).sqrt()) as f32,
+                Role::Kernel { fan, .. } => (random.symmetric() / (fan as f64).sqrt()) as f32,
                 Role::Bias(bound) => (random.symmetric() * bound) as f32,
                 Role::Constant(value) => value,
             };

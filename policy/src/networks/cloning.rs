@@ -36,7 +36,7 @@ impl Cloning {
     /// For `[examples, steps, depth]`, with one LSTM for each of `widths`.
     pub fn recurrent(blueprint: &mut Blueprint, size: usize, depth: usize, widths: &[usize]) -> Self {
         let layer = |(at, (&depth, &width)): (usize, (&usize, &usize))| {
-            Dense::linear(blueprint, &format!("rnn.gates.{at}"), [depth + width, 4 * width])
+            Dense::gates(blueprint, &format!("rnn.gates.{at}"), [depth, width])
         };
         let layers = [depth].iter().chain(widths).zip(widths).enumerate().map(layer).collect();
         let output = Dense::linear(blueprint, "rnn.output", [widths[widths.len() - 1], MODES * (2 * size + 1)]);

@@ -14,12 +14,23 @@ pub struct Dense {
 }
 
 impl Dense {
-    /// `axes` is how many of the kernel's two sides its stored shape has.
-    fn new(blueprint: &mut Blueprint, name: &str, [depth, width]: [usize; 2], window: Window, axes: usize) -> Self {
+    /// `axes` is how many of the kernel's two sides its stored shape has. Its weights start as if it had `fan` channels.
+    fn new(
+        blueprint: &mut Blueprint,
+        name: &str,
+        [depth, width]: [usize; 2],
+        window: Window,
+        axes: usize,
+        fan: usize,
+    ) -> Self {
         let (taps, is_transposed) = (window.forward.count, window.is_transposed);
         let channels = if is_transposed { [depth, width] } else { [width, depth] };
         let shape = [&channels, &window.kernel[2 - axes..]].concat();
-        let kernel = blueprint.add(format!("{name}.weight"), shape, Role::Kernel { depth, width, taps, is_transposed });
+        let kernel = blueprint.add(
+            format!("{name}.weight"),
+            shape,
+            Role::Kernel { depth, width, taps, is_transposed, fan: fan * taps },
+        );
         Self { convolution: Convolution { window, width }, kernel, bias: None }
     }
 
@@ -31,14 +42,20 @@ impl Dense {
 
     /// On inputs with one position.
     pub fn linear(blueprint: &mut Blueprint, name: &str, channels: [usize; 2]) -> Self {
-        Self::new(blueprint, name, channels, Window::new([1, 1], [1, 1], [1, 1]), 0).with_bias(
-            blueprint,
-            name,
-            channels[0],
-        )
+        Self::pointwise(blueprint, name, channels, channels[0])
     }
 
-    /// Runs an LSTM whose gates this linear layer gives; see [`Recurrence`].
+    /// The four gates of an LSTM, from its input and its state. As in PyTorch, the state's width scales their start.
+    pub fn gates(blueprint: &mut Blueprint, name: &str, [depth, width]: [usize; 2]) -> Self {
+        Self::pointwise(blueprint, name, [depth + width, 4 * width], width)
+    }
+
+    fn pointwise(blueprint: &mut Blueprint, name: &str, channels: [usize; 2], fan: usize) -> Self {
+        let window = Window::new([1, 1], [1, 1], [1, 1]);
+        Self::new(blueprint, name, channels, window, 0, fan).with_bias(blueprint, name, fan)
+    }
+
+    /// Runs the LSTM whose gates these are; see [`Recurrence`].
     pub fn recur(&self, weights: &Weights, input: Tensor<3>, steps: usize) -> Tensor<3> {
         let bias = weights.get(self.bias.expect("a linear layer has a bias"));
         Recurrence { steps, gates: self.convolution.clone() }.apply([input, weights.get(self.kernel), bias])
@@ -46,12 +63,12 @@ impl Dense {
 
     /// Along a sequence, with a bias.
     pub fn conv1d(blueprint: &mut Blueprint, name: &str, channels: [usize; 2], window: Window) -> Self {
-        Self::new(blueprint, name, channels, window, 1).with_bias(blueprint, name, channels[0])
+        Self::new(blueprint, name, channels, window, 1, channels[0]).with_bias(blueprint, name, channels[0])
     }
 
     /// Over a picture, without a bias.
     pub fn conv2d(blueprint: &mut Blueprint, name: &str, channels: [usize; 2], window: Window) -> Self {
-        Self::new(blueprint, name, channels, window, 2)
+        Self::new(blueprint, name, channels, window, 2, channels[0])
     }
 
     /// The height and width of the output.
