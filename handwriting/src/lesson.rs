@@ -16,6 +16,8 @@ const TOP_SPEED: f64 = 300.0;
 const LIGHTEST: f64 = 0.02;
 /// A demonstration this many times as far from the median path as is usual was written another way, such as backward.
 const STRAYING: f64 = 4.0;
+/// How central a demonstration is, is judged against this many at most.
+const MOST_COMPARED: usize = 100;
 const SHORTEST_STROKE: f64 = 0.05;
 /// The deviation of the filter on a stroke's time, as a share of its phase.
 const SMOOTHING: f64 = 0.03;
@@ -138,7 +140,8 @@ impl Lesson {
         shown.retain(|_| is_usual.next() == Some(true));
         if let Some(count) = settings.central {
             let outlines = Vec::from_iter(shown.iter().map(|(_, writing)| Outline::of(writing)));
-            let remoteness = outlines.iter().map(|own| mean(outlines.iter().map(|other| own.distance(other))));
+            let others = || outlines.iter().step_by(outlines.len().div_ceil(MOST_COMPARED));
+            let remoteness = outlines.iter().map(|own| mean(others().map(|other| own.distance(other))));
             let mut ranked = Vec::from_iter(remoteness.zip(shown));
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
             shown = ranked.into_iter().take(count.max(1)).map(|(_, it)| it).collect();

@@ -64,11 +64,11 @@ impl Run<'_> {
     fn graph(&self) -> Result<Vec<(Listed, Vec<Job<'_>>)>> {
         ensure!(self.rig.is_none(), "a study on a real rig has phases in place of cells; see --phase");
         let (mut cells, mut policies) = (Vec::new(), BTreeMap::<String, (Listed, Vec<Job>)>::new());
-        for (plan, replicate) in self.plans.iter().flat_map(|plan| (0..self.study.replicates).map(move |it| (plan, it)))
-        {
-            let jobs = Vec::from_iter(self.jobs(plan).into_iter().skip(replicate).step_by(self.study.replicates));
+        let all = Vec::from_iter(self.plans.iter().map(|plan| self.jobs(plan)));
+        for (jobs, replicate) in all.iter().flat_map(|jobs| (0..self.study.replicates).map(move |it| (jobs, it))) {
+            let jobs = Vec::from_iter(jobs.iter().copied().skip(replicate).step_by(self.study.replicates));
             let (gathering, about) =
-                (self.gathering(&jobs), format!("{}, replicate {}", plan.simulator.scenario().name, replicate + 1));
+                (self.gathering(&jobs), format!("{}, replicate {}", jobs[0].simulator.scenario().name, replicate + 1));
             let impossible: Vec<String> = gathering.stored()?.unwrap_or_default();
             // A local run gathers without this cell.
             let done = gathering.has_result() || jobs.iter().all(|job| self.workshop.cells(job)[1].has_result());
