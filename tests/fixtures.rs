@@ -62,3 +62,13 @@ fn the_studys_results_and_the_alphabet_open() {
     let letter = Alphabet::load(&fixture("alphabet")).unwrap().letters[&'t'].write();
     assert!(letter.0.len() == 2 && (letter.path() - 42.8).abs() < 0.01, "{}", letter.path());
 }
+
+#[test]
+fn the_user_studys_answers_open() {
+    let report = json_of(Lab::new().command("user-study report --report page.html").arg(fixture("user-study")));
+    let mental = &report["outcomes"][1];
+    assert!(
+        mental["measure"] == "mental" && report["participants"]["P01"] == 4.0 && report["simulated_operator"] == true
+    );
+    assert_eq!([0, 1].map(|at| &mental["levels"][at]["median"]), [1.0, 7.0]);
+}

@@ -47,15 +47,23 @@ struct Session {
 impl Session {
     /// Returns once the title holds `first`.
     fn start(lab: &Lab, line: &str, first: &str) -> Self {
+        Self::of(&mut lab.command(line), first)
+    }
+
+    fn of(command: &mut Command, first: &str) -> Self {
         let mut server = Command::new("Xvfb");
         server.args("-displayfd 1 -nolisten tcp -noreset -screen 0 1100x700x24".split(' ')).stdout(Stdio::piped());
         let mut server = Owned(server.spawn().expect("Xvfb is installed"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-        let showhow = lab.command(line).env("DISPLAY", &display).stderr(Stdio::inherit()).spawn().unwrap();
+        let showhow = command.env("DISPLAY", &display).stderr(Stdio::inherit()).spawn().unwrap();
         let mut session = Self { showhow: Owned(showhow), display, _server: server };
-        session.wait_for(first);
-        session.send("search --name ^showhow: windowmove 0 0 windowfocus");
+        session.focus(first);
         session
+    }
+
+    fn focus(&mut self, title: &str) {
+        self.wait_for(title);
+        self.send("search --name ^showhow: windowmove 0 0 windowfocus");
     }
 
     fn send(&self, line: &str) -> String {
@@ -80,6 +88,19 @@ impl Session {
     fn tap(&self, [plus, minus]: [&str; 2], count: f64) {
         (0..count.abs().round() as usize)
             .for_each(|_| drop(self.send(&format!("key {}", if count > 0.0 { plus } else { minus }))));
+    }
+
+    fn press_the_pump_by_keys(&mut self, scenario: &Scenario, way: Vector3<f64>) {
+        let right = scenario.view.pose() * Vector3::x();
+        self.send("key space");
+        for (keys, axis) in [(["w", "s"], Vector3::z().cross(&right)), (["d", "a"], right), (["e", "c"], Vector3::z())]
+        {
+            self.tap(keys, way.dot(&axis) / Controls::NUDGE[0]);
+        }
+        std::thread::sleep(Duration::from_secs(4));
+        self.send("keydown c");
+        self.wait_for("The task is done");
+        self.send("keyup c key n");
     }
 
     fn result(mut self) -> Value {
@@ -166,15 +187,7 @@ fn keys_give_a_keyboard_episode_after_a_redo_and_the_player_scrubs_it() {
     session.send("key r");
     session.wait_for("Ready");
 
-    let right = scenario.view.pose() * Vector3::x();
-    session.send("key space");
-    for (keys, axis) in [(["w", "s"], Vector3::z().cross(&right)), (["d", "a"], right), (["e", "c"], Vector3::z())] {
-        session.tap(keys, way.dot(&axis) / Controls::NUDGE[0]);
-    }
-    std::thread::sleep(Duration::from_secs(4));
-    session.send("keydown c");
-    session.wait_for("The task is done");
-    session.send("keyup c key n");
+    session.press_the_pump_by_keys(&scenario, way);
     let result = session.result();
     assert_pressed_by_a_person(&lab, &result, "keyboard");
     assert_eq!(result["attempts"], 2);
@@ -194,6 +207,29 @@ fn keys_give_a_keyboard_episode_after_a_redo_and_the_player_scrubs_it() {
     session.wait_for("Trial 1 out of distribution");
     session.send("key q");
     assert_eq!(session.result()["stages"], lab.run("eval policy task.toml --trials 2")["stages"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and Vulkan"]
+fn a_participant_practises_and_demonstrates_in_a_window_each() {
+    let (lab, _turn) = (Lab::new(), turn());
+    let (scenario, _, way) = short_task(&lab);
+    let protocol = "name = 'synthetic'\nmodalities = ['keyboard', 'mouse']\npractice = 'lift-cube'\ntasks = [['task.toml']]\ndemonstrations = 1";
+    std::fs::write(lab.path("protocol.toml"), protocol).unwrap();
+    // The answers end after the first modality.
+    std::fs::write(lab.path("typed"), "4\n\nready\n\n1\n2\n3\n4\n5\n6\n").unwrap();
+    let typed = std::fs::File::open(lab.path("typed")).unwrap();
+    let mut session = Session::of(lab.command("user-study run protocol.toml --out out").stdin(typed), "Ready");
+    session.send("key Escape");
+    session.focus("Episode 1 of 1. Ready");
+    session.press_the_pump_by_keys(&scenario, way);
+    assert_eq!(session.showhow.0.wait().unwrap().code(), Some(1));
+
+    let answers = std::fs::read_to_string(lab.path("out/answers/P01.csv")).unwrap();
+    assert!(answers.lines().any(|row| row.contains("keyboard") && row.contains("1,2,3,4,5,6")), "{answers}");
+    let dataset = Dataset::open(&lab.path("out/demonstrations/P01/keyboard/push-sanitizer")).unwrap();
+    assert!(dataset.episode_count() == 1 && dataset.provenance(0).unwrap().unwrap().operator == "human");
+    assert_eq!(lab.run("user-study report out")["simulated_operator"], false);
 }
 
 #[test]

@@ -17,7 +17,7 @@ use super::{Output, choice, count, operator_note, table};
 /// Who demonstrates.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum OperatorChoice {
-    /// A model of a person; see --profile
+    /// A model of a person
     Simulated,
     /// You: beside a real arm, or in a window
     Human,

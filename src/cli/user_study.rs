@@ -135,7 +135,7 @@ impl Run {
         eprintln!(
             "This is participant {id}. Every answer is saved at once; Ctrl-C stops, and --participant {id} goes on."
         );
-        sitting.run(&mut &self).with_context(|| format!("--participant {id}"))?;
+        sitting.run(&mut &self).with_context(|| format!("{id} has not finished (add --participant {id} to go on)"))?;
         let text = format!(
             "{id} has finished. `showhow user-study report {}` analyses all participants so far.",
             self.out.display()

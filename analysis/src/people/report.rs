@@ -144,6 +144,6 @@ impl Analysis {
                 (page::table(&qualities.header, qualities.rows.iter().map(shown)))
             }
         };
-        page.write(name, body)
+        page.write(&format!("User study: {name}"), body)
     }
 }
