@@ -67,8 +67,11 @@ fn the_studys_results_and_the_alphabet_open() {
 fn the_user_studys_answers_open() {
     let report = json_of(Lab::new().command("user-study report --report page.html").arg(fixture("user-study")));
     let mental = &report["outcomes"][1];
-    assert!(
-        mental["measure"] == "mental" && report["participants"]["P01"] == 4.0 && report["simulated_operator"] == true
+    assert_eq!(mental["measure"], "mental");
+    assert_eq!(report["participants"]["P01"], 4.0);
+    assert_eq!(
+        report["simulated_operator"], true,
+        "the label must not depend on the demonstrations, which are left out"
     );
     assert_eq!([0, 1].map(|at| &mental["levels"][at]["median"]), [1.0, 7.0]);
 }

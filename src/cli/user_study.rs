@@ -9,7 +9,7 @@ use serde_json::json;
 use showhow::analysis::page::check_replaceable;
 use showhow::scenarios::{Described, Modality, UserStudy};
 use showhow::teach::TeachError;
-use showhow::user_study::{Interviewer, Sitting, analyse};
+use showhow::user_study::{Interviewer, SIMULATED_OPERATOR, Sitting, analyse};
 
 use super::collect::OperatorChoice;
 use super::robot::RobotFlags;
@@ -126,7 +126,7 @@ impl Run {
         let setting = if is_real {
             "rig"
         } else if is_simulated {
-            "simulated operator"
+            SIMULATED_OPERATOR
         } else {
             "simulator"
         };
@@ -161,8 +161,7 @@ impl Report {
         analysis.write(&name, &page)?;
         let (medians, clear) = (analysis.medians(), analysis.tests(|pair| pair.corrected_p_value < 0.05));
         let mut json = json!(analysis);
-        (json["report"], json["simulated_operator"]) =
-            (page.display().to_string().into(), analysis.is_simulated().into());
+        json["report"] = page.display().to_string().into();
         let paragraphs = [
             table(medians.0, medians.1),
             if clear.1.is_empty() {
@@ -171,7 +170,7 @@ impl Report {
                 format!("\n{}", table(clear.0, clear.1))
             },
             analysis.notes(),
-            operator_note(analysis.is_simulated()),
+            operator_note(analysis.simulated_operator),
             format!("Report: {}", page.display()),
         ];
         Ok(Output::new(paragraphs, json))

@@ -18,6 +18,8 @@ const MANIFEST: &str = "user-study.json";
 const ANSWERS: &str = "answers";
 /// The paper's K for a few demonstrations.
 const NEIGHBOURS: usize = 50;
+/// The setting of a study in which nobody demonstrates.
+pub const SIMULATED_OPERATOR: &str = "simulated operator";
 
 /// What stays the same for all participants.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -106,5 +108,8 @@ pub fn analyse(source: &Path) -> Result<(String, Analysis)> {
             );
         }
     }
-    Ok((format!("User study: {}", manifest.name), Analysis::of(&answers, quality.into_values().collect())))
+    let mut analysis = Analysis::of(&answers, quality.into_values().collect());
+    // A folder may be passed on without its demonstrations.
+    analysis.simulated_operator |= manifest.setting == SIMULATED_OPERATOR;
+    Ok((format!("User study: {}", manifest.name), analysis))
 }

@@ -84,6 +84,8 @@ pub struct Analysis {
     pub outcomes: Vec<Outcome>,
     /// Where there are demonstrations.
     pub quality: Vec<Quality>,
+    /// Whether a simulated operator stood in for anybody.
+    pub simulated_operator: bool,
 }
 
 impl Analysis {
@@ -150,6 +152,7 @@ impl Analysis {
             participants: participants.iter().map(|(id, it)| (id.clone(), it.expertise)).collect(),
             modalities,
             outcomes,
+            simulated_operator: quality.iter().any(|it| it.simulated_operator),
             quality,
         }
     }

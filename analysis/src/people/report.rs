@@ -20,11 +20,6 @@ fn title(outcome: &Outcome) -> String {
 }
 
 impl Analysis {
-    /// Whether a simulated operator gave any of the demonstrations.
-    pub fn is_simulated(&self) -> bool {
-        self.quality.iter().any(|it| it.simulated_operator)
-    }
-
     /// A header, and for each measure its median under each modality, or for a preference how many chose that.
     pub fn medians(&self) -> (Vec<String>, Vec<Vec<String>>) {
         let row = |outcome: &Outcome| {
@@ -121,7 +116,7 @@ impl Analysis {
             labels.iter().cloned().chain(numbers.iter().map(|it| it.map_or(ABSENT.into(), number))).collect()
         };
         let body = html! {
-            @if self.is_simulated() { (page::simulation_notice()) }
+            @if self.simulated_operator { (page::simulation_notice()) }
             (page::table(medians.0, medians.1))
             @if !practice.is_empty() {
                 h2 { "Practice time" }
