@@ -13,5 +13,5 @@ mod vr;
 
 pub use franka::{Franka, FrankaSettings};
 pub use spacemouse::{Puck, SpaceMouse};
-pub use station::Station;
+pub use station::{Station, restore_terminal};
 pub use vr::VrController;

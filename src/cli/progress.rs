@@ -14,6 +14,8 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 pub fn handle_interrupts() -> Result<(), ctrlc::Error> {
     ctrlc::set_handler(|| {
         if IS_INTERRUPTED.swap(true, Ordering::Relaxed) {
+            #[cfg(target_os = "linux")]
+            showhow::hardware::restore_terminal();
             std::process::exit(INTERRUPTED.into());
         }
     })

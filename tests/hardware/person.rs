@@ -46,7 +46,11 @@ pub struct Person {
 
 impl Person {
     pub fn start(lab: &Lab, line: &str) -> Self {
-        let mut showhow = lab.command(&format!("{line} {ROBOT}")).stdin(Stdio::piped()).spawn().unwrap();
+        Self::at(Stdio::piped(), lab, line)
+    }
+
+    pub fn at(keyboard: Stdio, lab: &Lab, line: &str) -> Self {
+        let mut showhow = lab.command(&format!("{line} {ROBOT}")).stdin(keyboard).spawn().unwrap();
         let ((sender, lines), errors) = (mpsc::channel(), BufReader::new(showhow.stderr.take().unwrap()));
         std::thread::spawn(move || errors.lines().try_for_each(|line| sender.send(line.unwrap())));
         Self { showhow: Running(showhow), lines, told: String::new() }

@@ -3,6 +3,7 @@
 use std::process::Command;
 use std::time::Duration;
 
+use nix::sys::termios::{LocalFlags, tcgetattr};
 use serde_json::json;
 use showhow::dataset::{ACTION, Dataset, Provenance, STATE};
 use showhow::robot::Robot;
@@ -118,6 +119,25 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
             println!("{} late steps", policy["late_steps"]);
         }
         assert!(!lab.path("puck-data/broken").exists() && !lab.path("guided/broken").exists());
+    });
+}
+
+#[test]
+#[ignore = "needs franka-sim"]
+fn the_terminal_echoes_again_after_one_ctrl_c_and_after_two() {
+    with_peer(&[], |_| {
+        let (lab, terminal) = (Lab::new(), nix::pty::openpty(None, None).unwrap());
+        let echoes = || tcgetattr(&terminal.slave).unwrap().local_flags.contains(LocalFlags::ECHO | LocalFlags::ICANON);
+        drop(connect());
+        // Two signals of one kind would merge while it is stopped.
+        for signals in [&["INT"][..], &["STOP", "INT", "TERM", "CONT"]] {
+            let _puck = set_up(&lab, "");
+            let mut person = Person::at(terminal.slave.try_clone().unwrap().into(), &lab, &format!("{COLLECT} out"));
+            while !person.listen().unwrap().contains("MOVES home") {}
+            assert!(!echoes());
+            signals.iter().for_each(|signal| person.showhow.signal(signal));
+            assert!(person.end().0 == 130 && echoes(), "{signals:?}: {}", person.told);
+        }
     });
 }
 

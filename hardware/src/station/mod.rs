@@ -16,6 +16,7 @@ use showhow_teach::{
     Backend, Cameras, InitialState, ObjectState, Observation, Operator, Progress, Rig, Seed, TeachError, Workcell,
 };
 use terminal::Terminal;
+pub use terminal::restore_terminal;
 
 use crate::{Franka, FrankaSettings, feed};
 

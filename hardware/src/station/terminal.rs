@@ -26,6 +26,16 @@ static KEYS: LazyLock<Mutex<mpsc::Receiver<char>>> = LazyLock::new(|| {
     Mutex::new(keys)
 });
 
+/// The terminal's settings, while others are in force.
+static FORMER: Mutex<Option<Termios>> = Mutex::new(None);
+
+/// Gives the terminal back the settings that a [`Station`](crate::Station) changed, for a program that exits without dropping it.
+pub fn restore_terminal() {
+    if let Some(former) = FORMER.lock().expect("nothing panics here").take() {
+        let _gone = termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, &former);
+    }
+}
+
 /// LeRobot's arrows and Esc become their letters, and any other escape sequence nothing.
 fn translate(bytes: &[u8]) -> Vec<char> {
     match bytes {
@@ -39,20 +49,19 @@ fn translate(bytes: &[u8]) -> Vec<char> {
 
 /// Gives the terminal its settings back when it goes.
 pub struct Terminal {
-    former: Option<Termios>,
     /// Whether Ctrl-C was pressed.
     pub interrupted: fn() -> bool,
 }
 
 impl Terminal {
     pub fn open(interrupted: fn() -> bool) -> Self {
-        let former = termios::tcgetattr(std::io::stdin()).ok().filter(|former| {
-            let mut direct = former.clone();
-            direct.local_flags.remove(LocalFlags::ICANON | LocalFlags::ECHO);
-            termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, &direct).is_ok()
-        });
+        if let Ok(mut settings) = termios::tcgetattr(std::io::stdin()) {
+            FORMER.lock().expect("nothing panics here").get_or_insert(settings.clone());
+            settings.local_flags.remove(LocalFlags::ICANON | LocalFlags::ECHO);
+            let _gone = termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, &settings);
+        }
         LazyLock::force(&KEYS);
-        Self { former, interrupted }
+        Self { interrupted }
     }
 
     /// Those since the last call.
@@ -101,9 +110,7 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        if let Some(former) = &self.former {
-            let _gone = termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, former);
-        }
+        restore_terminal();
     }
 }
 
