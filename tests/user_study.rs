@@ -123,7 +123,8 @@ fn participants_take_counterbalanced_turns_and_one_who_is_interrupted_goes_on() 
         let output = child.wait_with_output().unwrap();
         (serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default(), String::from_utf8(output.stderr).unwrap())
     };
-    assert!(sit("", "9 4  p r  1 2 3 ").1.contains("--participant P01"));
+    let told = sit("", "9 4  p r  1 2 3 ").1;
+    assert!(told.contains("add --participant P01") && !told.contains("the same command"), "{told}");
     assert!(sit("", "").1.contains("P01 has not finished"));
     let (result, told) = sit(" --participant P01", "4 5 6  r  7 7 7 7 7 7 k vr ");
     assert!(

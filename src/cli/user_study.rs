@@ -8,7 +8,6 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use showhow::analysis::page::check_replaceable;
 use showhow::scenarios::{Described, Modality, UserStudy};
-use showhow::teach::TeachError;
 use showhow::user_study::{Interviewer, SIMULATED_OPERATOR, Sitting, analyse};
 
 use super::collect::OperatorChoice;
@@ -71,7 +70,7 @@ impl Interviewer for &Run {
                 if choices.len() == 1 { "Press Enter".into() } else { format!("Type one of {}", choices.join(", ")) };
             eprintln!("\n{}\n{hint}:", super::printable(question));
             let mut line = String::new();
-            ensure!(std::io::stdin().read_line(&mut line)? > 0, TeachError::Stopped);
+            ensure!(std::io::stdin().read_line(&mut line)? > 0, "the input has ended; every answer is kept");
             // Any start of a choice will do, if it is that of only one.
             let fitting =
                 Vec::from_iter((0..choices.len()).filter(|&at| choices[at].starts_with(&line.trim().to_lowercase())));
