@@ -140,8 +140,8 @@ fn vulkan_agrees_with_the_cpu() {
         let [cpu, gpu] = [Device::Cpu, Device::Vulkan].map(|device| losses(&settings, &network, cameras, device, 3));
         let drift = largest(cpu.iter().zip(&gpu).map(|(a, b)| a - b));
         println!(
-            "{} with {cameras} cameras: outputs and gradients within {worst:e}, losses within {drift:e}",
-            settings.denoiser
+            "{} ({}) with {cameras} cameras: outputs and gradients within {worst:e}, losses within {drift:e}",
+            settings.method, settings.denoiser
         );
         assert!(drift < 1e-3);
     }
