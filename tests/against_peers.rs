@@ -90,7 +90,7 @@ fn lerobots_video_datasets_are_measured_without_their_videos_and_curated_with_th
             && metrics["datasets"][0]["episodes"][2]["idle_share"] == 4.0 / 12.0
     );
     assert!(lab.refusal("convert v2.1 --out new").contains("episode_000000.mp4"));
-    assert!(!lab.path("new").exists() && !lab.path("new.partial").exists());
+    assert!(!lab.path("new").exists() && !lab.path("new.showhow-scratch").exists());
 }
 
 #[test]

@@ -103,7 +103,7 @@ fn a_camera_policy_has_no_object_poses_and_the_same_weights_on_any_threads() {
     }
     let mut without_ffmpeg = lab.command("render data --out new --picture-format video");
     let message = String::from_utf8(without_ffmpeg.env("PATH", "").output().unwrap().stderr).unwrap();
-    assert!(message.contains("apt install ffmpeg") && !lab.path("new.partial").exists(), "{message}");
+    assert!(message.contains("apt install ffmpeg") && !lab.path("new.showhow-scratch").exists(), "{message}");
 }
 
 #[test]

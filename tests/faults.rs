@@ -110,6 +110,43 @@ fn of_two_writers_on_one_folder_the_second_is_refused_or_does_no_harm() {
 }
 
 #[test]
+fn no_verb_removes_or_replaces_what_is_not_its_own() {
+    let lab = inputs();
+    // A source may have any name, that of the output with an ending included.
+    for (source, line) in [
+        ("data", "curate out.partial --drop 0 --out out"),
+        ("data", "mix out.partial --out out"),
+        ("data", "convert out.partial --out out"),
+        ("data", "convert out.steps.partial --out out"),
+        ("data", "render out.partial --picture-size 32 --out out"),
+        ("policy", "export out.partial --out out"),
+        ("exported", "import out.partial --out out"),
+    ] {
+        let (name, before) = (line.split(' ').nth(1).unwrap(), lab.files(source));
+        fs::rename(lab.path(source), lab.path(name)).unwrap();
+        lab.run(line);
+        assert!(lab.files(name) == before, "{line}");
+        fs::rename(lab.path(name), lab.path(source)).unwrap();
+        fs::remove_dir_all(lab.path("out")).unwrap();
+    }
+
+    // Somebody's file may have the name of one of ours.
+    for (file, line) in [
+        ("out.showhow-scratch/content/notes.json", "mix data --out out"),
+        ("check/check.json", "check lift.toml --out check"),
+        ("draw/errors.json", "handwriting draw i --out draw"),
+        ("fit/alphabet.json", "handwriting fit letters --out fit"),
+        ("study/study.json", "study study.toml --out study"),
+        ("report-figures/notes.json", "metrics data --report report.html"),
+    ] {
+        fs::create_dir_all(lab.path(file).parent().unwrap()).unwrap();
+        fs::write(lab.path(file), r#"{"seed": 1}"#).unwrap();
+        assert!(lab.refusal(line).contains("stay"), "{line}");
+        assert_eq!(fs::read_to_string(lab.path(file)).unwrap(), r#"{"seed": 1}"#);
+    }
+}
+
+#[test]
 #[ignore = "needs unshare, to mount a small disk"]
 fn each_verb_names_a_full_disk_and_goes_on_once_there_is_room() {
     each_verb_recovers(|lab, line, _, random| {

@@ -9,6 +9,11 @@ use showhow_dataset::{DatasetError, durable};
 
 use crate::figures::{Figure, Table};
 
+/// Every page of ours holds this tag.
+const GENERATOR: &str = r#"<meta name="generator" content="showhow">"#;
+/// Every folder of figures holds this empty file.
+const FIGURES_MARKER: &str = ".showhow";
+
 /// A page in the making, with the files that will lie beside it.
 pub struct Page {
     path: PathBuf,
@@ -82,8 +87,14 @@ impl Page {
 
     /// Writes the page and its files.
     pub fn write(self, title: &str, body: Markup) -> Result<(), DatasetError> {
+        let folder = self.path.with_file_name(&self.folder);
+        if !self.files.is_empty() {
+            std::fs::create_dir_all(&folder)
+                .and_then(|()| std::fs::write(folder.join(FIGURES_MARKER), []))
+                .map_err(DatasetError::io(&folder))?;
+        }
         for (name, bytes) in &self.files {
-            durable::write(&self.path.with_file_name(&self.folder).join(name), bytes)?;
+            durable::write(&folder.join(name), bytes)?;
         }
         let page = html! {
             (DOCTYPE)
@@ -102,14 +113,18 @@ impl Page {
     }
 }
 
-/// Fails if `path` holds anything but an earlier report, which alone may be replaced.
+/// Fails if `path` or its folder of figures holds anything but an earlier report, which alone may be replaced.
 pub fn check_replaceable(path: &Path) -> Result<(), DatasetError> {
-    let is_ours =
-        || std::fs::read_to_string(path).is_ok_and(|it| it.contains(r#"<meta name="generator" content="showhow">"#));
-    match !path.exists() || is_ours() {
-        true => Ok(()),
-        false => {
-            Err(DatasetError::unsuitable(path, "is not a report of showhow's, and stays as it is; choose another name"))
-        }
+    let refuse = |taken| {
+        Err(DatasetError::unsuitable(taken, "is not a report of showhow's, and stays as it is; choose another name"))
+    };
+    let figures = path.with_file_name(Page::new(path).folder);
+    if path.exists() {
+        let is_ours = std::fs::read_to_string(path).is_ok_and(|page| page.contains(GENERATOR));
+        if is_ours { Ok(()) } else { refuse(path) }
+    } else if durable::is_occupied(&figures) && !figures.join(FIGURES_MARKER).exists() {
+        refuse(&figures)
+    } else {
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! Files that are either whole or absent after a crash, and folders with one writer.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -13,6 +13,10 @@ use crate::error::Result;
 const LOCK: &str = ".lock";
 /// LeRobot globs `*.parquet`, so unfinished files need an ending of their own.
 const UNFINISHED: &str = "partial";
+/// The ending of a scratch folder, and the name of the file in it that proves it to be showhow's own.
+const SCRATCH: &str = "showhow-scratch";
+
+const HOLDS_OTHER_FILES: &str = "holds other files, which stay as they are; choose a new or empty folder";
 
 /// Replaces `path` with `bytes` in one step, and returns once they are on the disk.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -25,16 +29,23 @@ pub(crate) fn copy(from: &Path, path: &Path) -> Result<()> {
 }
 
 fn write_from(path: &Path, mut content: impl Read) -> Result<()> {
-    // A name for each process, so that two that write one report cannot mix their bytes.
-    let unfinished = unfinished(&path.with_added_extension(std::process::id().to_string()));
-    let mut attempt = || {
-        fs::create_dir_all(folder_of(path))?;
-        let mut file = File::create(&unfinished)?;
-        std::io::copy(&mut content, &mut file)?;
-        file.sync_all()
-    };
-    attempt().map_err(DatasetError::io(path)).inspect_err(|_| drop(fs::remove_file(&unfinished)))?;
+    fs::create_dir_all(folder_of(path)).map_err(DatasetError::io(path))?;
+    let (unfinished, mut file) = create_unfinished(path).map_err(DatasetError::io(path))?;
+    let written = std::io::copy(&mut content, &mut file).and_then(|_| file.sync_all());
+    written.map_err(DatasetError::io(path)).inspect_err(|_| drop(fs::remove_file(&unfinished)))?;
     rename(&unfinished, path)
+}
+
+/// Creates a file beside `path` under a name that nothing has, so that two writers cannot mix their bytes.
+fn create_unfinished(path: &Path) -> std::io::Result<(PathBuf, File)> {
+    let mut number = std::process::id();
+    loop {
+        let unfinished = path.with_added_extension(format!("{number}.{UNFINISHED}"));
+        match File::create_new(&unfinished) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            created => return Ok((unfinished, created?)),
+        }
+    }
 }
 
 /// [`write()`] for a value as JSON.
@@ -56,10 +67,6 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T
         return Err(DatasetError::unsuitable(path, cause));
     }
     T::deserialize(value).map_err(|cause| DatasetError::damaged(path, cause))
-}
-
-fn unfinished(path: &Path) -> PathBuf {
-    path.with_added_extension(UNFINISHED)
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
@@ -87,6 +94,18 @@ impl FolderLock {
         Self::take(folder, marker, File::try_lock)
     }
 
+    /// The same for a job that replaces what an earlier one wrote. A marker's name proves nothing, so one that is there
+    /// must be a JSON object with all of `keys`, as that job writes it.
+    pub fn claim_to_replace(folder: &Path, marker: &str, keys: &[&str]) -> Result<Self> {
+        let path = folder.join(marker);
+        let is_written = fs::metadata(&path).is_ok_and(|file| file.len() > 0 || !folder.join(LOCK).exists());
+        let has_keys = |found: serde_json::Value| keys.iter().all(|key| found.get(key).is_some());
+        if is_written && !read_json(&path).is_ok_and(has_keys) {
+            return Err(DatasetError::unsuitable(folder, HOLDS_OTHER_FILES));
+        }
+        Self::claim(folder, marker)
+    }
+
     /// The same for one of several writers, each with parts of its own. It makes the marker, empty, if it is missing.
     pub fn share(folder: &Path, marker: &str) -> Result<Self> {
         let lock = Self::take(folder, marker, File::try_lock_shared)?;
@@ -98,19 +117,16 @@ impl FolderLock {
         // Another writer may make the marker while the folder is searched.
         let is_ours = || folder.join(marker).exists();
         if !is_ours() && holds_finished_files(folder)? && !is_ours() {
-            return Err(DatasetError::unsuitable(
-                folder,
-                "holds other files, which stay as they are; choose a new or empty folder",
-            ));
+            return Err(DatasetError::unsuitable(folder, HOLDS_OTHER_FILES));
         }
+        Self::lock_file(folder, LOCK, lock)
+    }
+
+    fn lock_file(folder: &Path, name: &str, lock: fn(&File) -> Result<(), TryLockError>) -> Result<Self> {
         fs::create_dir_all(folder).map_err(DatasetError::io(folder))?;
         // A shared lock over NFS needs a file that is open for reading.
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(folder.join(LOCK))
-            .map_err(DatasetError::io(folder))?;
+        let opened = File::options().read(true).append(true).create(true).open(folder.join(name));
+        let file = opened.map_err(DatasetError::io(folder))?;
         match lock(&file) {
             Ok(()) => Ok(Self { _file: file }),
             Err(TryLockError::WouldBlock) => Err(DatasetError::Locked(folder.into())),
@@ -122,8 +138,8 @@ impl FolderLock {
 /// A folder that appears whole or not at all. It is written beside its place, and goes unless it is finished.
 #[derive(Debug)]
 pub struct NewFolder {
-    /// It holds the lock, and the content in a folder of its own.
-    shell: PathBuf,
+    /// It holds the file [`SCRATCH`], which is locked, and the content in a folder of its own.
+    scratch: PathBuf,
     content: PathBuf,
     out: PathBuf,
     _lock: FolderLock,
@@ -132,18 +148,22 @@ pub struct NewFolder {
 impl NewFolder {
     /// Begins one for `out`, which must be new or empty. What a killed run left of an earlier one is cleared.
     pub fn begin(out: &Path) -> Result<Self> {
-        if fs::read_dir(out).map_or(out.exists(), |mut entries| entries.next().is_some()) {
+        if is_occupied(out) {
             return Err(DatasetError::unsuitable(
                 out,
                 "exists already, and stays as it is; choose a new or empty folder",
             ));
         }
-        let shell = unfinished(&std::path::absolute(out).map_err(DatasetError::io(out))?);
-        let (_lock, content) = (FolderLock::claim(&shell, LOCK)?, shell.join("content"));
+        let scratch = std::path::absolute(out).map_err(DatasetError::io(out))?.with_added_extension(SCRATCH);
+        if is_occupied(&scratch) && !scratch.join(SCRATCH).exists() {
+            return Err(DatasetError::unsuitable(&scratch, "is in the way, and stays as it is; move it"));
+        }
+        let _lock = FolderLock::lock_file(&scratch, SCRATCH, File::try_lock)?;
+        let content = scratch.join("content");
         if content.exists() {
             fs::remove_dir_all(&content).map_err(DatasetError::io(&content))?;
         }
-        Ok(Self { shell, content, out: out.into(), _lock })
+        Ok(Self { scratch, content, out: out.into(), _lock })
     }
 
     /// Where to write.
@@ -158,9 +178,17 @@ impl NewFolder {
 }
 
 impl Drop for NewFolder {
+    /// Removes only what it made. Anything else that was put into the scratch folder stays.
     fn drop(&mut self) {
-        drop(fs::remove_dir_all(&self.shell));
+        drop(fs::remove_dir_all(&self.content));
+        drop(fs::remove_file(self.scratch.join(SCRATCH)));
+        drop(fs::remove_dir(&self.scratch));
     }
+}
+
+/// Whether anything but an empty folder stands at `path`.
+pub fn is_occupied(path: &Path) -> bool {
+    fs::read_dir(path).map_or(path.exists(), |mut entries| entries.next().is_some())
 }
 
 fn holds_finished_files(path: &Path) -> Result<bool> {

@@ -36,7 +36,7 @@ impl Arguments {
     pub fn run(self) -> Result<Output> {
         let simulator = Simulator::new(Scenario::load(&self.scenario)?)?;
         let (scenario, states) = (simulator.scenario(), trial_states(Seed(self.seed), self.states));
-        let _lock = FolderLock::claim(&self.out, RESULT)?;
+        let _lock = FolderLock::claim_to_replace(&self.out, RESULT, &["findings", "convex_pieces"])?;
         let inspection = simulator.inspect(&states);
         let (stages, film) = demonstrate(&simulator, &states[0])?;
         let pieces = simulator.collision_meshes();

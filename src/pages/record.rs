@@ -50,7 +50,7 @@ impl Recorder {
             !letters.is_empty() && letters.chars().all(|it| it.is_ascii_alphabetic()),
             "only A to Z and a to z can be recorded"
         );
-        let lock = FolderLock::claim(out, MARKER)?;
+        let lock = FolderLock::claim_to_replace(out, MARKER, &["box_mm"])?;
         durable::write_json(&out.join(MARKER), &json!({"box_mm": BOX, "pressure": "from 0 to 1, and not calibrated"}))?;
         let round = |repetition| {
             let file = move |letter| out.join(format!("{writer}-{}-{repetition}.csv", name_of(letter)));

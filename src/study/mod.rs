@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
     }
 
     fn claim(&self) -> Result<FolderLock> {
-        let lock = FolderLock::claim(self.workshop.out, MANIFEST)?;
+        let lock = FolderLock::claim_to_replace(self.workshop.out, MANIFEST, &["study", "seed"])?;
         durable::write_json(&self.workshop.out.join(MANIFEST), &json!({"study": self.study, "seed": self.seed}))?;
         Ok(lock)
     }

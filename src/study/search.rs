@@ -157,7 +157,7 @@ impl Search<'_> {
     /// Searches, and confirms. An interrupted search goes on where it stopped.
     pub fn execute(&self, watch: Watch) -> Result<Found> {
         let (workshop, untried, even) = self.prepare()?;
-        let _lock = FolderLock::claim(self.out, MANIFEST)?;
+        let _lock = FolderLock::claim_to_replace(self.out, MANIFEST, &["search", "seed"])?;
         let settings =
             json!({"scenario": self.simulator.scenario().name, "sources": self.sources, "budget": self.budget});
         durable::write_json(&self.out.join(MANIFEST), &json!({"search": settings, "seed": self.seed}))?;

@@ -61,7 +61,8 @@ impl Arguments {
             );
             methods.push((name, Some(Method::Given(given))));
         }
-        let (folds, _lock) = (folds(&corpus)?, FolderLock::claim(&self.out, RESULT)?);
+        let (folds, _lock) =
+            (folds(&corpus)?, FolderLock::claim_to_replace(&self.out, RESULT, &["methods", "simulated_writer"])?);
 
         let mut results = Vec::new();
         for (name, method) in methods {

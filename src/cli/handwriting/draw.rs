@@ -71,7 +71,7 @@ impl Arguments {
         let writing = lay_out(&self.text, &alphabet, desk.sheet, self.scale, self.vary, Seed(self.seed).named("vary"))?;
         let mut names = (1..).map(|at| PathBuf::from(format!("showhow-writing-{at}")));
         let out = self.out.clone().or_else(|| names.find(|it| !it.join(RESULT).exists())).unwrap_or_default();
-        let _lock = FolderLock::claim(&out, RESULT)?;
+        let _lock = FolderLock::claim_to_replace(&out, RESULT, &["strokes", "simulated_writer"])?;
 
         let (backend, strokes) = (self.robot.connect(scenario, false)?, writing.0.len());
         let written = desk.write(&*backend, &writing, self.paper_height, &self.robot.bar("write", strokes))?;

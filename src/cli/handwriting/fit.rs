@@ -60,8 +60,10 @@ impl Arguments {
             central: self.central,
         };
         let corpus = Corpus::read(&self.demonstrations)?;
-        let (_lock, alphabet) =
-            (FolderLock::claim(&self.out, Alphabet::FILE)?, Alphabet::fit(&corpus, &settings, Seed(self.seed))?);
+        let (_lock, alphabet) = (
+            FolderLock::claim_to_replace(&self.out, Alphabet::FILE, &["letters", "simulated_writer"])?,
+            Alphabet::fit(&corpus, &settings, Seed(self.seed))?,
+        );
         let is_free = !self.out.join(Alphabet::FILE).exists() || Alphabet::load(&self.out)? == alphabet;
         ensure!(is_free, "{}: holds another alphabet, which stays as it is; choose another folder", self.out.display());
         alphabet.save(&self.out)?;
