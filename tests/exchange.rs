@@ -5,7 +5,9 @@ mod python;
 mod serving;
 
 use std::fs;
+use std::io::Write;
 use std::net::TcpListener;
+use std::time::Duration;
 
 use common::{Lab, json_of};
 use python::{interpreter, python};
@@ -14,8 +16,9 @@ use serving::Served;
 use showhow::dataset::{ACTION, Dataset, Image, STATE};
 use showhow::policy::networks::{Cameras, Network, Observed};
 use showhow::policy::{Batch, Device, Policy};
-use showhow::scenarios::{Method, Training};
-use showhow::teach::{ChunkPredictor, Query, Seed};
+use showhow::remote::Remote;
+use showhow::scenarios::{Described, Method, Training};
+use showhow::teach::{ChunkPredictor, Interface, Query, Seed};
 use tungstenite::Message;
 
 fn drawer(options: &str) -> Lab {
@@ -47,6 +50,56 @@ fn every_learner_opens_the_drawer_and_does_the_same_when_it_is_served() {
         );
     }
     assert!(lab.refusal("export act --out new").contains("--policy diffusion --denoiser unet --prediction noise"));
+}
+
+#[test]
+fn a_client_answers_pings_while_it_waits_and_leaves_with_a_close_frame() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("ws://{}", listener.local_addr().unwrap());
+    let (heard, messages) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
+        socket.send(Message::binary(vec![0x80])).unwrap();
+        socket.send(Message::Ping("there?".into())).unwrap();
+        while socket.read().is_ok_and(|message| heard.send(message).is_ok()) {}
+    });
+    let simulator = showhow::sim::Simulator::new(Described::load("lift-cube").unwrap()).unwrap();
+    let (interface, patience) = (Interface::offered_by(&simulator, None).unwrap(), Duration::from_secs(10));
+    let remote = Remote::connect(&url, &interface, "", patience).unwrap();
+    assert_eq!(messages.recv_timeout(patience), Ok(Message::Pong("there?".into())));
+    drop(remote);
+    assert!(messages.recv_timeout(patience).unwrap().is_close());
+}
+
+#[test]
+fn the_timeout_ends_an_answer_that_comes_a_byte_at_a_time() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let line = format!("eval ws://{} lift-cube --trials 1 --timeout 1", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
+        socket.send(Message::binary(vec![0x80])).unwrap();
+        socket.read().unwrap();
+        // A frame of 30 bytes, which would be refused for its content if it were waited for.
+        for byte in [0x82, 30].into_iter().chain([0; 30]) {
+            drop(socket.get_mut().write_all(&[byte]));
+            std::thread::sleep(Duration::from_millis(300));
+        }
+    });
+    assert!(Lab::new().refusal(&line).contains("no answer within 1 s"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_server_that_is_interrupted_sends_a_close_frame() {
+    let lab = drawer("--episodes 2");
+    lab.run("train data --out policy --steps 1");
+    let site = Served::start(&mut lab.command("serve policy --port 0"));
+    let mut socket = tungstenite::connect(&site.url).unwrap().0;
+    assert!(socket.read().unwrap().is_binary());
+    assert!(
+        std::process::Command::new("kill").args(["-INT", &site.process.id().to_string()]).status().unwrap().success()
+    );
+    assert!(socket.read().unwrap().is_close());
 }
 
 #[test]

@@ -2,8 +2,11 @@
 //! msgpack map of observations with one that holds `actions`, or with a text that names an error.
 
 mod client;
+mod connection;
 mod message;
 mod server;
+
+use std::io::ErrorKind;
 
 pub use client::Remote;
 pub use server::serve;
@@ -18,4 +21,8 @@ const FROM_CHUNK_START: &str = "chunk_start";
 
 fn limits() -> Option<WebSocketConfig> {
     Some(WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES)).max_frame_size(Some(MAX_MESSAGE_BYTES)))
+}
+
+fn is_timeout(error: &tungstenite::Error) -> bool {
+    matches!(error, tungstenite::Error::Io(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut))
 }

@@ -1,9 +1,9 @@
 //! Serves a policy. Each client has a thread, and one request is answered at a time.
 
-use std::io::ErrorKind;
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rmpv::Value;
@@ -16,11 +16,15 @@ use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::{Error, Message};
 
 use super::message::{self, Array};
-use super::{FROM_CHUNK_START, MAX_MESSAGE_BYTES, OURS, limits};
+use super::{FROM_CHUNK_START, MAX_MESSAGE_BYTES, OURS, is_timeout, limits};
 
 const MOST_CLIENTS: usize = 64;
 /// A client that is silent for this long is pinged, and one that stays silent is dropped.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// The time between two looks at whether the server is closing.
+const POLL: Duration = Duration::from_millis(100);
+/// The longest wait for the clients to be told that it is.
+const CLOSING: Duration = Duration::from_secs(1);
 
 type Shared = Arc<Mutex<Box<dyn ChunkPredictor + Send>>>;
 
@@ -34,16 +38,24 @@ pub fn serve(
     let mut metadata = json!(policy.interface());
     metadata[OURS] = env!("CARGO_PKG_VERSION").into();
     let (metadata, policy) = (message::encode(&message::from_json(&metadata)), Arc::new(Mutex::new(policy)));
+    let is_closing = Arc::new(AtomicBool::new(false));
     listener.set_nonblocking(true)?;
     while !monitor.interrupted() {
         match listener.accept() {
             Ok((stream, _)) if Arc::strong_count(&policy) <= MOST_CLIENTS => {
-                let (policy, metadata) = (policy.clone(), metadata.clone());
-                std::thread::spawn(move || drop(attend(stream, metadata, &policy, seed)));
+                let (policy, metadata, is_closing) = (policy.clone(), metadata.clone(), is_closing.clone());
+                std::thread::spawn(move || drop(attend(stream, metadata, &policy, seed, &is_closing)));
             }
             Ok(_one_too_many) => {}
             Err(_) => std::thread::sleep(Duration::from_millis(10)),
         }
+    }
+
+    // Each client's thread sends a close frame, and ends.
+    is_closing.store(true, Ordering::Relaxed);
+    let started = Instant::now();
+    while Arc::strong_count(&policy) > 1 && started.elapsed() < CLOSING {
+        std::thread::sleep(POLL / 10);
     }
     Ok(())
 }
@@ -58,7 +70,7 @@ impl Callback for NoBrowsers {
     }
 }
 
-fn attend(stream: TcpStream, metadata: Message, policy: &Shared, seed: Seed) -> Result<()> {
+fn attend(stream: TcpStream, metadata: Message, policy: &Shared, seed: Seed, is_closing: &AtomicBool) -> Result<()> {
     stream.set_nonblocking(false)?;
     stream.set_nodelay(true)?;
     stream.set_read_timeout(Some(PATIENCE))?;
@@ -66,9 +78,13 @@ fn attend(stream: TcpStream, metadata: Message, policy: &Shared, seed: Seed) -> 
     let mut socket =
         tungstenite::accept_hdr_with_config(stream, NoBrowsers, limits()).map_err(|cause| anyhow!("{cause}"))?;
     socket.send(metadata)?;
-    let (mut requests, mut was_pinged) = (0, false);
-    loop {
-        let (heard, is_overdue) = (socket.read(), std::mem::take(&mut was_pinged));
+    socket.get_ref().set_read_timeout(Some(POLL))?;
+    let (mut requests, mut last_heard, mut was_pinged) = (0, Instant::now(), false);
+    while !is_closing.load(Ordering::Relaxed) {
+        let heard = socket.read();
+        if heard.is_ok() {
+            (last_heard, was_pinged) = (Instant::now(), false);
+        }
         let reply = match heard {
             Ok(Message::Binary(bytes)) => {
                 requests += 1;
@@ -78,12 +94,13 @@ fn attend(stream: TcpStream, metadata: Message, policy: &Shared, seed: Seed) -> 
             }
             Ok(Message::Text(_)) => Message::text("a request must be binary msgpack"),
             Ok(_) => continue,
-            Err(Error::Io(cause))
-                if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) && !is_overdue =>
-            {
-                was_pinged = true;
-                Message::Ping(Default::default())
-            }
+            Err(error) if is_timeout(&error) => match last_heard.elapsed() {
+                silence if silence > 2 * PATIENCE => break,
+                silence if silence > PATIENCE && !std::mem::replace(&mut was_pinged, true) => {
+                    Message::Ping(Default::default())
+                }
+                _ => continue,
+            },
             Err(Error::Capacity(_)) => {
                 let reason = format!("the message is past the limit of {} MiB", MAX_MESSAGE_BYTES >> 20).into();
                 return Ok(socket.close(Some(CloseFrame { code: CloseCode::Size, reason }))?);
@@ -92,6 +109,7 @@ fn attend(stream: TcpStream, metadata: Message, policy: &Shared, seed: Seed) -> 
         };
         socket.send(reply)?;
     }
+    Ok(socket.close(Some(CloseFrame { code: CloseCode::Away, reason: Default::default() }))?)
 }
 
 /// The newest `steps` of the rows of `size` numbers, oldest first. The oldest row stands in for those that are missing.

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command};
 
 pub struct Served {
-    process: Child,
+    pub process: Child,
     /// The first that it printed.
     pub url: String,
 }
