@@ -68,6 +68,8 @@ enum Verb {
     Check(cli::check::Arguments),
     /// Check each part of a real rig, without moving the arm
     Doctor(cli::doctor::Arguments),
+    /// Serve the simulator behind the Panda's own protocol, to rehearse a real rig or to try any libfranka program
+    Twin(cli::twin::Arguments),
     /// Print a script that completes these verbs in a shell
     Completions(cli::completions::Arguments),
 }
@@ -104,6 +106,7 @@ impl Verb {
             Self::Completions(arguments) => arguments.run(Cli::command()),
             Self::Check(arguments) => arguments.run(),
             Self::Doctor(arguments) => arguments.run(),
+            Self::Twin(arguments) => arguments.run(),
         }
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use showhow_analysis::TrialResult;
 use showhow_dataset::durable;
 use showhow_scenarios::Scenario;
-use showhow_teach::{Backend, ChunkPredictor, InitialState, Unwatched, check_fit, evaluate};
+use showhow_teach::{Backend, ChunkPredictor, InitialState, Trial, Unwatched, check_fit, run_physical_trial};
 
 /// A policy, and the file that holds its trials.
 pub struct Entrant<'a> {
@@ -45,8 +45,13 @@ pub fn try_by_turns(
             let Entrant { policy, log } = &entrants[at];
             let trials = logs.entry(log).or_default();
             if !trials.iter().any(|trial| trial.state == *state) {
-                trials.extend(evaluate(backend, *policy, &[*state], &Unwatched, TrialResult::from)?);
-                durable::write(log, &serde_json::to_vec(trials)?)?;
+                let earlier = trials.len();
+                let note = |trial: Option<Trial>| {
+                    trials.truncate(earlier);
+                    trials.extend(trial.map(TrialResult::from));
+                    Ok(durable::write(log, &serde_json::to_vec(trials).expect("trials are plain data"))?)
+                };
+                run_physical_trial(backend, *policy, *state, &Unwatched, note)?;
             }
             results[at].extend(trials.iter().find(|trial| trial.state == *state).cloned());
         }

@@ -22,6 +22,20 @@ const JOINT_FEATURES: [(&str, &str); 3] =
     [(STATE, "hip.pos knee.pos"), (ACTION, "hip.pos knee.pos"), ("frame", "number")];
 
 #[test]
+fn a_dataset_that_holds_an_arms_uptime_is_scored_as_one_that_does_not() {
+    let lab = Lab::new();
+    let smoothness = |uptime: f64| {
+        let mut frames = reach(0.3);
+        frames.iter_mut().for_each(|frame| frame[2][0] = uptime + frame[2][0] / 20.0);
+        let features = [JOINT_FEATURES[0], JOINT_FEATURES[1], ("measured_time", "time")];
+        lab.store(&format!("after-{uptime}"), &features, vec![("reach", frames)]);
+        lab.run(&format!("metrics after-{uptime}"))["datasets"][0]["episodes"][0]["ldlj"].as_f64().unwrap()
+    };
+    let [fresh, hours, days] = [0.0, 5.0 * 3600.0, 30.0 * 86_400.0].map(smoothness);
+    assert!((hours - fresh).abs() < 1e-3 && (days - fresh).abs() < 1e-3, "{fresh} {hours} {days}");
+}
+
+#[test]
 fn curation_ranks_within_each_task_trims_the_ends_and_keeps_every_column() {
     let lab = Lab::new();
     // Every episode of `hard` is rougher than every episode of `easy`.

@@ -33,12 +33,15 @@ pub struct TrialResult {
     /// The reflex that ended it, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reflex: Option<String>,
+    /// See [`Trial::cut_short`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cut_short: Option<String>,
     /// Where the tool went.
     pub path: Path,
 }
 
 impl From<Trial> for TrialResult {
-    fn from(Trial { state, trajectory, late_steps }: Trial) -> Self {
+    fn from(Trial { state, trajectory, late_steps, cut_short }: Trial) -> Self {
         let path = thin(
             trajectory.observations().map(|seen| seen.robot.pose.translation.vector.cast::<f32>().into()).collect(),
         );
@@ -48,7 +51,8 @@ impl From<Trial> for TrialResult {
             success: trajectory.outcome.success,
             seconds: trajectory.seconds(),
             late_steps,
-            reflex: trajectory.fault,
+            reflex: trajectory.fault.filter(|_| cut_short.is_none()),
+            cut_short,
             path,
         }
     }
@@ -81,6 +85,8 @@ pub struct Evaluation {
     pub late_steps: usize,
     /// Trials that ended in one.
     pub reflexes: usize,
+    /// Trials that a person stopped, or that ended in an error.
+    pub cut_short: usize,
 }
 
 impl Evaluation {
@@ -102,6 +108,7 @@ impl Evaluation {
             simulated_seconds: trials.iter().map(|trial| trial.seconds).sum(),
             late_steps: trials.iter().map(|trial| trial.late_steps).sum(),
             reflexes: trials.iter().filter(|trial| trial.reflex.is_some()).count(),
+            cut_short: trials.iter().filter(|trial| trial.cut_short.is_some()).count(),
         }
     }
 }

@@ -15,6 +15,7 @@ fn condition(name: &str, minutes: f64, successes: &[usize]) -> ConditionResult {
             seconds: 1.0,
             late_steps: 0,
             reflex: None,
+            cut_short: None,
             path: Vec::new(),
         };
         let trials: Vec<_> = trial_states(Seed(0), 100).into_iter().enumerate().map(trial).collect();

@@ -142,9 +142,8 @@ impl Writer {
             let origin =
                 |description: &Description| description.sidecar.as_ref().map_or(Value::Null, |it| it.origin.clone());
             let (stored, asked) = (origin(dataset.description()), origin(&self.description));
-            let changed =
-                stored.as_object().and_then(|settings| settings.iter().find(|(name, value)| asked[name] != **value));
-            let what = changed.map_or("scenario or features", |(name, _)| name);
+            let mut names = [&stored, &asked].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
+            let what = names.find(|name| stored[name] != asked[name]).map_or("scenario or features", String::as_str);
             let cause = format!(
                 "holds a dataset made with another {what}; repeat its settings to add to it, or choose another folder"
             );

@@ -3,11 +3,13 @@
 use std::time::{Duration, Instant};
 
 use franka::{RealtimeConfig, RobotMode};
+use showhow_robot::Joints;
 use showhow_scenarios::RigFile;
 use showhow_teach::TeachError;
 
 use crate::feed::{self, Feed};
-use crate::{SpaceMouse, VrController};
+use crate::franka::load;
+use crate::{SpaceMouse, VrController, realtime};
 
 /// States that are read to judge the link.
 const STATES: usize = 1000;
@@ -16,6 +18,8 @@ const MOST_LOST: f64 = 0.01;
 const LONGEST_GAP: f64 = 0.005;
 /// The slowest feed that keeps up with the usual action rate, Hz.
 const SLOWEST_FEED: f64 = 15.0;
+/// How long the person has to push the SpaceMouse.
+const PUCK_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What was found of one part.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,33 +41,28 @@ pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<Finding> {
     let mut note = |part: &str, is_needed, result| findings.push(Finding { part: part.into(), result, is_needed });
     let (said, drives) = (|error: TeachError| error.to_string(), address.is_some() && file.realtime);
 
-    let kernel = franka::realtime::has_realtime_kernel().then(|| "real-time".into());
-    note("kernel", drives, kernel.ok_or("not real-time; install a PREEMPT_RT kernel, and boot it".into()));
-    // On a thread of its own, since the priority stays with it.
-    let priority = std::thread::spawn(franka::realtime::set_current_thread_to_highest_scheduler_priority).join();
-    let remedy = "may not be raised; add `USER - rtprio 99` to /etc/security/limits.conf, and log in again";
-    note("priority", drives, priority.ok().and_then(Result::ok).map(|()| "may be raised".into()).ok_or(remedy.into()));
+    note("kernel", drives, realtime::check_kernel().map(|()| "real-time".into()));
+    let priority = on_own_thread(realtime::raise_priority);
+    note("priority", drives, priority.map(|()| "may be raised".into()));
 
     if let Some(address) = address {
-        let listened =
-            std::thread::scope(|scope| scope.spawn(|| listen(address)).join()).expect("listening does not panic");
+        let listened = on_own_thread(|| listen(address, file));
         let listened = listened.map_err(|error| crate::franka::fault(address, error).to_string());
         note(ARM, true, listened.clone().map(|heard| heard.model));
-        if let Ok(Heard { mode, lost, gap, .. }) = listened {
-            note("mode", true, judge(mode));
+        if let Ok(Heard { mode, payload, lost, gap, .. }) = listened {
+            note("mode", true, mode);
+            note("payload", true, payload);
             let link =
                 format!("{:.1}% of its states were lost, and the longest wait was {:.1} ms", 100.0 * lost, 1e3 * gap);
             let remedy = "use a direct cable, and set the processor's governor to performance";
             let is_sound = lost <= MOST_LOST && gap <= LONGEST_GAP;
             note("link", drives, if is_sound { Ok(link) } else { Err(format!("{link}; {remedy}")) });
-            let hand = franka::Gripper::new(crate::franka::host(address)).and_then(|hand| hand.read_once());
-            let remedy = |cause| format!("{cause}; choose the Franka Hand as the end effector in Desk");
-            note("hand", true, hand.map(|state| format!("open by {:.0} mm", 1e3 * state.width)).map_err(remedy));
+            note("hand", true, examine_hand(address));
         }
     }
 
-    let spacemouse = SpaceMouse::open(file.spacemouse.as_deref());
-    note("SpaceMouse", file.spacemouse.is_some(), spacemouse.map(|_| "opens".into()).map_err(said));
+    let spacemouse = SpaceMouse::open(file.spacemouse.as_deref()).map_err(said);
+    note("SpaceMouse", file.spacemouse.is_some(), spacemouse.and_then(|mouse| await_deflection(&mouse)));
     note("VR", false, VrController::open().map(|_| "a runtime answers".into()).map_err(said));
     for camera in &file.cameras {
         note(
@@ -78,41 +77,90 @@ pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<Finding> {
     findings
 }
 
+/// A thread's real-time priority stays with it, and franka-rs raises that of any thread that connects.
+fn on_own_thread<T: Send>(job: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| scope.spawn(job).join()).expect("the job does not panic")
+}
+
 #[derive(Clone)]
 struct Heard {
     model: String,
-    mode: RobotMode,
+    mode: Result<String, String>,
+    payload: Result<String, String>,
     /// The share of states that did not come.
     lost: f64,
     /// The longest wait for one, s.
     gap: f64,
 }
 
-fn listen(address: &str) -> franka::FrankaResult<Heard> {
+fn listen(address: &str, file: &RigFile) -> franka::FrankaResult<Heard> {
     let arm = franka::Robot::new(address, RealtimeConfig::Ignore)?;
+    let before = arm.read_once()?;
+
+    // The rig's payload is in force only while the arm is weighed. An idle arm holds its position whatever its load.
+    let is_idle = before.robot_mode == RobotMode::Idle;
+    let tried = file.payload.filter(|_| is_idle);
+    tried.iter().try_for_each(|payload| load::declare(&arm, payload))?;
     let mut states = Vec::with_capacity(STATES);
     arm.read(|state| {
-        states.push((Instant::now(), state.time.as_secs_f64(), state.robot_mode));
+        states.push((Instant::now(), state.time.as_secs_f64(), Joints::from(state.tau_ext_hat_filtered)));
         states.len() < STATES
     })?;
+    tried.iter().try_for_each(|_| arm.set_load(before.m_load, before.F_x_Cload, before.I_load))?;
+
+    let settled = &states[STATES / 2..];
+    let felt = settled.iter().map(|(_, _, torques)| torques).sum::<Joints>() / settled.len() as f64;
+    let payload = load::check_declared(&before, file.payload.as_ref()).and_then(|()| {
+        if !is_idle {
+            return Err("cannot be weighed until the arm is ready; recover it in Desk, or with `collect`".into());
+        }
+        load::check_balanced(&felt)?;
+        let mass = file.payload.map_or(0.0, |payload| payload.mass);
+        Ok(format!(
+            "{mass:.2} kg on an end effector of {:.2} kg; no joint feels more than {:.1} Nm",
+            before.m_ee,
+            felt.amax()
+        ))
+    });
+    let mode = match crate::franka::obstacle(&before) {
+        None if is_idle => Ok("ready".into()),
+        None => Err("another program is moving it; end that".into()),
+        Some(cause) if before.robot_mode == RobotMode::Reflex => {
+            Ok(format!("{cause}; the next command asks before it recovers"))
+        }
+        Some(cause) => Err(cause),
+    };
     let (first, last) = (states[0], states[STATES - 1]);
     Ok(Heard {
         model: format!("{}, with protocol {}", crate::franka::model(&arm).name, arm.server_version()),
-        mode: last.2,
         lost: (1.0 - (STATES - 1) as f64 * 1e-3 / (last.1 - first.1)).max(0.0),
         gap: states.windows(2).map(|pair| (pair[1].0 - pair[0].0).as_secs_f64()).fold(0.0, f64::max),
+        mode,
+        payload,
     })
 }
 
-fn judge(mode: RobotMode) -> Result<String, String> {
-    match mode {
-        RobotMode::Idle => Ok("ready".into()),
-        RobotMode::Reflex => Ok("stopped by a reflex; the next command asks before it recovers".into()),
-        RobotMode::UserStopped => Err("the stop button is pressed; release it".into()),
-        other => {
-            Err(format!("{other:?}; unlock the joints in Desk, let go of the guiding buttons, and end other programs"))
-        }
+fn examine_hand(address: &str) -> Result<String, String> {
+    let state = franka::Gripper::new(crate::franka::host(address)).and_then(|hand| hand.read_once());
+    let state = state.map_err(|cause| format!("{cause}; choose the Franka Hand as the end effector in Desk"))?;
+    if !crate::franka::is_homed(&state) {
+        return Err("not homed; home it in Desk, or let `collect` ask to do so".into());
     }
+    Ok(format!("open by {:.0} of {:.0} mm", 1e3 * state.width, 1e3 * state.max_width))
+}
+
+/// A puck at rest is silent, and so is a wrong interface. Only a deflection tells them apart.
+fn await_deflection(mouse: &SpaceMouse) -> Result<String, String> {
+    eprintln!("Push the SpaceMouse's puck, within {} s. The arm does not move.", PUCK_PATIENCE.as_secs());
+    let started = Instant::now();
+    while !mouse.has_reported() {
+        if started.elapsed() > PUCK_PATIENCE {
+            let remedy = "push the puck when asked, switch it on, and stop spacenavd or name another hidraw file";
+            return Err(format!("opens, but has reported no deflection; {remedy}"));
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    Ok("reports".into())
 }
 
 fn rate<T: PartialEq + Send + Sync + 'static>(feed: Feed<T>) -> Result<String, String> {

@@ -12,10 +12,20 @@ use showhow_teach::TeachError;
 
 /// The longest wait for a feed's first value.
 const STARTING: Duration = Duration::from_secs(10);
-/// A real sensor is noisy, so one that gives the very same value for this long is frozen.
-const UNCHANGED: Duration = Duration::from_secs(3);
-/// The oldest that a picture and a wrench may be.
-const OLDEST: [Duration; 2] = [Duration::from_millis(500), Duration::from_millis(200)];
+
+/// When a feed counts as frozen.
+#[derive(Clone, Copy)]
+struct Staleness {
+    /// Without a new value.
+    silent: Duration,
+    /// With the very same value again and again.
+    unchanged: Duration,
+}
+
+/// A camera that compresses gives the very same picture of a still scene, so only its silence tells.
+const CAMERA: Staleness = Staleness { silent: Duration::from_millis(500), unchanged: Duration::MAX };
+/// A force sensor is always noisy.
+const SENSOR: Staleness = Staleness { silent: Duration::from_millis(200), unchanged: Duration::from_secs(3) };
 
 /// The newest value of a feed.
 pub struct Newest<T> {
@@ -31,7 +41,7 @@ type Slot<T> = Mutex<Result<Option<Newest<T>>, String>>;
 /// Its process ends with it.
 pub struct Feed<T> {
     name: String,
-    oldest: Duration,
+    staleness: Staleness,
     slot: Arc<Slot<T>>,
     _process: Box<dyn Send>,
 }
@@ -40,7 +50,7 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
     /// Returns once the first value has come.
     fn start(
         name: String,
-        oldest: Duration,
+        staleness: Staleness,
         process: impl Send + 'static,
         values: impl Iterator<Item = Result<T, String>> + Send + 'static,
     ) -> Result<Self, TeachError> {
@@ -60,14 +70,16 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
         while matches!(*slot.lock().expect("nothing panics here"), Ok(None)) && started.elapsed() < STARTING {
             std::thread::sleep(Duration::from_millis(5));
         }
-        let feed = Self { name, oldest, slot, _process: Box::new(process) };
+        let feed = Self { name, staleness, slot, _process: Box::new(process) };
         feed.newest().map(drop).map(|()| feed)
     }
 
     /// Fails if the feed has ended or frozen.
     pub fn newest(&self) -> Result<Newest<T>, TeachError> {
         let cause = match &*self.slot.lock().expect("nothing panics here") {
-            Ok(Some(it)) if it.came.elapsed() > self.oldest || it.changed.elapsed() > UNCHANGED => {
+            Ok(Some(it))
+                if it.came.elapsed() > self.staleness.silent || it.changed.elapsed() > self.staleness.unchanged =>
+            {
                 "it is frozen".into()
             }
             Ok(Some(it)) => return Ok(Newest { value: it.value.clone(), ..*it }),
@@ -81,7 +93,7 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
 /// A camera's pictures, cropped and then stretched to `size`.
 pub fn camera(camera: &RigCamera, size: [usize; 2]) -> Result<Feed<Image>, TeachError> {
     let (process, pictures) = video::watch(&camera.input, camera.crop, size)?;
-    Feed::start(format!("the camera `{}`", camera.name), OLDEST[0], process, pictures)
+    Feed::start(format!("the camera `{}`", camera.name), CAMERA, process, pictures)
 }
 
 struct Program(std::process::Child);
@@ -101,7 +113,7 @@ pub fn wrist_sensor(command: &[String]) -> Result<Option<Feed<Wrench>>, TeachErr
     let lines = BufReader::new(child.stdout.take().expect("it was piped")).lines();
     let lines = lines.filter(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
     let wrenches = lines.map(|line| wrench(&line.map_err(|cause| cause.to_string())?));
-    Feed::start(name, OLDEST[1], Program(child), wrenches).map(Some)
+    Feed::start(name, SENSOR, Program(child), wrenches).map(Some)
 }
 
 fn wrench(line: &str) -> Result<Wrench, String> {

@@ -7,6 +7,7 @@
 pub mod doctor;
 mod feed;
 pub mod franka;
+mod realtime;
 mod spacemouse;
 mod station;
 mod vr;

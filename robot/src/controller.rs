@@ -1,18 +1,16 @@
-//! The hybrid impedance law of Polymetis, with soft walls and torque limits. It never allocates.
+//! The hybrid impedance law of Polymetis, with walls, a stop and torque limits. It never allocates.
 
 use nalgebra::{Matrix6, SMatrix, Vector3, Vector6};
 use serde::{Deserialize, Serialize};
 
 use crate::{Frames, Inertia, Joints, Motion, RobotError, Setup, pose};
 
-/// A joint wall's stiffness (Nm/rad) and damping (Nm s/rad), for each Nm of the joint's rated torque.
-const JOINT_WALL: [f64; 2] = [10.0, 0.2];
-/// The speed wall starts at this share of a joint's rated speed.
-const SPEED_WALL_START: f64 = 0.9;
-/// Its damping, for each Nm of rated torque.
-const SPEED_WALL_DAMPING: f64 = 1.5;
-/// N/m.
-const WORKSPACE_WALL: f64 = 1500.0;
+/// A stop slows each joint with this time constant, s.
+const BRAKING_TIME: f64 = 0.04;
+/// It slows no joint harder than this, rad/s².
+const BRAKING_DECELERATION: f64 = 10.0;
+/// The arm is held once every joint is slower than this, rad/s, or once a free arm would be.
+const BRAKED_SPEED: f64 = 0.05;
 /// The target speed at which friction feed-forward is nearly complete, rad/s.
 const FRICTION_SPEED: f64 = 0.005;
 
@@ -52,6 +50,14 @@ fn diagonal([linear, angular]: [f64; 2]) -> Vector6<f64> {
 }
 
 impl Gains {
+    /// The time by which the tool trails a target that moves steadily: damping over stiffness, s.
+    pub fn lag(&self) -> f64 {
+        // A joint's gain acts on the tool through a lever of about half a metre.
+        let damping = self.cartesian_damping[0] + 4.0 * self.joint_damping.mean();
+        let stiffness = self.cartesian_stiffness[0] + 4.0 * self.joint_stiffness.mean();
+        (1.0 - self.velocity_feed_forward) * damping / stiffness
+    }
+
     /// Maps the wrench that the tool exerts at rest to the target's offset from it: `J (J' Kx J + Kq)⁻¹ J'`.
     pub fn compliance(&self, frames: &Frames) -> Matrix6<f64> {
         let (flange, tool) = (frames.jacobian(&frames.flange), frames.jacobian(&frames.tool));
@@ -61,12 +67,24 @@ impl Gains {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Mode {
+    /// The arm follows the joint target.
+    Tracking,
+    /// A hand moves the arm, which has no stiffness.
+    Guiding,
+    /// The first part of a stop: damping without stiffness.
+    Braking,
+    /// The second part: the arm is held where it came to rest, with that damping still on.
+    Holding,
+}
+
 /// Turns one command per action period into one torque per control period.
 #[derive(Clone, Debug)]
 pub struct Controller {
     setup: Setup,
     links: [Inertia; 7],
-    guiding: bool,
+    mode: Mode,
     /// The joint target moves from `from` to `to` over `duration`.
     from: Joints,
     to: Joints,
@@ -78,8 +96,16 @@ pub struct Controller {
 impl Controller {
     /// A controller that holds the measured `joints`.
     pub fn new(setup: Setup, joints: &Joints) -> Self {
-        let (links, duration, torque) = (setup.model.loaded_links(), setup.action_period, Joints::zeros());
-        Self { setup, links, guiding: false, from: *joints, to: *joints, duration, elapsed: 0.0, torque }
+        Self {
+            links: setup.model.loaded_links(),
+            mode: Mode::Tracking,
+            from: *joints,
+            to: *joints,
+            duration: setup.action_period,
+            elapsed: 0.0,
+            torque: Joints::zeros(),
+            setup,
+        }
     }
 
     /// Starts an action period at the measured `joints`, and returns the motion that will be applied.
@@ -91,16 +117,25 @@ impl Controller {
 
     /// The joint target that the next command moves on from.
     pub fn goal(&self, joints: &Joints) -> Joints {
-        if self.guiding { *joints } else { self.to }
+        if self.is_stiff() { self.to } else { *joints }
     }
 
     /// Moves the joint target from where it is now to `goal` in `seconds`. Without a goal, a hand guides the arm.
     pub fn aim(&mut self, goal: Option<Joints>, seconds: f64, joints: &Joints) {
         let progress = self.elapsed / self.duration;
-        let is_under_way = !self.guiding && progress < 1.0 - 1e-9;
+        let is_under_way = self.is_stiff() && progress < 1.0 - 1e-9;
         self.from = if is_under_way { self.from.lerp(&self.to, progress) } else { self.goal(joints) };
-        (self.to, self.guiding) = (goal.unwrap_or(self.from), goal.is_none());
+        self.to = goal.unwrap_or(self.from);
+        self.mode = if goal.is_some() { Mode::Tracking } else { Mode::Guiding };
         (self.duration, self.elapsed) = (seconds, 0.0);
+    }
+
+    /// Drops the target at once, brakes, and then holds the arm where it has come to rest. So a press ends too.
+    pub fn stop(&mut self, speeds: &Joints) {
+        if matches!(self.mode, Mode::Tracking | Mode::Guiding) {
+            (self.mode, self.elapsed) = (Mode::Braking, 0.0);
+            self.duration = speeds.amax() / BRAKING_DECELERATION + 2.0 * BRAKING_TIME;
+        }
     }
 
     /// The torque for the next control period, without gravity, which the arm carries itself.
@@ -108,17 +143,36 @@ impl Controller {
     /// `tau = (J' Kx J + Kq)(q_d - q) - (J' Dx J + Dq) dq + coriolis`; guiding leaves out the first two terms.
     /// `frames` are those of `joints`.
     pub fn torque(&mut self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
-        let mut torque = frames.coriolis(&self.links, speeds) + self.walls(frames, joints, speeds);
         self.elapsed += self.setup.control_period;
-        if !self.guiding {
-            torque += self.impedance(frames, joints, speeds);
+        if self.mode == Mode::Braking && (speeds.amax() < BRAKED_SPEED || self.elapsed > self.duration) {
+            (self.mode, self.from, self.to) = (Mode::Holding, *joints, *joints);
         }
 
-        let rated = self.setup.model.per_joint(|joint| joint.max_torque);
+        // Add up the terms of this mode.
+        let mut torque = frames.coriolis(&self.links, speeds) + self.setup.wall_torque(frames, joints, speeds);
+        if self.is_stiff() {
+            torque += self.impedance(frames, joints, speeds);
+        }
+        if matches!(self.mode, Mode::Braking | Mode::Holding) {
+            torque += self.brake(frames, speeds);
+        }
+
+        // Limit the rate of change, then the size.
         let change = self.setup.model.max_torque_rate * self.setup.control_period;
-        self.torque =
-            torque.sup(&self.torque.add_scalar(-change)).inf(&self.torque.add_scalar(change)).sup(&-rated).inf(&rated);
+        let smooth = torque.sup(&self.torque.add_scalar(-change)).inf(&self.torque.add_scalar(change));
+        let rated = self.setup.model.per_joint(|joint| joint.max_torque);
+        self.torque = smooth.sup(&-rated).inf(&rated);
         self.torque
+    }
+
+    fn is_stiff(&self) -> bool {
+        matches!(self.mode, Mode::Tracking | Mode::Holding)
+    }
+
+    /// `tau = -M dq / T`. It slows all joints in proportion, so the arm stops along the line that it was moving on.
+    fn brake(&self, frames: &Frames, speeds: &Joints) -> Joints {
+        let time = BRAKING_TIME.max(speeds.amax() / BRAKING_DECELERATION);
+        -self.setup.model.mass_times(frames, &self.links, speeds) / time
     }
 
     fn impedance(&self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
@@ -136,23 +190,5 @@ impl Controller {
             + gains.joint_stiffness.component_mul(&error)
             + gains.joint_damping.component_mul(&speed_error)
             + model.per_joint(|joint| joint.friction).component_mul(&direction) * gains.friction_feed_forward
-    }
-
-    /// Pushes back before a joint limit, a speed limit and the edge of the workspace.
-    fn walls(&self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
-        let Setup { model, limits, .. } = &self.setup;
-        let intrusion = model.limit_intrusion(joints, limits.joint_margin);
-        let mut torque = Joints::from_fn(|i, _| {
-            let allowed = model.joints[i].max_speed * SPEED_WALL_START;
-            let excess = speeds[i] - speeds[i].clamp(-allowed, allowed);
-            let inward_speed = if intrusion[i] * speeds[i] > 0.0 { speeds[i] } else { 0.0 };
-            -model.joints[i].max_torque
-                * (JOINT_WALL[0] * intrusion[i] + JOINT_WALL[1] * inward_speed + SPEED_WALL_DAMPING * excess)
-        });
-        let excursion = limits.excursion(&frames.tool);
-        if excursion != Vector3::zeros() {
-            torque -= frames.jacobian(&frames.tool).tr_mul(&pose::join(excursion * WORKSPACE_WALL, Vector3::zeros()));
-        }
-        torque
     }
 }

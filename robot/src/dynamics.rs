@@ -1,8 +1,31 @@
-//! The velocity-dependent part of the arm's dynamics.
+//! The arm's inertia, and the velocity-dependent part of its dynamics.
 
 use nalgebra::Vector3;
 
-use crate::{Frames, Inertia, Joints};
+use crate::{ArmModel, Frames, Inertia, Joints};
+
+/// m/s².
+pub const GRAVITY: f64 = 9.81;
+
+impl ArmModel {
+    /// The mass matrix times `rates`, with the rotors' inertia. `links` are the [`ArmModel::loaded_links`].
+    pub fn mass_times(&self, frames: &Frames, links: &[Inertia; 7], rates: &Joints) -> Joints {
+        // Outward: each link's momentum, and its angular momentum about the base's origin.
+        let [mut spin, mut velocity, mut origin] = [Vector3::zeros(); 3];
+        let momenta = std::array::from_fn(|i| {
+            let (frame, link) = (&frames.links[i], &links[i]);
+            velocity += spin.cross(&(frame.translation.vector - origin));
+            origin = frame.translation.vector;
+            spin += frames.axis(i) * rates[i];
+
+            let arm = frame.rotation * link.centre;
+            let linear = link.mass * (velocity + spin.cross(&arm));
+            let own = frame.rotation * (link.tensor * frame.rotation.inverse_transform_vector(&spin));
+            (linear, own + (origin + arm).cross(&linear))
+        });
+        frames.carry(&momenta) + self.per_joint(|joint| joint.armature).component_mul(rates)
+    }
+}
 
 impl Frames {
     /// Coriolis and centrifugal torques `C(q, dq) dq`: Newton-Euler with no gravity and no joint acceleration.
@@ -24,8 +47,19 @@ impl Frames {
             let momentum = |rate: &Vector3<f64>| rotation * (link.tensor * rotation.tr_mul(rate));
             (force, momentum(&spin_rate) + spin.cross(&momentum(&spin)) + (origin + arm).cross(&force))
         });
+        self.carry(&loads)
+    }
 
-        // Inward: a joint carries every link beyond it.
+    /// The torques that carry the links' weight.
+    pub fn gravity(&self, links: &[Inertia; 7]) -> Joints {
+        self.carry(&std::array::from_fn(|i| {
+            let force = Vector3::z() * links[i].mass * GRAVITY;
+            (force, self.links[i].transform_point(&links[i].centre.into()).coords.cross(&force))
+        }))
+    }
+
+    /// Each joint's share of the links' forces and moments about the base's origin. A joint carries every link beyond it.
+    fn carry(&self, loads: &[(Vector3<f64>, Vector3<f64>); 7]) -> Joints {
         let [mut force, mut moment] = [Vector3::zeros(); 2];
         let mut torques = Joints::zeros();
         for i in (0..7).rev() {

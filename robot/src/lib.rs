@@ -11,8 +11,10 @@ mod model;
 mod plan;
 pub mod pose;
 mod robot;
+mod walls;
 
 pub use controller::{Controller, Gains};
+pub use dynamics::GRAVITY;
 pub use kinematics::{Frames, Jacobian};
 pub use limits::SafetyLimits;
 pub use model::{ArmModel, Hand, Inertia, Joint, Joints};

@@ -7,6 +7,8 @@ use crate::{Pose, pose};
 
 /// Rounding that [`SafetyLimits::allows`] forgives, in m and rad.
 const SLACK: f64 = 1e-5;
+/// Further outside the workspace than inverse kinematics leaves a target on its edge, m.
+const CLEARLY_OUTSIDE: f64 = 5e-4;
 
 /// Where the tool may be sent, and how hard and fast.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +46,19 @@ impl SafetyLimits {
     pub fn excursion(&self, pose: &Pose) -> Vector3<f64> {
         let position = pose.translation.vector;
         position - position.sup(&self.workspace_min).inf(&self.workspace_max)
+    }
+
+    /// The same limits with a workspace that reaches out to `pose`, if that is clearly outside.
+    pub(crate) fn widened_to(&self, pose: &Pose) -> Self {
+        if self.excursion(pose).norm() < CLEARLY_OUTSIDE {
+            return *self;
+        }
+        let position = pose.translation.vector;
+        Self {
+            workspace_min: self.workspace_min.inf(&position),
+            workspace_max: self.workspace_max.sup(&position),
+            ..*self
+        }
     }
 
     /// `target` brought into the workspace, then within reach of `measured`.

@@ -88,6 +88,11 @@ pub struct Hand {
     pub latency: f64,
 }
 
+impl Hand {
+    /// The temperature that the hand of showhow's twin reports. No real hand does, so a rehearsal can be told by it.
+    pub const TWIN_TEMPERATURE: u16 = u16::MAX;
+}
+
 /// A seven-joint arm with a hand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ArmModel {

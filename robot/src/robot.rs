@@ -101,9 +101,18 @@ pub enum RobotError {
     /// The home configuration cannot be taken.
     #[error("the home configuration is outside the arm's joint limits")]
     InvalidHome,
-    /// The arm stopped itself, and stays stopped until it is recovered.
-    #[error("the arm's reflex stopped it ({0})")]
+    /// A reflex or the stop button has stopped the arm, and it stays stopped until it is recovered.
+    #[error("the arm has stopped itself ({0})")]
     Reflex(String),
+    /// Something is in the way that the person beside the arm can put right. The request can then be made again.
+    #[error("{0}")]
+    Hindered(String),
+    /// The person beside the arm has stopped it.
+    #[error("the arm was told to stop")]
+    Stopped,
+    /// A camera or a sensor has failed, which says nothing about what the arm was told to do.
+    #[error("{0}")]
+    Sensor(String),
     /// The backend cannot go on.
     #[error("{0}")]
     Fault(String),
@@ -121,4 +130,6 @@ pub trait Robot: Send {
     fn move_home(&mut self, home: &Joints) -> Result<(), RobotError>;
     /// Carries out `command` for one action period, and returns what the limits let through.
     fn act(&mut self, command: Command) -> Result<Command, RobotError>;
+    /// Says that no command follows, so that an arm whose time runs on can brake at once. It does not wait.
+    fn stop(&mut self) {}
 }

@@ -63,6 +63,18 @@ proptest! {
     }
 
     #[test]
+    fn mass_and_gravity_agree_to_1e_9_given_the_same_inertias((joints, speeds) in motion()) {
+        let (model, peer) = (ArmModel::panda(), peer_with_our_inertias());
+        let (frames, links, hand) = (model.frames(&joints), model.loaded_links(), model.hand.inertia);
+        let mass = peer.mass_q(&joints.into(), hand.tensor.as_slice().try_into().unwrap(), hand.mass, &hand.centre.into());
+        let rotors = model.per_joint(|joint| joint.armature).component_mul(&speeds);
+        let theirs = nalgebra::SMatrix::<f64, 7, 7>::from_column_slice(&mass) * speeds + rotors;
+        prop_assert!((model.mass_times(&frames, &links, &speeds) - theirs).amax() < 1e-9);
+        let gravity = peer.gravity_q(&joints.into(), hand.mass, &hand.centre.into(), &[0.0, 0.0, -9.81]);
+        prop_assert!((frames.gravity(&links) - Joints::from(gravity)).amax() < 1e-9);
+    }
+
+    #[test]
     fn coriolis_agrees_to_1e_9_given_the_same_inertias((joints, speeds) in motion()) {
         let model = ArmModel::panda();
         let ours = model.frames(&joints).coriolis(&model.loaded_links(), &speeds);

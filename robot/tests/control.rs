@@ -48,6 +48,24 @@ proptest! {
     }
 
     #[test]
+    fn no_wall_puts_energy_into_the_arm_and_a_target_at_rest_stays_where_it_is(
+        shares in prop::array::uniform7(0.0..1.0f64),
+        speeds in prop::array::uniform7(-3.0..3.0f64),
+        speed_share in 0.01..0.9,
+    ) {
+        let setup = Setup { limits: SafetyLimits { speed_share, ..Default::default() }, ..setup() };
+        let joints = Joints::from_fn(|i, _| {
+            let [low, high] = setup.model.joints[i].range;
+            low + shares[i] * (high - low)
+        });
+        let (frames, speeds) = (setup.model.frames(&joints), Joints::from(speeds));
+        prop_assert!(setup.wall_torque(&frames, &joints, &speeds).dot(&speeds) <= 0.0);
+        prop_assert_eq!(setup.wall_torque(&frames, &joints, &Joints::zeros()), Joints::zeros());
+        let (_, goal) = setup.plan(Motion::Target(frames.tool), &joints, &joints).unwrap();
+        prop_assert!((goal.unwrap() - joints).amax() < 0.005);
+    }
+
+    #[test]
     fn wild_targets_and_measurements_stay_within_every_limit(
         steps in prop::collection::vec((delta(1.0, 4.0), -3.0..12.0f64, prop::array::uniform7(-0.2..0.2f64)), 1..30),
     ) {
@@ -85,12 +103,15 @@ fn a_non_finite_target_is_refused_and_the_arm_holds() {
 }
 
 #[test]
-fn guiding_gives_no_torque_until_a_wall() {
+fn guiding_gives_no_torque_but_against_motion_into_a_wall() {
     let model = setup().model;
-    let mut controller = Controller::new(setup(), &home());
-    controller.command(Motion::Guide, &home()).unwrap();
-    let mut joints = home().add_scalar(0.1);
-    assert_eq!(controller.torque(&model.frames(&joints), &joints, &Joints::zeros()), Joints::zeros());
+    let torque = |joints: Joints, speed: f64| {
+        let mut controller = Controller::new(setup(), &joints);
+        controller.command(Motion::Guide, &joints).unwrap();
+        controller.torque(&model.frames(&joints), &joints, &(Joints::ith(6, speed)))[6]
+    };
+    let mut joints = home();
+    assert!(torque(joints, 0.5).abs() < 1e-9);
     joints[6] = 2.88;
-    assert!(controller.torque(&model.frames(&joints), &joints, &Joints::zeros())[6] < -0.9);
+    assert!(torque(joints, 0.0) == 0.0 && torque(joints, -0.5).abs() < 1e-9 && torque(joints, 0.5) < -0.9);
 }

@@ -29,11 +29,23 @@ pub fn part_poses(model: &ArmModel, joints: &Joints, gripper_width: f64) -> [Pos
     })
 }
 
+fn capsule(radius: f64, height: f64, position: [f64; 3], rotation_deg: [f64; 3]) -> Shape {
+    Shape::new(Geometry::Capsule { radius, height }, position.into(), rotation_deg.into())
+}
+
+/// The shapes of one part that stay clear of a scene, and that the arm's own hand can still hit.
+pub fn inner_shapes(part: usize) -> Vec<Shape> {
+    match part {
+        0 => vec![capsule(0.08, 0.08, [-0.04, 0.0, 0.06], [0.0, 90.0, 0.0])],
+        1 => vec![capsule(0.065, 0.2, [0.0, 0.0, -0.1], [0.0; 3])],
+        2 => vec![capsule(0.065, 0.12, [0.0; 3], [0.0; 3])],
+        3 => vec![capsule(0.06, 0.1, [0.0, 0.0, -0.22], [0.0; 3])],
+        _ => Vec::new(),
+    }
+}
+
 /// The shapes of one part, in its frame. The base and the shoulder have none, since they stay clear of a scene.
 pub fn collision_shapes(part: usize) -> Vec<Shape> {
-    let capsule = |radius, height, position: [f64; 3], rotation: [f64; 3]| {
-        Shape::new(Geometry::Capsule { radius, height }, position.into(), rotation.into())
-    };
     let block = |size: [f64; 3], position: [f64; 3], yaw| {
         Shape::new(Geometry::Box(size.into()), position.into(), Vector3::z() * yaw)
     };

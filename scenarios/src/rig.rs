@@ -27,15 +27,15 @@ pub struct RigCamera {
 pub struct Payload {
     /// kg.
     pub mass: f64,
-    /// In the flange's frame.
-    pub centre: Vector3<f64>,
+    /// In the flange's frame. Only a mass of zero may leave it out.
+    pub centre: Option<Vector3<f64>>,
 }
 
 impl Payload {
     /// As a solid ball 10 cm across.
     pub fn inertia(&self) -> Inertia {
         let moment = 0.4 * self.mass * 0.05f64.powi(2);
-        Inertia::new(self.mass, self.centre.into(), [moment, moment, moment, 0.0, 0.0, 0.0])
+        Inertia::new(self.mass, self.centre.unwrap_or_default().into(), [moment, moment, moment, 0.0, 0.0, 0.0])
     }
 }
 
@@ -127,8 +127,11 @@ impl Described for RigFile {
         sides.iter().try_for_each(|&side| within("a side of the workspace", side, 0.01..=3.0))?;
         within("`tool_offset`", self.tool_offset.unwrap_or(0.0), 0.0..=0.4)?;
         if let Some(Payload { mass, centre }) = self.payload {
-            within("the payload's `mass`", mass, 0.001..=2.2)?;
-            within("the distance to the payload's `centre`", centre.norm(), 0.0..=0.3)?;
+            within("the payload's `mass`", mass, 0.0..=2.2)?;
+            if mass > 0.0 && centre.is_none() {
+                return Err("the payload needs its `centre` in the flange's frame, such as [0.04, 0, 0.05]".into());
+            }
+            within("the distance to the payload's `centre`", centre.unwrap_or_default().norm(), 0.0..=0.3)?;
         }
         Filming::check_size(self.picture_size)?;
         within("the number of cameras", self.cameras.len(), 0..=8)?;

@@ -4,15 +4,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use nalgebra::Vector3;
 use showhow_render::Renderer;
-use showhow_robot::{ArmModel, Command, Delta, Joints, Pose, Robot, RobotError, RobotState, Setup};
+use showhow_robot::{ArmModel, Delta, Joints, Pose, Setup};
 use showhow_scenarios::{OperatorProfile, Scenario};
-use showhow_teach::{
-    Backend, Cameras, InitialState, ObjectState, Operator, Progress, Random, Rig, Seed, TeachError, Workcell,
-};
+use showhow_teach::{Backend, Cameras, InitialState, ObjectState, Operator, Progress, Rig, Seed, TeachError, Workcell};
 
 use crate::hand::GuidingHand;
 use crate::operator::SimulatedOperator;
-use crate::robot::Attempt;
+use crate::plant::Plant;
+use crate::robot::SimulatedRobot;
 use crate::world::Solids;
 use crate::{Snapshot, World};
 
@@ -65,9 +64,9 @@ impl Simulator {
     pub fn rig_with_handle(&self, seed: Seed, system_noise: f64) -> (Rig, Handle) {
         let scenario = &self.0.scenario;
         let poses = InitialState::demonstration(seed, 0).body_poses(scenario);
-        let attempt = Attempt::new(self.0.clone(), &scenario.arm.home, &poses);
-        let handle = Handle { blueprint: self.0.clone(), attempt: Arc::new(Mutex::new(attempt)) };
-        let robot = SimulatedRobot { handle: handle.clone(), random: seed.random(), system_noise };
+        let plant = Plant::new(self.0.clone(), &scenario.arm.home, &poses);
+        let handle = Handle { blueprint: self.0.clone(), plant: Arc::new(Mutex::new(plant)) };
+        let robot = SimulatedRobot::new(handle.clone(), seed.random(), system_noise);
         (Rig { robot: Box::new(robot), workcell: Box::new(handle.clone()) }, handle)
     }
 }
@@ -100,22 +99,22 @@ impl Backend for Simulator {
 #[derive(Clone)]
 pub struct Handle {
     pub(crate) blueprint: Arc<Blueprint>,
-    attempt: Arc<Mutex<Attempt>>,
+    plant: Arc<Mutex<Plant>>,
 }
 
 impl Handle {
-    pub(crate) fn attempt(&self) -> MutexGuard<'_, Attempt> {
-        self.attempt.lock().expect("no thread panics while stepping")
+    pub(crate) fn plant(&self) -> MutexGuard<'_, Plant> {
+        self.plant.lock().expect("no thread panics while stepping")
     }
 
     /// The ground truth after the last command.
     pub fn scene(&self) -> Snapshot {
-        self.attempt().scene.clone()
+        self.plant().scene.clone()
     }
 
     /// For each part of the arm and each body that it touches, the middle of the contact and the force on the body.
     pub fn contacts(&self) -> Vec<[Vector3<f64>; 2]> {
-        self.attempt().world.contacts()
+        self.plant().world.contacts()
     }
 
     /// A simulated operator at this rig.
@@ -125,67 +124,34 @@ impl Handle {
 
     /// Takes hold of the arm with a hand like that of `profile`, which moves at `velocity` until it is told otherwise.
     pub fn guide(&self, profile: &OperatorProfile, measured: &Pose, velocity: Delta) {
-        self.attempt().hand.get_or_insert_with(|| GuidingHand::new(profile, *measured)).velocity = velocity;
+        self.plant().hand.get_or_insert_with(|| GuidingHand::new(profile, *measured)).velocity = velocity;
     }
 
     /// The work that the hand did since the last reset, J.
     pub fn hand_work(&self) -> f64 {
-        self.attempt().hand.as_ref().map_or(0.0, |hand| hand.work)
+        self.plant().hand.as_ref().map_or(0.0, |hand| hand.work)
     }
 }
 
 impl Workcell for Handle {
     fn reset(&mut self, state: &InitialState) -> Result<(), TeachError> {
-        let mut attempt = self.attempt();
-        *attempt = Attempt::new(self.blueprint.clone(), &attempt.joints(), &state.body_poses(&self.blueprint.scenario));
+        let mut plant = self.plant();
+        *plant = Plant::new(self.blueprint.clone(), plant.world.joints(), &state.body_poses(&self.blueprint.scenario));
         Ok(())
     }
 
     fn progress(&mut self) -> Progress {
-        self.attempt().judge.progress
+        self.plant().judge.progress
     }
 
     fn objects(&mut self) -> Option<Vec<ObjectState>> {
         Some(
-            self.attempt()
+            self.plant()
                 .scene
                 .bodies
                 .iter()
                 .map(|body| ObjectState { pose: body.pose, joint: body.joint, force: body.force })
                 .collect(),
         )
-    }
-}
-
-struct SimulatedRobot {
-    handle: Handle,
-    random: Random,
-    system_noise: f64,
-}
-
-impl Robot for SimulatedRobot {
-    fn backend(&self) -> &str {
-        "sim"
-    }
-
-    fn setup(&self) -> &Setup {
-        &self.handle.blueprint.setup
-    }
-
-    fn observe(&mut self) -> Result<RobotState, RobotError> {
-        Ok(self.handle.attempt().observe(&mut self.random))
-    }
-
-    /// The way home lies between episodes, so it is not simulated.
-    fn move_home(&mut self, home: &Joints) -> Result<(), RobotError> {
-        self.setup().model.check_home(home)?;
-        let mut attempt = self.handle.attempt();
-        let poses: Vec<Pose> = attempt.scene.bodies.iter().map(|body| body.pose).collect();
-        *attempt = Attempt::new(self.handle.blueprint.clone(), home, &poses);
-        Ok(())
-    }
-
-    fn act(&mut self, command: Command) -> Result<Command, RobotError> {
-        self.handle.attempt().act(command, self.random.normal3() * self.system_noise)
     }
 }

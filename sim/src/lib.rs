@@ -1,4 +1,4 @@
-//! A simulated Panda on rapier, its workcell, and a simulated operator.
+//! A simulated Panda on rapier, its workcell, a simulated operator, and the twin.
 
 mod backend;
 mod cameras;
@@ -6,8 +6,11 @@ mod check;
 mod hand;
 mod judge;
 mod operator;
+mod plant;
 mod robot;
 mod sensors;
+#[cfg(target_os = "linux")]
+pub mod twin;
 mod world;
 
 pub use backend::{Handle, Simulator};

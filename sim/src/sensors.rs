@@ -23,6 +23,10 @@ fn noise([force, torque]: [f64; 2], random: &mut Random) -> Wrench {
     pose::join(random.normal3() * force, random.normal3() * torque)
 }
 
+fn torque_bias(joints: &Joints) -> Joints {
+    Joints::from_fn(|i, _| TORQUE_BIAS[i] * (2.0 * joints[i] + i as f64).sin())
+}
+
 impl WrenchSensors {
     /// Takes the true wrenches of one step: what the hand exerts, and what the whole arm does.
     pub fn feel(&mut self, at_wrist: &Wrench, at_joints: &Wrench, period: f64) {
@@ -31,9 +35,19 @@ impl WrenchSensors {
         self.at_joints = self.at_joints.lerp(at_joints, share);
     }
 
+    /// The true wrench that the whole arm exerts, filtered.
+    pub fn exerted(&self) -> &Wrench {
+        &self.at_joints
+    }
+
+    /// The same as each joint estimates it, as if every contact were on the last link.
+    pub fn joint_torques(&self, frames: &Frames, joints: &Joints) -> Joints {
+        frames.jacobian(&frames.tool).tr_mul(&self.at_joints) + torque_bias(joints)
+    }
+
     pub fn estimate(&self, frames: &Frames, joints: &Joints, random: &mut Random) -> Wrench {
         let jacobian = frames.jacobian(&frames.tool);
-        let bias = Joints::from_fn(|i, _| TORQUE_BIAS[i] * (2.0 * joints[i] + i as f64).sin());
+        let bias = torque_bias(joints);
         match (jacobian * jacobian.transpose()).cholesky() {
             Some(factors) if factors.determinant().sqrt() > SINGULAR => {
                 self.at_joints + factors.solve(&(jacobian * bias)) + noise(ESTIMATE_NOISE, random)

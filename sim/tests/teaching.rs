@@ -10,7 +10,7 @@ use showhow_robot::{ArmModel, Delta, Gripper, Motion, Pose, SafetyLimits, pose};
 use showhow_scenarios::{Described, Modality, OperatorProfile, ReplayMethod, Scenario};
 use showhow_sim::{Fault, Simulator};
 use showhow_teach::replay::{Recording, Replay, Replayed};
-use showhow_teach::{Backend, Seed, StateSet, features, trial_states};
+use showhow_teach::{Backend, Collection, Seed, StateSet, Unwatched, features, trial_states};
 
 const TASKS: [&str; 3] = ["open-drawer", "flip-glass", "push-sanitizer"];
 const MODALITIES: [Modality; 3] = [Modality::Kinesthetic, Modality::Vr, Modality::Spacemouse];
@@ -150,6 +150,26 @@ fn the_force_replay_is_refused_without_a_sensor_and_the_others_do_not_use_one() 
     let [without, with] =
         [&bare, &fitted].map(|simulator| replay(simulator, ReplayMethod::Iterative, &record(simulator, 0), 0).record);
     assert_eq!(without, with);
+}
+
+#[test]
+fn a_speed_limit_that_holds_the_arm_back_does_not_shake_its_targets() {
+    let jerkiness = |speed_share| {
+        let mut scenario = Scenario::load("open-drawer").unwrap();
+        scenario.arm.limits.speed_share = speed_share;
+        let collection = Collection {
+            modality: Modality::Kinesthetic,
+            operator: Some(OperatorProfile::load("expert").unwrap()),
+            replay: ReplayMethod::Pose.into(),
+            noise: Default::default(),
+            pictures: None,
+            seed: Seed(0),
+        };
+        let (simulator, out) = (Simulator::new(scenario).unwrap(), tempfile::tempdir().unwrap());
+        collection.run(&simulator, 3, out.path(), &Unwatched).unwrap().replay.unwrap().jerkiness
+    };
+    let [limited, free] = [0.4, 0.85].map(jerkiness);
+    assert!(limited < 1.5 * free, "{limited} {free}");
 }
 
 proptest! {

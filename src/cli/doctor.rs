@@ -17,9 +17,12 @@ impl Arguments {
         use serde_json::json;
         use showhow::hardware::doctor::{ARM, Finding, examine};
 
-        let file = self.robot.rig_file()?;
+        let missing = self.robot.check_rig_file().err();
+        let file = if missing.is_some() { Default::default() } else { self.robot.rig_file()? };
         let address = self.robot.address(&file)?;
-        let findings = examine(address.as_deref(), &file);
+        let missing =
+            missing.map(|cause| Finding { part: "rig file".into(), result: Err(cause.to_string()), is_needed: true });
+        let findings = Vec::from_iter(missing.into_iter().chain(examine(address.as_deref(), &file)));
         let row = |Finding { part, result, is_needed }: &Finding| match result {
             Ok(found) => [part.clone(), "ok".into(), found.clone()],
             Err(cause) => [part.clone(), if *is_needed { "fault" } else { "not needed" }.into(), cause.clone()],

@@ -115,15 +115,16 @@ impl Arguments {
     }
 
     /// The file of a policy's trials on a real rig.
-    fn log(&self, name: &str, candidate: &Candidate, scenario: &Scenario) -> Result<PathBuf> {
+    fn log(&self, name: &str, candidate: &Candidate, backend: &dyn Backend) -> Result<PathBuf> {
         let (folder, identity) = match candidate.local() {
             Some(policy) => (name.as_ref(), json!(policy.steps())),
             None => {
                 (self.served.log.as_deref().context("a served policy's trials on a real rig need --log")?, json!(name))
             }
         };
-        Ok(folder
-            .join(format!("trials-{}.json", hash_of(&json!([conditions(scenario), identity, self.blank_cameras])))))
+        let kind = if backend.is_rehearsal() { "twin-trials" } else { "trials" };
+        let settings = json!([conditions(backend.scenario()), identity, self.blank_cameras]);
+        Ok(folder.join(format!("{kind}-{}.json", hash_of(&settings))))
     }
 
     /// Each policy's trials.
@@ -136,7 +137,7 @@ impl Arguments {
             ensure!(!self.view && self.latency_steps == 0, "--view and --latency-steps are for the simulator");
             let entrants = self.names().zip(candidates).zip(&predictors);
             let entrants =
-                entrants.map(|((name, it), policy)| Ok(Entrant { policy, log: self.log(name, it, scenario)? }));
+                entrants.map(|((name, it), policy)| Ok(Entrant { policy, log: self.log(name, it, backend)? }));
             return try_by_turns(backend, &entrants.collect::<Result<Vec<_>>>()?, &states);
         }
         let run = |backend: &dyn Backend| {
@@ -175,8 +176,13 @@ impl Arguments {
         }
         let mut json = entries.remove(0);
         (json["blank_cameras"], json["time_limit"]) = (self.blank_cameras.into(), scenario.time_limit.into());
-        (json["against"], json["simulated"]) = (Value::Array(entries), (!self.robot.is_real()).into());
-        let setting = if self.robot.is_real() { "On the rig, as a person judged" } else { "In simulation" };
+        (json["against"], json["simulated"]) =
+            (Value::Array(entries), (!self.robot.is_real() || backend.is_rehearsal()).into());
+        let setting = match self.robot.is_real() {
+            true if backend.is_rehearsal() => "In simulation, on the twin, as a person judged",
+            true => "On the rig, as a person judged",
+            false => "In simulation",
+        };
         let paragraphs = [
             table(["policy", "success", "in distribution", "out of distribution"], rows),
             notes.join("\n"),
@@ -187,7 +193,11 @@ impl Arguments {
         Ok(Output::new(paragraphs, json))
     }
 
-    fn remarks(&self, candidate: &Candidate, Evaluation { stages, late_steps, reflexes, .. }: &Evaluation) -> String {
+    fn remarks(
+        &self,
+        candidate: &Candidate,
+        Evaluation { stages, late_steps, reflexes, cut_short, .. }: &Evaluation,
+    ) -> String {
         let stages = Vec::from_iter(stages.iter().map(|stage| format!("{} {:.0}%", stage.name, 100.0 * stage.reached)));
         let [steps, planned] = candidate.local().map_or([0; 2], Policy::steps);
         let remarks = [
@@ -196,6 +206,7 @@ impl Arguments {
             matches!(candidate, Candidate::Remote(it) if !it.declares_actions())
                 .then(|| "Its actions were taken to be showhow's pose deltas.".into()),
             (*reflexes > 0).then(|| format!("{reflexes} trials ended in a reflex, and count as failures.")),
+            (*cut_short > 0).then(|| format!("{cut_short} trials were stopped or broke off, and count as failures.")),
             (steps < planned && self.step.is_none())
                 .then(|| format!("Its training is unfinished: {steps} of {planned} steps.")),
         ];

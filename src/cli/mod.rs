@@ -22,6 +22,7 @@ pub mod serve;
 mod shares;
 pub mod study;
 pub mod train;
+pub mod twin;
 pub mod user_study;
 pub mod view;
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use showhow::scenarios::{Described, RigFile, Scenario};
 use showhow::sim::Simulator;
 use showhow::teach::Backend;
@@ -36,7 +36,7 @@ pub struct RobotFlags {
     /// The arm: sim, franka://HOST[:PORT], or franka for the rig file's address
     #[arg(long, default_value = "sim")]
     robot: Choice,
-    /// A real rig's cameras, limits and devices [default: rig.toml, if it is there]
+    /// A real rig's cameras, limits and devices [default: rig.toml]
     #[arg(long)]
     rig: Option<String>,
 }
@@ -55,10 +55,29 @@ impl RobotFlags {
         [format!("--robot={robot}")].into_iter().chain(self.rig.as_ref().map(|it| format!("--rig={it}")))
     }
 
+    /// Fails if a real arm has no rig file. The defaults know nothing of a lab's table, walls and payload.
+    pub fn check_rig_file(&self) -> Result<()> {
+        ensure!(
+            !self.is_real() || self.rig.is_some() || Path::new(USUAL_RIG).exists(),
+            "a real arm needs a rig file with the lab's limits, and this folder has no {USUAL_RIG}; give --rig FILE"
+        );
+        Ok(())
+    }
+
     /// A rig file can start programs, so the usual one is read only for a real arm.
     pub fn rig_file(&self) -> Result<RigFile> {
-        let usual = (self.is_real() && Path::new(USUAL_RIG).exists()).then_some(USUAL_RIG);
+        self.check_rig_file()?;
+        let usual = self.is_real().then_some(USUAL_RIG);
         Ok(self.rig.as_deref().or(usual).map(RigFile::load).transpose()?.unwrap_or_default())
+    }
+
+    /// Whether the twin stands in for the real arm. Nothing may be connected to it yet.
+    pub fn is_twin(&self) -> Result<bool> {
+        match self.address(&self.rig_file()?)? {
+            #[cfg(target_os = "linux")]
+            Some(address) => Ok(showhow::hardware::franka::is_twin(&address)?),
+            _ => Ok(false),
+        }
     }
 
     /// That of a real arm.

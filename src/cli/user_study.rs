@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use showhow::analysis::page::check_replaceable;
 use showhow::scenarios::{Described, Modality, UserStudy};
-use showhow::user_study::{Interviewer, SIMULATED_OPERATOR, Sitting, analyse};
+use showhow::user_study::{Interviewer, SIMULATED_OPERATOR, Sitting, TWIN, analyse};
 
 use super::collect::OperatorChoice;
 use super::robot::RobotFlags;
@@ -122,7 +122,9 @@ impl Run {
             "desk"
         }))?;
         study.modalities.iter().try_for_each(|&it| super::collect::check_possible(it, !is_simulated, is_real))?;
-        let setting = if is_real {
+        let setting = if self.robot.is_twin()? {
+            TWIN
+        } else if is_real {
             "rig"
         } else if is_simulated {
             SIMULATED_OPERATOR

@@ -186,7 +186,7 @@ impl<'a> Run<'a> {
         let report = Report {
             name: self.study.name.clone(),
             provenance: format!("showhow {}, seed {}.", env!("CARGO_PKG_VERSION"), self.seed.0),
-            is_simulated: self.rig.is_none(),
+            is_simulated: self.rig.is_none() || self.workshop.is_rehearsal(),
             scenarios,
             findings: self.study.findings.clone(),
             baselines: self.study.baselines.clone(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
-use showhow_dataset::Dataset;
+use showhow_dataset::{Dataset, durable};
 use showhow_policy::Policy;
 use showhow_scenarios::{Amount, Inputs, Origin, Scenario, Variant};
 use showhow_teach::{Backend, Collection, TeachError, Unwatched, trial_states};
@@ -49,7 +49,30 @@ pub(super) fn adapt(variant: &mut Variant) -> Result<()> {
     Ok(())
 }
 
+/// A study's folder holds a file of this name if its work was done on the twin.
+const REHEARSAL: &str = "rehearsal-on-the-twin.txt";
+
 impl Workshop<'_> {
+    /// Whether the work in this folder was done on the twin.
+    pub(super) fn is_rehearsal(&self) -> bool {
+        self.out.join(REHEARSAL).exists()
+    }
+
+    /// Connects, unless that would mix a rehearsal on the twin with work on a real arm.
+    fn connect(&self, connect: Connect, scenario: &Scenario) -> Result<Box<dyn Backend>> {
+        let backend = connect(scenario)?;
+        if backend.is_rehearsal() && !durable::is_occupied(&self.out.join("cells")) {
+            durable::write(&self.out.join(REHEARSAL), b"Nothing in this folder ran on a physical arm.\n")?;
+        }
+        let held = if self.is_rehearsal() { "a rehearsal on the twin" } else { "work that was not done on the twin" };
+        ensure!(
+            backend.is_rehearsal() == self.is_rehearsal(),
+            "{}: holds {held}; choose another --out",
+            self.out.display()
+        );
+        Ok(backend)
+    }
+
     /// Each collection that these jobs draw from, with the episodes that it has and those that it needs.
     pub(super) fn collections(&self, jobs: &[Job]) -> Result<BTreeMap<Cell, (Collection, [usize; 2])>> {
         let mut collections = BTreeMap::new();
@@ -73,7 +96,7 @@ impl Workshop<'_> {
         if collections.iter().all(|(_, (_, [stored, needed]))| stored >= needed) {
             return Ok(());
         }
-        let backend = connect(jobs[0].simulator.scenario())?;
+        let backend = self.connect(connect, jobs[0].simulator.scenario())?;
         let most = collections.iter().map(|(_, (_, [_, needed]))| *needed).max().unwrap_or(0);
         for round in 1..=most.div_ceil(turn) {
             for (cell, (collection, [stored, needed])) in &collections {
@@ -139,7 +162,7 @@ impl Workshop<'_> {
             replicates.entry(job.seed.0).or_default().push(job);
         }
         for jobs in replicates.into_values() {
-            let backend = connect(jobs[0].simulator.scenario())?;
+            let backend = self.connect(connect, jobs[0].simulator.scenario())?;
             let load = |job: &Job, step| Policy::load_step(&self.cells(job)[0].folder, Some(step), self.device);
             let mut chosen = Vec::new();
             for job in &jobs {

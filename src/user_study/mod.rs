@@ -20,6 +20,8 @@ const ANSWERS: &str = "answers";
 const NEIGHBOURS: usize = 50;
 /// The setting of a study in which nobody demonstrates.
 pub const SIMULATED_OPERATOR: &str = "simulated operator";
+/// The setting of a rehearsal on the twin, whose arm only a simulated hand can guide.
+pub const TWIN: &str = "twin";
 
 /// What stays the same for all participants.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
@@ -110,6 +112,6 @@ pub fn analyse(source: &Path) -> Result<(String, Analysis)> {
     }
     let mut analysis = Analysis::of(&answers, quality.into_values().collect());
     // A folder may be passed on without its demonstrations.
-    analysis.simulated_operator |= manifest.setting == SIMULATED_OPERATOR;
+    analysis.simulated_operator |= [SIMULATED_OPERATOR, TWIN].contains(&&*manifest.setting);
     Ok((format!("User study: {}", manifest.name), analysis))
 }

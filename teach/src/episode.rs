@@ -1,7 +1,7 @@
 //! The one episode loop, as a value that a driver steps.
 
 use showhow_dataset::Outcome;
-use showhow_robot::{Command, Gripper, RobotState};
+use showhow_robot::{Command, Gripper, RobotError, RobotState};
 use showhow_scenarios::Scenario;
 
 use crate::error::Result;
@@ -66,16 +66,21 @@ pub struct Episode<'a> {
     scenario: &'a Scenario,
     frames: Vec<Frame>,
     current: Observation,
+    /// The person at the rig has stopped the arm.
+    is_stopped: bool,
 }
 
 impl<'a> Episode<'a> {
-    /// Moves the arm home and arranges the scene.
+    /// Moves the arm home and arranges the scene. After a reflex or a hindrance, a person may try again.
     pub fn start(rig: &'a mut Rig, scenario: &'a Scenario, state: &InitialState) -> Result<Self> {
-        rig.workcell.clear()?;
-        rig.robot.move_home(&scenario.arm.home)?;
-        rig.workcell.reset(state)?;
-        let current = look(rig, 0, Gripper::Open)?;
-        Ok(Self { rig, scenario, frames: Vec::new(), current })
+        loop {
+            match prepare(rig, scenario, state) {
+                Ok(current) => return Ok(Self { rig, scenario, frames: Vec::new(), current, is_stopped: false }),
+                Err(TeachError::Robot(RobotError::Stopped)) => return Err(TeachError::Stopped),
+                Err(setback) if setback.is_recoverable() => rig.workcell.report(setback)?,
+                Err(error) => return Err(error),
+            }
+        }
     }
 
     /// The newest observation.
@@ -88,9 +93,16 @@ impl<'a> Episode<'a> {
         self.frames.get(self.frames.len().saturating_sub(steps)).map_or(&self.current, |frame| &frame.observation)
     }
 
-    /// Carries out one command.
+    /// Carries out one command. If the person has stopped the arm, it carries out nothing, and the episode is over.
     pub fn step(&mut self, requested: Command) -> Result<()> {
-        let applied = self.rig.robot.act(requested)?;
+        let applied = match self.rig.robot.act(requested) {
+            Err(RobotError::Stopped) if self.is_stopped => return Err(TeachError::Stopped),
+            Err(RobotError::Stopped) => {
+                (self.is_stopped, self.current.progress) = (true, self.rig.workcell.progress());
+                return Ok(());
+            }
+            applied => applied?,
+        };
         let next = look(self.rig, self.frames.len() + 1, applied.gripper)?;
         self.frames.push(Frame { observation: std::mem::replace(&mut self.current, next), requested, applied });
         Ok(())
@@ -102,26 +114,46 @@ impl<'a> Episode<'a> {
         Outcome { stages, success: stages == self.scenario.stages.len() && !failed }
     }
 
-    /// Whether the attempt is lost or out of time.
+    /// Whether the attempt is lost, stopped or out of time.
     pub fn is_over(&self) -> bool {
-        self.current.progress.failed || self.frames.len() >= self.scenario.step_limit()
+        self.current.progress.failed || self.is_stopped || self.frames.len() >= self.scenario.step_limit()
+    }
+
+    /// Brakes the arm at once, for a caller that has more to do before it ends the episode.
+    pub(crate) fn stop(&mut self) {
+        self.rig.robot.stop();
     }
 
     /// Ends it.
-    pub fn finish(self) -> Trajectory {
+    pub fn finish(mut self) -> Trajectory {
+        self.stop();
         Trajectory { outcome: self.outcome(), frames: self.frames, last: self.current, fault: None }
     }
 
-    /// Ends it with the workcell's last word, or as [`TeachError::Broken`] if it `ended` in an error.
+    /// Ends it with the workcell's last word. If it `ended` in an error, or there is no last word, it is
+    /// [`TeachError::Broken`].
     pub fn conclude(mut self, ended: Result<()>) -> Result<Trajectory> {
-        if let Err(cause) = ended {
-            self.current.progress.failed = true;
-            let trajectory = Trajectory { fault: Some(cause.to_string()), ..self.finish() };
-            return Err(TeachError::Broken(cause.into(), trajectory.into()));
+        self.stop();
+        match ended.and_then(|()| self.rig.workcell.conclude()) {
+            Ok(progress) => {
+                self.current.progress = progress;
+                Ok(self.finish())
+            }
+            Err(cause) => {
+                self.current.progress.failed = true;
+                let trajectory = Trajectory { fault: Some(cause.to_string()), ..self.finish() };
+                Err(TeachError::Broken(cause.into(), trajectory.into()))
+            }
         }
-        self.current.progress = self.rig.workcell.conclude()?;
-        Ok(self.finish())
     }
+}
+
+/// One try at bringing a rig to the start of an episode.
+fn prepare(rig: &mut Rig, scenario: &Scenario, state: &InitialState) -> Result<Observation> {
+    rig.workcell.clear()?;
+    rig.robot.move_home(&scenario.arm.home)?;
+    rig.workcell.reset(state)?;
+    look(rig, 0, Gripper::Open)
 }
 
 /// What a rig shows as it stands. Nothing moves.

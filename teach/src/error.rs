@@ -29,8 +29,9 @@ pub enum TeachError {
 }
 
 impl TeachError {
-    pub(crate) fn is_reflex(&self) -> bool {
-        matches!(self, Self::Robot(RobotError::Reflex(_)))
+    /// Whether the work can go on once the person at the rig has removed the cause.
+    pub(crate) fn is_recoverable(&self) -> bool {
+        matches!(self, Self::Robot(RobotError::Reflex(_) | RobotError::Hindered(_)))
     }
 }
 

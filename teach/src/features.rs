@@ -182,7 +182,13 @@ pub(crate) fn describe(scenario: &Scenario, frame: &Frame, robot_type: &str, ori
 /// If it has no frames.
 pub fn to_stored(scenario: &Scenario, trajectory: &Trajectory, provenance: Option<Provenance>) -> dataset::Episode {
     let mut matrices = std::collections::BTreeMap::<_, Matrix>::new();
-    for (feature, columns) in trajectory.frames.iter().flat_map(|frame| stored(scenario, frame, false)) {
+    // A real arm's clock counts from its power-up, which 32 bits cannot hold to a millisecond.
+    let start = trajectory.frames[0].observation.robot.time;
+    let from_start = |mut frame: Frame| {
+        frame.observation.robot.time -= start;
+        stored(scenario, &frame, false)
+    };
+    for (feature, columns) in trajectory.frames.iter().cloned().flat_map(from_start) {
         let matrix = matrices.entry(feature).or_default();
         matrix.width = columns.values.len();
         matrix.values.extend(columns.values);

@@ -25,7 +25,7 @@ pub use convert::convert;
 pub use devices::{SpaceMouseMapping, SpaceMouseReading, Stepper, VrMapping, VrReading};
 pub use episode::{Episode, Frame, Observation, Trajectory, run_episode};
 pub use error::TeachError;
-pub use evaluate::{GROUP as TRIAL_GROUP, Trial, check_fit, evaluate, replay_blind, trial_states};
+pub use evaluate::{GROUP as TRIAL_GROUP, Trial, check_fit, evaluate, replay_blind, run_physical_trial, trial_states};
 pub use initial_state::{InitialState, StateSet};
 pub use monitor::{Monitor, Unwatched};
 pub use predictor::{Anchor, Blindfolded, Chunk, ChunkPredictor, Delayed, Interface, Query, stored_command};

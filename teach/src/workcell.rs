@@ -33,6 +33,11 @@ pub trait Workcell: Send {
     fn clear(&mut self) -> Result<()> {
         Ok(())
     }
+    /// Tells the person what has gone wrong between two attempts, so that the work can go on. Without a person to put
+    /// it right, it gives the error back.
+    fn report(&mut self, setback: TeachError) -> Result<()> {
+        Err(setback)
+    }
     /// Arranges the scene. The arm is at home.
     fn reset(&mut self, state: &InitialState) -> Result<()>;
     /// Since the reset.
@@ -101,6 +106,10 @@ pub trait Backend: Sync {
     }
     /// Whether its time runs on by itself, and what happens on it cannot be repeated.
     fn is_physical(&self) -> bool {
+        false
+    }
+    /// Whether it only stands in for a physical rig, so that nothing from it may count as real.
+    fn is_rehearsal(&self) -> bool {
         false
     }
 }

@@ -102,13 +102,19 @@ fn a_stall_holds_the_arm_a_panic_stops_it_and_a_vanished_server_is_an_error() {
         let held = arm.observe().unwrap();
         assert!(apart(&held.pose, &last)[0] < 0.02 && held.joint_speeds.amax() < 0.01, "{held:?}");
 
-        let panicked = std::thread::spawn(move || panic!("on purpose, at {}", sweep(&mut arm, &last)));
-        assert!(panicked.join().unwrap_err().downcast_ref::<String>().unwrap().starts_with("on purpose"));
+        // A panic unwinds into the driver, which brakes short of the last target, 0.1 m on. This one skips the panic
+        // hook: printing a backtrace takes so long that the arm arrives first, as in any other stall.
+        let panicked = std::thread::spawn(move || {
+            sweep(&mut arm, &last);
+            std::panic::resume_unwind(Box::new("on purpose"))
+        });
+        assert_eq!(panicked.join().unwrap_err().downcast_ref(), Some(&"on purpose"));
         let mut arm = connect();
         let stopped = arm.observe().unwrap();
-        // It stopped by its last target, and not by a reflex. The peer's own hold chatters, so rest is judged by position.
+        // The peer's own hold chatters, so rest is judged by position.
         std::thread::sleep(Duration::from_millis(300));
-        assert!((0.05..0.115).contains(&apart(&stopped.pose, &last)[0]), "{stopped:?}");
+        println!("It stopped after {:.4} m.", apart(&stopped.pose, &last)[0]);
+        assert!((0.05..0.1).contains(&apart(&stopped.pose, &last)[0]), "{stopped:?}");
         assert!(apart(&arm.observe().unwrap().pose, &stopped.pose)[0] < 0.001);
 
         let command = Command::target(stopped.pose, Gripper::Open);

@@ -1,6 +1,9 @@
-//! The drivers against independent software peers, which `.ci/run` installs. Without them these tests fail.
+//! The drivers against the twin, and against independent software peers that `.ci/run` installs. Without those, their
+//! tests fail.
 #![cfg(target_os = "linux")]
 
+mod bench;
+mod chaos;
 #[path = "../common/mod.rs"]
 mod common;
 mod conformance;
@@ -9,5 +12,8 @@ mod franka;
 mod isolation;
 mod overlap;
 mod person;
+mod rehearsal;
 mod rig;
+mod safety;
 mod teleoperation;
+mod twin;

@@ -21,19 +21,32 @@ input = ["-re", "-f", "lavfi", "-i", "testsrc2=size=160x120:rate=30"]
 crop = [20, 10, 120, 90]
 "#;
 
-/// Writes `rig.toml` with `more` in it. Its SpaceMouse is pushed gently away until the result is dropped.
-pub fn set_up(lab: &Lab, more: &str) -> mpsc::Sender<()> {
-    std::fs::write(lab.path("rig.toml"), format!("realtime = false\nspacemouse = 'puck'\n{more}")).unwrap();
+/// A pipe in the place of a SpaceMouse's file. It repeats the last report that is sent, until the sender is dropped.
+pub fn plug_in_puck(lab: &Lab) -> mpsc::Sender<Vec<u8>> {
     drop(std::fs::remove_file(lab.path("puck")));
     assert!(Command::new("mkfifo").arg(lab.path("puck")).status().unwrap().success());
-    let (path, (plug, plugged)) = (lab.path("puck"), mpsc::channel());
+    let (path, (plug, reports)) = (lab.path("puck"), mpsc::channel());
     std::thread::spawn(move || {
-        let (mut puck, period) = (File::options().write(true).open(path).unwrap(), Duration::from_millis(20));
-        while plugged.recv_timeout(period) == Err(mpsc::RecvTimeoutError::Timeout) {
+        let (mut puck, mut report) = (File::options().write(true).open(path).unwrap(), Vec::new());
+        loop {
+            std::thread::sleep(Duration::from_millis(20));
+            match reports.try_recv() {
+                Ok(next) => report = next,
+                Err(mpsc::TryRecvError::Empty) => {}
+                Err(mpsc::TryRecvError::Disconnected) => return,
+            }
             // It fails while no command has it open.
-            drop(puck.write(&[1, 0, 0, 0x9c, 0xff, 0, 0]));
+            drop(puck.write(&report));
         }
     });
+    plug
+}
+
+/// Writes `rig.toml` with `more` in it. Its SpaceMouse is pushed gently away until the result is dropped.
+pub fn set_up(lab: &Lab, more: &str) -> mpsc::Sender<Vec<u8>> {
+    std::fs::write(lab.path("rig.toml"), format!("realtime = false\nspacemouse = 'puck'\n{more}")).unwrap();
+    let plug = plug_in_puck(lab);
+    plug.send(vec![1, 0, 0, 0x9c, 0xff, 0, 0]).unwrap();
     plug
 }
 
@@ -50,7 +63,16 @@ impl Person {
     }
 
     pub fn at(keyboard: Stdio, lab: &Lab, line: &str) -> Self {
-        let mut showhow = lab.command(&format!("{line} {ROBOT}")).stdin(keyboard).spawn().unwrap();
+        Self::with(lab.command(&format!("{line} {ROBOT}")).stdin(keyboard))
+    }
+
+    /// At the arm that the lab's rig file names.
+    pub fn at_rig(lab: &Lab, line: &str) -> Self {
+        Self::with(lab.command(&format!("{line} --robot franka")).stdin(Stdio::piped()))
+    }
+
+    pub fn with(command: &mut Command) -> Self {
+        let mut showhow = command.spawn().unwrap();
         let ((sender, lines), errors) = (mpsc::channel(), BufReader::new(showhow.stderr.take().unwrap()));
         std::thread::spawn(move || errors.lines().try_for_each(|line| sender.send(line.unwrap())));
         Self { showhow: Running(showhow), lines, told: String::new() }
@@ -60,7 +82,26 @@ impl Person {
     pub fn listen(&mut self) -> Option<String> {
         match self.lines.recv_timeout(Duration::from_secs(60)) {
             Err(mpsc::RecvTimeoutError::Timeout) => panic!("nothing more after: {}", self.told),
-            line => line.ok().inspect(|line| self.told += &format!("{line}\n")),
+            line => line.ok().inspect(|line| {
+                self.told += &format!("{line}\n");
+                assert!(self.told.len() < 100_000, "it goes on for ever: {}", self.told);
+            }),
+        }
+    }
+
+    /// All that is said up to the question that still stands, unless showhow has ended.
+    pub fn newest_question(&mut self) -> Option<String> {
+        let mut said = String::new();
+        loop {
+            let line = self.listen()?;
+            said += &format!("{line}\n");
+            if line.contains("Enter:") {
+                // A later question follows within 0.9 s, and begins with an empty line.
+                match self.lines.recv_timeout(Duration::from_millis(900)) {
+                    Err(mpsc::RecvTimeoutError::Timeout) => return Some(said),
+                    next => self.told += &next.unwrap_or_default(),
+                }
+            }
         }
     }
 
@@ -73,6 +114,12 @@ impl Person {
         while !self.listen().unwrap_or_else(|| panic!("no `{words}` in: {}", self.told)).contains(words) {}
         self.press(keys);
         self
+    }
+
+    /// Presses the keys, and then waits for a line with these words.
+    pub fn provoke(&mut self, keys: &str, words: &str) -> &mut Self {
+        self.press(keys);
+        self.answer(words, "")
     }
 
     /// Allows the way home and an attempt that is announced with `words`, and lets it run for a second.

@@ -13,7 +13,7 @@ use crate::franka::{connect, with_peer};
 use crate::person::{CAMERA, Person, ROBOT, set_up};
 
 const COLLECT: &str = "collect push-sanitizer --modality spacemouse --episodes 9 --out";
-const DEMONSTRATION: &str = "begin the demonstration";
+pub const DEMONSTRATION: &str = "begin the demonstration";
 
 /// Judges by the joints that the way home would move, against the pose that the peer starts in.
 fn assert_unmoved() {
@@ -24,7 +24,7 @@ fn assert_unmoved() {
     );
 }
 
-fn made(lab: &Lab, name: &str) -> Vec<Provenance> {
+pub fn made(lab: &Lab, name: &str) -> Vec<Provenance> {
     let dataset = Dataset::open(&lab.path(name)).unwrap();
     dataset.episodes(|_| true).map(|episode| episode.unwrap().provenance.unwrap()).collect()
 }

@@ -58,6 +58,6 @@ pub fn eventually<T, E: std::fmt::Debug>(mut attempt: impl FnMut() -> Result<T, 
             Ok(value) => return value,
             Err(error) => assert!(started.elapsed() < Duration::from_secs(30), "{error:?}"),
         }
-        std::thread::sleep(Duration::from_millis(50));
+        std::thread::sleep(Duration::from_millis(5));
     }
 }

@@ -10,6 +10,12 @@ use super::{Layout, Motion, Parts};
 
 const MEASURED_TIME: &str = "measured_time";
 
+/// Whether 32 bits hold these times to 0.2% of a frame. They do not where an arm's uptime was stored, and the frames'
+/// nominal times are then nearer to the truth.
+fn is_finely_resolved(times: &[f32], rate: f64) -> bool {
+    times.first().is_some_and(|start| f64::from(start.abs() * f32::EPSILON) * rate < 0.002)
+}
+
 /// Episodes that are measured together.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Motions {
@@ -64,6 +70,7 @@ impl Motions {
                 let mut episode: Episode = episode?;
                 simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
                 let measured = episode.matrix(MEASURED_TIME).filter(|it| it.width == 1 && !has_gaps);
+                let measured = measured.filter(|it| is_finely_resolved(&it.values, description.fps));
                 stored.push(Stored {
                     dataset,
                     number: dataset.stored_number(index),

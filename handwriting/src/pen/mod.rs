@@ -115,12 +115,15 @@ impl Desk {
             Hand { episode: Episode::start(&mut rig, &scenario, &state())?, upright, desk: self, at: start, monitor };
         let height = height.map_or_else(|| touch::find_paper(&mut hand), Ok)?;
         let course = Course::new(self, writing, hand.at, height);
-        let row = |target: &course::Target| {
-            let seen = hand.go(target.tip)?;
+
+        // The arm trails its target by a steady time, so each target is sent that much early.
+        let lead = (setup.gains.lag() * RATE).round() as usize;
+        let row = |(at, target): (usize, &course::Target)| {
+            let seen = hand.go(course.0[(at + lead).min(course.0.len() - 1)].tip)?;
             monitor.advance(usize::from(target.ends_stroke));
             Ok(Row::new(self, height, target, seen))
         };
-        Ok(Written::new(course.0.iter().map(row).collect::<Result<_>>()?, height))
+        Ok(Written::new(course.0.iter().enumerate().map(row).collect::<Result<_>>()?, height))
     }
 }
 

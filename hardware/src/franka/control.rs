@@ -2,34 +2,27 @@
 
 use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 
-use franka::{FciVersion, FrankaError, FrankaResult, RealtimeConfig, RobotMode, Torques};
+use franka::{FciVersion, FrankaError, FrankaResult, RealtimeConfig};
 use nalgebra::{Matrix4, Rotation3, Vector3};
-use showhow_robot::{ArmModel, Inertia, Pose, RobotError, Setup, pose};
+use showhow_robot::{ArmModel, Pose, RobotError, Setup, pose};
 
-use super::FrankaSettings;
+use super::faults::{fault, obstacle};
 use super::servo::{Link, Measured, Servo};
+use super::{FrankaSettings, load};
+use crate::realtime;
 
-const CONTROL_PERIOD: f64 = 1e-3;
 /// The lever that turns the collision force into a threshold for the tool's torques, m.
 const TOOL_LEVER: f64 = 0.5;
 /// The same for each joint's. No threshold exceeds the joint's rated torque.
 const JOINT_LEVERS: [f64; 7] = [0.8, 0.8, 0.7, 0.7, 0.3, 0.3, 0.3];
+/// States that are read after a recovery, until one shows that it has worked.
+const RECOVERY_STATES: usize = 500;
 
 /// What the thread tells the caller, outside the control loop.
 pub enum News {
     Connected(Box<Setup>, Link),
     Failed(RobotError),
     Recovered,
-}
-
-pub fn fault(address: &str, error: FrankaError) -> RobotError {
-    match error {
-        FrankaError::Control(stop) => RobotError::Reflex(stop.message.lines().next().unwrap_or_default().into()),
-        FrankaError::Realtime(cause) => {
-            RobotError::Fault(format!("{cause} Use a PREEMPT_RT kernel, as a user who may set real-time priorities"))
-        }
-        other => RobotError::Fault(format!("{address}: {other}; check the cable, and that FCI is on in Desk")),
-    }
 }
 
 pub fn model(arm: &franka::Robot) -> ArmModel {
@@ -42,60 +35,118 @@ fn measure(state: &franka::RobotState, model: &ArmModel) -> Measured {
     let rotation = Rotation3::from_matrix_unchecked(stiffness.fixed_view::<3, 3>(0, 0).into());
     let (joints, frame) = (state.q.into(), Pose::from_parts(stiffness.column(3).xyz().into(), rotation.into()));
     let flange = model.frames(&joints).flange;
-    let wrench = pose::wrench_from(&(flange * frame), &state.K_F_ext_hat_K.into(), &flange.translation.vector);
-    Measured { time: state.time.as_secs_f64(), joints, speeds: state.dq.into(), wrench }
+    Measured {
+        time: state.time.as_secs_f64(),
+        joints,
+        speeds: state.dq.into(),
+        wrench: pose::wrench_from(&(flange * frame), &state.K_F_ext_hat_K.into(), &flange.translation.vector),
+        external_torques: state.tau_ext_hat_filtered.into(),
+    }
 }
 
-/// Serves one arm until `recoveries` is closed, or the connection is.
-pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver<()>) -> FrankaResult<()> {
-    let realtime = if settings.needs_realtime { RealtimeConfig::Enforce } else { RealtimeConfig::Ignore };
-    let arm = franka::Robot::new(&settings.address, realtime)?;
-    let (mut model, load) = (model(&arm), settings.payload.map(|payload| payload.inertia()));
-    model.hand.tool_offset = settings.tool_offset.unwrap_or(model.hand.tool_offset);
-    model.hand.inertia = load.iter().fold(model.hand.inertia, |hand, load| hand.with(load, &Default::default()));
-    let force = settings.collision_force;
-    let torques = std::array::from_fn(|joint| (force * JOINT_LEVERS[joint]).min(model.joints[joint].max_torque));
-    let wrench = pose::join(Vector3::repeat(force), Vector3::repeat(force * TOOL_LEVER)).into();
-    let state = arm.read_once()?;
-    let measured = measure(&state, &model);
-    let (gains, limits, action_period) = (settings.gains, settings.limits, settings.action_period);
-    let setup = Setup { model, gains, limits, action_period, control_period: CONTROL_PERIOD };
-    let (mut servo, link) = Servo::new(setup.clone(), measured);
-    let mut stopped = (state.robot_mode == RobotMode::Reflex).then(|| RobotError::Reflex("in an earlier run".into()));
-    let mut has_fault = false;
+/// Serves one arm until `recoveries` is closed. An error means that there is no connection, or none any more.
+pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver<()>) -> Result<(), RobotError> {
+    if settings.needs_realtime {
+        realtime::check_kernel().map_err(|cause| RobotError::Fault(format!("the kernel is {cause}")))?;
+        realtime::raise_priority().map_err(|cause| RobotError::Fault(format!("the priority {cause}")))?;
+    }
+    let lost = |error| fault(&settings.address, error);
+    let arm = franka::Robot::new(&settings.address, RealtimeConfig::Ignore).map_err(lost)?;
+    let state = arm.read_once().map_err(lost)?;
+    load::check_declared(&state, settings.payload.as_ref()).map_err(RobotError::Fault)?;
+
+    let setup = settings.setup(model(&arm));
+    let (servo, link) = Servo::new(setup.clone(), measure(&state, &setup.model));
+    let mut session = Session { settings, arm, servo };
+    let mut stopped = session.outcome(session.get_ready(&state))?;
     drop(news.send(News::Connected(setup.into(), link)));
 
+    // While the arm is stopped, it is only watched.
+    let mut is_told = false;
     loop {
-        if let Some(fault) = stopped.take() {
-            has_fault = true;
-            drop(news.send(News::Failed(fault)));
+        if let Some(cause) = stopped.as_ref().filter(|_| !is_told) {
+            drop(news.send(News::Failed(RobotError::Reflex(cause.clone()))));
         }
+        is_told = stopped.is_some();
         match recoveries.try_recv() {
             Err(TryRecvError::Disconnected) => return Ok(()),
-            Err(TryRecvError::Empty) => {}
+            Err(TryRecvError::Empty) => {
+                let served = session.serve(stopped.is_none());
+                stopped = stopped.or(session.outcome(served)?);
+            }
             Ok(()) => {
-                servo.forget();
-                stopped = arm.automatic_error_recovery().err().map(|it| fault(&settings.address, it));
-                has_fault = stopped.is_some();
+                let recovered = session.recover();
+                (stopped, is_told) = (session.outcome(recovered)?, false);
                 drop(stopped.is_none().then(|| news.send(News::Recovered)));
             }
         }
-        if servo.watch(measure(&arm.read_once()?, servo.model())) && !has_fault {
+    }
+}
+
+/// A connected arm. Each step gives the reason why the arm takes no commands now, if there is one.
+struct Session<'a> {
+    settings: &'a FrankaSettings,
+    arm: franka::Robot,
+    servo: Servo,
+}
+
+impl Session<'_> {
+    /// Turns what the arm has refused or aborted into such a reason. Any other error is final.
+    fn outcome(&self, step: FrankaResult<Option<String>>) -> Result<Option<String>, RobotError> {
+        match step.map_err(|error| fault(&self.settings.address, error)) {
+            Err(RobotError::Reflex(cause)) => Ok(Some(cause)),
+            other => other,
+        }
+    }
+
+    /// Gives the arm its payload and its collision thresholds, which it takes only while it is idle.
+    fn get_ready(&self, state: &franka::RobotState) -> FrankaResult<Option<String>> {
+        if let Some(cause) = obstacle(state) {
+            return Ok(Some(cause));
+        }
+        self.settings.payload.iter().try_for_each(|payload| load::declare(&self.arm, payload))?;
+        let (force, rated) = (self.settings.collision_force, &self.servo.model().joints);
+        let torques = std::array::from_fn(|joint| (force * JOINT_LEVERS[joint]).min(rated[joint].max_torque));
+        let wrench = pose::join(Vector3::repeat(force), Vector3::repeat(force * TOOL_LEVER)).into();
+        self.arm.set_collision_behavior_simple(torques, torques, wrench, wrench)?;
+        Ok(None)
+    }
+
+    /// Reports one state. If the arm `may_move` and an order asks for it, this controls the arm until that ends.
+    fn serve(&mut self, may_move: bool) -> FrankaResult<Option<String>> {
+        let (state, servo) = (self.arm.read_once()?, &mut self.servo);
+        let is_asked = servo.watch(measure(&state, servo.model()));
+        let obstacle = obstacle(&state);
+        if is_asked && may_move && obstacle.is_none() {
             let tick = |state: &franka::RobotState, _| {
                 let (torque, is_finished) = servo.tick(measure(state, servo.model()));
-                let torques = Torques::new(torque.into());
+                let torques = franka::Torques::new(torque.into());
                 if is_finished { franka::motion_finished(torques) } else { torques }
             };
-            let control = |()| arm.control_torques(tick, true, franka::DEFAULT_CUTOFF_FREQUENCY);
-            let tensor = |load: &Inertia| std::array::from_fn(|at| load.tensor[at]);
-            let loaded = load.iter().try_for_each(|load| arm.set_load(load.mass, load.centre.into(), tensor(load)));
-            match loaded
-                .and_then(|()| arm.set_collision_behavior_simple(torques, torques, wrench, wrench))
-                .and_then(control)
-            {
-                Err(lost @ FrankaError::Network(_)) => return Err(lost),
-                result => stopped = result.err().map(|it| fault(&settings.address, it)),
+            if let Err(error) = self.arm.control_torques(tick, true, franka::DEFAULT_CUTOFF_FREQUENCY) {
+                // A motion that ends as it begins does not say why, and the next state does.
+                let is_unexplained = matches!(&error, FrankaError::Control(stop) if stop.move_status.is_none());
+                let cause = if is_unexplained { super::obstacle(&self.arm.read_once()?) } else { None };
+                return cause.map(Some).ok_or(error);
             }
         }
+        Ok(obstacle)
+    }
+
+    fn recover(&mut self) -> FrankaResult<Option<String>> {
+        self.servo.forget();
+        // A refusal says less than the state does, such as that the stop button is still down.
+        match self.arm.automatic_error_recovery() {
+            Ok(()) | Err(FrankaError::Command(_)) => {}
+            Err(error) => return Err(error),
+        }
+        let mut state = self.arm.read_once()?;
+        for _ in 0..RECOVERY_STATES {
+            if obstacle(&state).is_none() {
+                break;
+            }
+            state = self.arm.read_once()?;
+        }
+        self.get_ready(&state)
     }
 }

@@ -5,8 +5,6 @@ use triple_buffer::{Input, Output, triple_buffer};
 
 /// How long after an order has run out the watchdog takes over, s.
 pub const GRACE: f64 = 0.15;
-/// The time over which it draws the target back to where the arm is, s.
-const RELAXING: f64 = 0.25;
 /// A stop ends once every joint has been slower than this, rad/s, for longer than a swing's turning point lasts, s.
 const AT_REST: f64 = 0.01;
 const RESTING: f64 = 0.2;
@@ -20,7 +18,9 @@ pub enum Aim {
     At(Joints),
     /// Zero stiffness, for one action period.
     Guide,
-    /// Come to rest, and end control.
+    /// Brake, and hold the arm where it comes to rest. An arm that is not under control stays so.
+    Hold,
+    /// The same, and then end control.
     #[default]
     Stop,
 }
@@ -36,6 +36,8 @@ pub struct Measured {
     pub speeds: Joints,
     /// What the tool exerts, about the flange.
     pub wrench: Wrench,
+    /// The torques that the arm's own model does not explain, Nm.
+    pub external_torques: Joints,
 }
 
 /// What the servo tells the caller after each tick.
@@ -78,7 +80,6 @@ pub struct Servo {
     controller: Controller,
     /// The number of the last order, and the time at which it was taken.
     taken: (u64, f64),
-    is_holding: bool,
     /// When a joint last moved.
     moved: f64,
 }
@@ -90,7 +91,7 @@ impl Servo {
         let (reports, receive) = triple_buffer(&Report { measured, goal: measured.joints, orders: 0 });
         let (controller, taken) = (Controller::new(setup.clone(), &measured.joints), (0, measured.time));
         (
-            Self { orders, reports, setup, controller, taken, is_holding: true, moved: measured.time },
+            Self { orders, reports, setup, controller, taken, moved: measured.time },
             Link { orders: send, reports: receive, sent: 0 },
         )
     }
@@ -103,7 +104,7 @@ impl Servo {
     pub(super) fn watch(&mut self, measured: Measured) -> bool {
         self.reports.write(Report { measured, goal: measured.joints, orders: self.taken.0 });
         let &(number, aim) = self.orders.read();
-        let is_asked = number > self.taken.0 && aim != Aim::Stop;
+        let is_asked = number > self.taken.0 && matches!(aim, Aim::At(_) | Aim::Guide);
         if is_asked {
             self.controller = Controller::new(self.setup.clone(), &measured.joints);
         }
@@ -119,24 +120,22 @@ impl Servo {
     pub fn tick(&mut self, measured: Measured) -> (Joints, bool) {
         let (&(number, aim), Measured { time, joints, speeds, .. }) = (self.orders.read(), &measured);
         if number > self.taken.0 {
-            (self.taken, self.is_holding) = ((number, *time), false);
+            self.taken = (number, *time);
             match aim {
                 Aim::At(goal) => self.controller.aim(Some(goal), self.setup.action_period, joints),
                 Aim::Guide => self.controller.aim(None, self.setup.action_period, joints),
-                Aim::Stop => {}
+                Aim::Hold | Aim::Stop => self.controller.stop(speeds),
             }
         }
         let age = time - self.taken.1;
-        if !self.is_holding && (aim == Aim::Stop || age > self.setup.action_period + GRACE) {
-            // Where the arm is, and not the last target, which may be pressing on something.
-            self.controller.aim(Some(*joints), RELAXING, joints);
-            self.is_holding = true;
+        if age > self.setup.action_period + GRACE {
+            self.controller.stop(speeds);
         }
         if speeds.amax() > AT_REST {
             self.moved = *time;
         }
         let torque = self.controller.torque(&self.setup.model.frames(joints), joints, speeds);
         self.reports.write(Report { measured, goal: self.controller.goal(joints), orders: self.taken.0 });
-        (torque, aim == Aim::Stop && (age > LONGEST_STOP || (age > RELAXING && time - self.moved > RESTING)))
+        (torque, aim == Aim::Stop && (age > LONGEST_STOP || age.min(time - self.moved) > RESTING))
     }
 }

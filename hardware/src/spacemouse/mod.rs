@@ -41,27 +41,49 @@ impl SpaceMouse {
         }
         let api = HidApi::new().map_err(|cause| refused(format!("none was found ({cause}); plug one in")))?;
         let is_one = |it: &&DeviceInfo| VENDORS.contains(&it.vendor_id()) && [it.usage_page(), it.usage()] == USAGE;
-        let found = api.device_list().find(is_one).ok_or_else(|| refused("none was found; plug one in".into()))?;
-        let rule = format!(r#"KERNEL=="hidraw*", ATTRS{{idVendor}}=="{:04x}", TAG+="uaccess""#, found.vendor_id());
-        let device = found.open_device(&api).map_err(|cause| {
-            refused(format!("{cause}; put `{rule}` into /etc/udev/rules.d/70-spacemouse.rules, and plug it in again"))
-        })?;
-        Ok(Self::reading_from(move |report| device.read_timeout(report, READ_TIMEOUT).map_err(|it| it.to_string())))
+        let first = api.device_list().find(is_one).ok_or_else(|| refused("none was found; plug one in".into()))?;
+        let rule = format!(r#"KERNEL=="hidraw*", ATTRS{{idVendor}}=="{:04x}", TAG+="uaccess""#, first.vendor_id());
+
+        // Behind the Universal Receiver it may report on any of several interfaces, so all are read.
+        let mouse = Self::unread();
+        for interface in api.device_list().filter(is_one).filter(|it| it.product_id() == first.product_id()) {
+            let device = interface.open_device(&api).map_err(|cause| {
+                refused(format!(
+                    "{cause}; put `{rule}` into /etc/udev/rules.d/70-spacemouse.rules, and plug it in again"
+                ))
+            })?;
+            mouse.keep_reading(move |report| device.read_timeout(report, READ_TIMEOUT).map_err(|it| it.to_string()));
+        }
+        Ok(mouse)
     }
 
     /// One whose reports come from `read`. That gives a report's length, or 0 after a short wait without one.
-    pub fn reading_from(mut read: impl FnMut(&mut [u8]) -> Result<usize, String> + Send + 'static) -> Self {
-        let (puck, opened) = (Arc::new(Mutex::new(Ok(Puck::default()))), Instant::now());
-        let (shared, mut report) = (Arc::downgrade(&puck), [0; 64]);
+    pub fn reading_from(read: impl FnMut(&mut [u8]) -> Result<usize, String> + Send + 'static) -> Self {
+        let mouse = Self::unread();
+        mouse.keep_reading(read);
+        mouse
+    }
+
+    fn unread() -> Self {
+        Self { puck: Arc::new(Mutex::new(Ok(Puck::default()))), opened: Instant::now() }
+    }
+
+    fn keep_reading(&self, mut read: impl FnMut(&mut [u8]) -> Result<usize, String> + Send + 'static) {
+        let (shared, opened, mut report) = (Arc::downgrade(&self.puck), self.opened, [0; 64]);
         std::thread::spawn(move || {
             while let (length, Some(puck)) = (read(&mut report), shared.upgrade()) {
                 match (length, &mut *puck.lock().expect("decoding does not panic")) {
                     (Ok(length), Ok(puck)) => puck.take(&report[..length], opened.elapsed().as_secs_f64()),
-                    (failed, puck) => return *puck = failed.map(|_| Puck::default()),
+                    (Err(cause), puck) => return *puck = Err(cause),
+                    (Ok(_), Err(_)) => return,
                 }
             }
         });
-        Self { puck, opened }
+    }
+
+    /// Whether the puck has reported a deflection since it was opened.
+    pub fn has_reported(&self) -> bool {
+        self.puck.lock().expect("decoding does not panic").as_ref().is_ok_and(|puck| puck.has_moved)
     }
 
     /// Commands for one attempt on a robot, starting with the fingers open. It fails once the device is unplugged.

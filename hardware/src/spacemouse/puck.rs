@@ -17,6 +17,8 @@ pub struct Puck {
     buttons: u8,
     /// Each press of one of the first eight buttons changes it.
     pub(super) gripper: Gripper,
+    /// Whether any report has held a deflection.
+    pub(super) has_moved: bool,
 }
 
 impl Puck {
@@ -35,6 +37,7 @@ impl Puck {
             }
             _ => {}
         }
+        self.has_moved |= self.parts.iter().any(|(counts, _)| *counts != [0; 3]);
     }
 
     /// Its state at `time`.

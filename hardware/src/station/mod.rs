@@ -25,6 +25,7 @@ pub struct Station {
     seat: Seat,
     scenario: Scenario,
     file: RigFile,
+    is_twin: bool,
 }
 
 impl Station {
@@ -46,9 +47,19 @@ impl Station {
                 "the scenario's home is outside the rig's workspace; change either".into(),
             ));
         }
-        let (terminal, notes) = (Terminal::open(interrupted), Default::default());
-        let desk = Desk { arm, terminal, scenario: scenario.clone(), file: file.clone(), cameras, wrist_sensor, notes };
-        Ok(Self { seat: Seat { shared: Arc::new((desk.into(), Mutex::default())), setup }, scenario, file })
+        let (is_twin, backend) = (arm.is_twin(), arm.backend().into());
+        let desk = Desk {
+            terminal: Terminal::open(interrupted),
+            scenario: scenario.clone(),
+            file: file.clone(),
+            demonstration: None,
+            notes: Default::default(),
+            arm,
+            cameras,
+            wrist_sensor,
+        };
+        let seat = Seat { shared: Arc::new((desk.into(), Mutex::default())), setup, backend };
+        Ok(Self { seat, scenario, file, is_twin })
     }
 }
 
@@ -80,6 +91,10 @@ impl Backend for Station {
     fn is_physical(&self) -> bool {
         true
     }
+
+    fn is_rehearsal(&self) -> bool {
+        self.is_twin
+    }
 }
 
 impl Cameras for Station {
@@ -105,6 +120,7 @@ impl Cameras for Station {
 struct Seat {
     shared: Arc<(Mutex<Desk>, Mutex<Devices>)>,
     setup: Setup,
+    backend: String,
 }
 
 impl Seat {
@@ -119,7 +135,7 @@ impl Seat {
 
 impl Robot for Seat {
     fn backend(&self) -> &str {
-        Franka::BACKEND
+        &self.backend
     }
 
     fn setup(&self) -> &Setup {
@@ -137,11 +153,22 @@ impl Robot for Seat {
     fn act(&mut self, command: Command) -> Result<Command, RobotError> {
         self.desk().act(command)
     }
+
+    fn stop(&mut self) {
+        let mut desk = self.desk();
+        desk.arm.stop();
+        desk.demonstration = None;
+    }
 }
 
 impl Workcell for Seat {
     fn clear(&mut self) -> Result<(), TeachError> {
         self.desk().clear()
+    }
+
+    fn report(&mut self, setback: TeachError) -> Result<(), TeachError> {
+        self.desk().report(&setback);
+        Ok(())
     }
 
     fn reset(&mut self, state: &InitialState) -> Result<(), TeachError> {

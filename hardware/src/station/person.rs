@@ -45,7 +45,7 @@ impl Operator for Person {
                 )));
             }
         };
-        self.0.desk().notes.is_demonstration = true;
+        self.0.desk().demonstration = Some(modality);
         Ok(Box::new(Demonstration {
             seat: self.0.clone(),
             device,

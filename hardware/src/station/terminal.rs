@@ -12,6 +12,7 @@ const POLL: Duration = Duration::from_millis(10);
 const QUIET: Duration = Duration::from_millis(700);
 pub const ENTER: char = '\n';
 pub const STOP: char = 'q';
+const ESCAPE: u8 = 0x1b;
 
 /// A read cannot be called off, so one thread reads for the whole process. The end of the input is a stop.
 static KEYS: LazyLock<Mutex<mpsc::Receiver<char>>> = LazyLock::new(|| {
@@ -36,15 +37,28 @@ pub fn restore_terminal() {
     }
 }
 
-/// LeRobot's arrows and Esc become their letters, and any other escape sequence nothing.
-fn translate(bytes: &[u8]) -> Vec<char> {
-    match bytes {
-        b"\x1b" => vec![STOP],
-        [0x1b, b'[' | b'O', b'C'] => vec!['n'],
-        [0x1b, b'[' | b'O', b'D'] => vec!['r'],
-        _ if bytes.contains(&0x1b) => Vec::new(),
-        _ => bytes.iter().map(|byte| char::from(byte.to_ascii_lowercase())).collect(),
+/// LeRobot's arrows and Esc become their letters, and any other escape sequence nothing. One read can hold several keys.
+fn translate(mut bytes: &[u8]) -> Vec<char> {
+    let mut keys = Vec::new();
+    while let Some((&first, rest)) = bytes.split_first() {
+        bytes = match (first, rest) {
+            (ESCAPE, [b'[' | b'O', sequence @ ..]) => {
+                // A sequence is numbers, and then one more character.
+                let end = sequence.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b';'));
+                match (end, sequence.first()) {
+                    (Some(0), Some(b'C')) => keys.push('n'),
+                    (Some(0), Some(b'D')) => keys.push('r'),
+                    _ => {}
+                }
+                end.map_or(&[], |end| &sequence[end + 1..])
+            }
+            _ => {
+                keys.push(if first == ESCAPE { STOP } else { first.to_ascii_lowercase().into() });
+                rest
+            }
+        };
     }
+    keys
 }
 
 /// Gives the terminal its settings back when it goes.
@@ -74,6 +88,11 @@ impl Terminal {
                 Err(mpsc::TryRecvError::Disconnected) => return [keys, vec![STOP]].concat(),
             }
         }
+    }
+
+    /// Whether Q or Ctrl-C has been pressed. Any other key is dropped.
+    pub fn is_called_off(&self) -> bool {
+        (self.interrupted)() || self.keys().contains(&STOP)
     }
 
     /// Waits for one of `answers`, calling `meanwhile` now and then. What was typed before the question does not count,
@@ -122,5 +141,11 @@ mod tests {
     fn arrows_and_escape_are_lerobots_letters_and_other_sequences_are_no_keys() {
         let typed: [&[u8]; 6] = [b"\x1b[C", b"\x1bOD", b"\x1b", b"N2", b"\x1b[15~", b"\x1b[B"];
         assert_eq!(typed.map(|bytes| String::from_iter(translate(bytes))), ["n", "r", "q", "n2", "", ""]);
+    }
+
+    #[test]
+    fn a_stop_is_not_lost_among_other_keys() {
+        let typed: [&[u8]; 4] = [b"\x1b\x1b", b"\x1b[Cq", b"q\x1b[15~", b"\x1b[B\x1b"];
+        assert_eq!(typed.map(|bytes| String::from_iter(translate(bytes))), ["qq", "nq", "q", "q"]);
     }
 }

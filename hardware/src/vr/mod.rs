@@ -16,8 +16,11 @@ const INPUTS: &str = "/user/hand/right/input";
 struct Session {
     session: xr::Session<xr::Headless>,
     actions: xr::ActionSet,
-    /// The controller's, and the room's.
-    spaces: [xr::Space; 2],
+    /// Where the hand holds the controller. Its -z runs from the little finger to the thumb.
+    grip: xr::Space,
+    /// Its -z is where the controller points.
+    aim: xr::Space,
+    room: xr::Space,
     squeeze: xr::Action<f32>,
     trigger: xr::Action<f32>,
     forward: xr::Action<bool>,
@@ -40,23 +43,32 @@ impl Session {
 
         let actions = instance.create_action_set("teleoperation", "Teleoperation", 0)?;
         let hand = actions.create_action::<xr::Posef>("hand", "Hand", &[])?;
+        let pointer = actions.create_action::<xr::Posef>("pointer", "Pointer", &[])?;
         let squeeze = actions.create_action("clutch", "Clutch", &[])?;
         let trigger = actions.create_action("fingers", "Fingers", &[])?;
         let forward = actions.create_action("forward", "Set forward", &[])?;
         let input = |name: &str| instance.string_to_path(&format!("{INPUTS}/{name}"));
         let bindings = [
             xr::Binding::new(&hand, input("grip/pose")?),
+            xr::Binding::new(&pointer, input("aim/pose")?),
             xr::Binding::new(&squeeze, input("squeeze/value")?),
             xr::Binding::new(&trigger, input("trigger/value")?),
             xr::Binding::new(&forward, input("a/click")?),
         ];
         instance.suggest_interaction_profile_bindings(instance.string_to_path(PROFILE)?, &bindings)?;
         session.attach_action_sets(&[&actions])?;
-        let spaces = [
-            hand.create_space(&session, xr::Path::NULL, xr::Posef::IDENTITY)?,
-            session.create_reference_space(xr::ReferenceSpaceType::LOCAL, xr::Posef::IDENTITY)?,
-        ];
-        Ok(Self { session, actions, spaces, squeeze, trigger, forward, is_running: false, tracker: Tracker::default() })
+        Ok(Self {
+            grip: hand.create_space(&session, xr::Path::NULL, xr::Posef::IDENTITY)?,
+            aim: pointer.create_space(&session, xr::Path::NULL, xr::Posef::IDENTITY)?,
+            room: session.create_reference_space(xr::ReferenceSpaceType::LOCAL, xr::Posef::IDENTITY)?,
+            is_running: false,
+            tracker: Tracker::default(),
+            session,
+            actions,
+            squeeze,
+            trigger,
+            forward,
+        })
     }
 
     /// Follows the runtime's events. True if the room's frame is about to move.
@@ -86,21 +98,27 @@ impl Session {
         Ok(has_moved)
     }
 
+    /// A pose in the room, while it is tracked.
+    fn locate(&self, space: &xr::Space) -> xr::Result<Option<Pose>> {
+        let found = space.locate(&self.room, self.session.instance().now()?)?;
+        let tracked = xr::SpaceLocationFlags::POSITION_TRACKED | xr::SpaceLocationFlags::ORIENTATION_TRACKED;
+        let xr::Posef { position: at, orientation: turn } = found.pose;
+        let rotation = UnitQuaternion::new_unchecked(Quaternion::new(turn.w, turn.x, turn.y, turn.z).cast());
+        let pose = Pose::from_parts(Vector3::new(at.x, at.y, at.z).cast().into(), rotation);
+        Ok(found.location_flags.contains(tracked).then_some(pose))
+    }
+
     fn sample(&mut self) -> xr::Result<Sample> {
         if self.follow_events()? || !self.is_running {
             return Ok(Sample::default());
         }
         self.session.sync_actions(&[(&self.actions).into()])?;
-        let found = self.spaces[0].locate(&self.spaces[1], self.session.instance().now()?)?;
-        let tracked = xr::SpaceLocationFlags::POSITION_TRACKED | xr::SpaceLocationFlags::ORIENTATION_TRACKED;
-        let xr::Posef { position: at, orientation: turn } = found.pose;
-        let rotation = UnitQuaternion::new_unchecked(Quaternion::new(turn.w, turn.x, turn.y, turn.z).cast());
-        let pose = Pose::from_parts(Vector3::new(at.x, at.y, at.z).cast().into(), rotation);
         let value = |action: &xr::Action<f32>| {
             action.state(&self.session, xr::Path::NULL).map(|it| it.is_active.then_some(it.current_state))
         };
         Ok(Sample {
-            pose: found.location_flags.contains(tracked).then_some(pose),
+            pose: self.locate(&self.grip)?,
+            aim: self.locate(&self.aim)?,
             squeeze: value(&self.squeeze)?,
             trigger: value(&self.trigger)?,
             sets_forward: self.forward.state(&self.session, xr::Path::NULL)?.current_state,

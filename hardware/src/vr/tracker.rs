@@ -8,12 +8,16 @@ use showhow_teach::VrReading;
 const JUMP: [f64; 2] = [0.15, 1.0];
 /// A grip or a trigger counts as let go below the first, and as pressed above the second.
 const THRESHOLDS: [f32; 2] = [0.4, 0.6];
+/// A controller that points almost straight up or down gives no direction: this is the cosine of its pitch.
+const LEAST_LEVEL: f64 = 0.2;
 
 /// The right controller at one moment. What the runtime does not know is `None`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Sample {
-    /// In OpenXR's axes: x right, y up and z backward.
+    /// The grip pose, in OpenXR's axes: x right, y up and z backward.
     pub pose: Option<Pose>,
+    /// The aim pose, in the same axes.
+    pub aim: Option<Pose>,
     pub squeeze: Option<f32>,
     pub trigger: Option<f32>,
     /// The A button.
@@ -35,7 +39,9 @@ impl Tracker {
     pub fn reading(&mut self, sample: &Sample) -> VrReading {
         let upright = UnitQuaternion::new_normalize(Quaternion::new(1.0, 1.0, -1.0, -1.0));
         let seen = sample.pose.filter(pose::is_valid).map(|pose| upright * pose);
-        if let Some(pointing) = seen.filter(|_| sample.sets_forward).map(|it| it.rotation * -Vector3::z()) {
+        let aim = sample.aim.filter(|aim| sample.sets_forward && pose::is_valid(aim));
+        let pointing = aim.map(|aim| upright * aim.rotation * -Vector3::z());
+        if let Some(pointing) = pointing.filter(|pointing| pointing.xy().norm() > LEAST_LEVEL) {
             self.heading = UnitQuaternion::from_scaled_axis(Vector3::z() * -pointing.y.atan2(pointing.x));
         }
         let step = seen.zip(std::mem::replace(&mut self.last, seen)).map(|(now, last)| pose::difference(&now, &last));
@@ -57,7 +63,19 @@ mod tests {
     use super::*;
 
     fn at(position: [f64; 3]) -> Sample {
-        Sample { pose: Some(Pose::from(position)), squeeze: Some(1.0), trigger: Some(1.0), sets_forward: false }
+        Sample { pose: Some(Pose::from(position)), squeeze: Some(1.0), trigger: Some(1.0), ..Sample::default() }
+    }
+
+    #[test]
+    fn forward_is_where_the_controller_points_and_not_along_its_grip() {
+        // It points to the left, while its handle stands upright.
+        let quarter_turn = |axis: Vector3<f64>| Some(Pose::rotation(axis * std::f64::consts::FRAC_PI_2));
+        let (pose, aim) = (quarter_turn(Vector3::x()), quarter_turn(Vector3::y()));
+        let mut tracker = Tracker::default();
+        tracker.reading(&Sample { pose, aim, sets_forward: true, ..Sample::default() });
+        let moved =
+            tracker.reading(&Sample { pose: pose.map(|it| Pose::translation(-0.1, 0.0, 0.0) * it), ..at([0.0; 3]) });
+        assert!((moved.pose.unwrap().translation.vector - Vector3::x() * 0.1).norm() < 1e-12);
     }
 
     #[test]

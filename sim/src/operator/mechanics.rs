@@ -1,7 +1,7 @@
 //! How an intended motion reaches the arm. This is all that differs between modalities.
 
 use nalgebra::{Vector3, Vector6};
-use showhow_robot::{Command, Delta, Gripper, Motion, Pose, Setup, pose};
+use showhow_robot::{Command, Delta, Gripper, Motion, Pose, pose};
 use showhow_scenarios::{Modality, OperatorProfile};
 use showhow_teach::{Random, SpaceMouseMapping, SpaceMouseReading, VrMapping, VrReading};
 
@@ -31,7 +31,7 @@ pub trait Mechanics: Send {
 
 pub fn of(modality: Modality, handle: &Handle, profile: &OperatorProfile, random: &mut Random) -> Box<dyn Mechanics> {
     let (profile, setup) = (profile.clone(), &handle.blueprint.setup);
-    let (period, arm_lag) = (setup.action_period, controller_lag(setup));
+    let (period, arm_lag) = (setup.action_period, setup.gains.lag());
     match modality {
         Modality::Kinesthetic => Box::new(Guiding { handle: handle.clone(), profile, period }),
         Modality::Vr => {
@@ -48,13 +48,6 @@ pub fn of(modality: Modality, handle: &Handle, profile: &OperatorProfile, random
         }
         Modality::Mouse | Modality::Keyboard => unreachable!("a simulated operator refuses these"),
     }
-}
-
-/// A spring and damper trail a moving target by damping over stiffness.
-fn controller_lag(Setup { gains, .. }: &Setup) -> f64 {
-    let damping = gains.cartesian_damping[0] + 4.0 * gains.joint_damping.mean();
-    let stiffness = gains.cartesian_stiffness[0] + 4.0 * gains.joint_stiffness.mean();
-    (1.0 - gains.velocity_feed_forward) * damping / stiffness
 }
 
 /// A compliant hand on the gravity-compensated arm.

@@ -2,7 +2,7 @@
 
 use nalgebra::{UnitQuaternion, Vector3};
 use rapier3d::prelude::*;
-use showhow_robot::{ArmModel, Joints, Pose as Placement};
+use showhow_robot::{ArmModel, GRAVITY, Joints, Pose as Placement};
 use showhow_scenarios::{Joint, JointKind, Scenario, arm};
 
 use super::solids::{Solid, Solids, mass_of};
@@ -14,7 +14,7 @@ const FINGER_ARMATURE: f32 = 3.0;
 
 pub fn empty_world(period: f64) -> PhysicsWorld {
     let mut world = PhysicsWorld::new();
-    world.gravity = Vector::new(0.0, 0.0, -9.81);
+    world.gravity = Vector::new(0.0, 0.0, -GRAVITY as f32);
     // Softness scales with mass, so that at rapier's 30 Hz a firm grip sinks into a light object.
     let stiff = SpringCoefficients { natural_frequency: 60.0, damping_ratio: 5.0 };
     world.integration_parameters = IntegrationParameters {

@@ -116,13 +116,18 @@ impl World {
     /// Starts the fingers' motor. Closing, it stalls on an object at the grip force.
     pub(crate) fn drive_fingers(&mut self, gripper: Gripper) {
         let hand = &self.model.hand;
-        let speed = if gripper == Gripper::Open { hand.speed } else { -hand.speed } / 2.0;
+        self.drive_fingers_at(if gripper == Gripper::Open { hand.speed } else { -hand.speed }, hand.grip_force);
+    }
+
+    /// Has the motor change the opening at this rate, with at most this force on each finger.
+    pub(crate) fn drive_fingers_at(&mut self, opening_rate: f64, force: f64) {
+        let speed = opening_rate / 2.0;
         let (multibody, link) = self.physics.multibody_joints.get_mut(self.arm).expect("the arm stays in the world");
         let joint = &mut multibody.link_mut(link).expect("the finger stays on the arm").joint.data;
         joint.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
         joint.set_motor_velocity(JointAxis::LinX, speed as f32, FINGER_MOTOR_DAMPING);
         // One motor drives both fingers.
-        joint.set_motor_max_force(JointAxis::LinX, 2.0 * hand.grip_force as f32);
+        joint.set_motor_max_force(JointAxis::LinX, 2.0 * force as f32);
     }
 
     /// Advances one control period under these joint torques.
@@ -154,6 +159,11 @@ impl World {
         link.expect("joints stay in the world").joint.coords()[build::free_axis(kind) as usize].into()
     }
 
+    /// The opening between the fingers.
+    pub fn gripper_width(&self) -> f64 {
+        2.0 * self.coordinate(self.arm, JointKind::Slide)
+    }
+
     /// The ground truth now.
     pub fn snapshot(&self) -> Snapshot {
         let state = |&Carried { carrier, offset, joint }: &Carried| {
@@ -171,7 +181,7 @@ impl World {
             bodies[body].pressed_by[part] += force.norm();
             bodies[body].force += force;
         });
-        Snapshot { tool: self.frames.tool, gripper_width: 2.0 * self.coordinate(self.arm, JointKind::Slide), bodies }
+        Snapshot { tool: self.frames.tool, gripper_width: self.gripper_width(), bodies }
     }
 
     /// The wrench that the hand and fingers exerted on the scene in the last step, about the tool centre point,

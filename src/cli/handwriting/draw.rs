@@ -81,7 +81,7 @@ impl Arguments {
             "strokes": strokes,
             "seconds": seconds,
             "paper_height": written.paper_height,
-            "simulated": !self.robot.is_real(),
+            "simulated": !self.robot.is_real() || backend.is_rehearsal(),
             "simulated_writer": alphabet.simulated_writer,
             "from_templates": traced,
             "svg": drawing.display().to_string(),
@@ -91,6 +91,7 @@ impl Arguments {
         durable::write_json(&out.join(RESULT), &json)?;
         durable::write(&trajectory, &written.csv())?;
         let setting = match self.robot.is_real() {
+            true if backend.is_rehearsal() => "In simulation, on the twin: drawn from the arm's measured poses.",
             true => "Drawn from the arm's measured poses; the force is estimated from the spring.",
             false => "In simulation: the ink is where the pen pressed on the paper.",
         };

@@ -9,7 +9,7 @@ use showhow_scenarios::Filming;
 
 use super::{Salvage, Summary, describe, to_stored};
 use crate::error::Result;
-use crate::replay::{Recording, Replay};
+use crate::replay::{Recording, Replay, check_same_tool};
 use crate::workcell::threads_for;
 use crate::{Backend, InitialState, Monitor, Seed, features, ordered};
 
@@ -43,9 +43,10 @@ pub fn replay_dataset(
         recordings.episodes(|_| true).map(|episode| read(episode?)).collect::<std::result::Result<Vec<_>, _>>()?;
 
     let (scenario, setup) = (backend.scenario(), backend.rig(Seed(0), 0.0)?.robot.setup().clone());
-    for (number, (recording, _)) in recorded.iter().enumerate() {
+    for (number, (recording, made)) in recorded.iter().enumerate() {
         let unfit = |cause| DatasetError::unsuitable(recordings.root(), format!("recording {number}: {cause}"));
         recording.check_within(&setup).map_err(unfit)?;
+        check_same_tool(&made.setup, &setup, backend.is_physical()).map_err(unfit)?;
     }
     let origin = json!({"recordings": sidecar.origin, "replay": replay, "pictures": pictures});
     let description = describe(backend, false, pictures, origin)?;

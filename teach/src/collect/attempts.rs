@@ -46,7 +46,8 @@ impl Collection {
             let ran = run_episode(&mut rig, &scenario, &state, &mut noisy);
             let mut provenance = Provenance {
                 modality: self.modality.to_string(),
-                simulated_operator: operator.is_simulated(),
+                // No person can put a hand on the twin's arm.
+                simulated_operator: operator.is_simulated() || (backend.is_rehearsal() && self.modality.is_guided()),
                 operator: self.operator.as_ref().map_or(Self::PERSON.into(), |profile| profile.name.clone()),
                 backend: rig.robot.backend().into(),
                 setup: json!(rig.robot.setup()),
@@ -80,6 +81,10 @@ impl Collection {
                 let recording = Recording::from_stored(&stored).expect("a trajectory has a recording's columns");
                 record(stored)?;
                 recordings += 1;
+                if let Err(cause) = recording.check_within(rig.robot.setup()) {
+                    rig.workcell.report(TeachError::Refused(format!("the recording: {cause}")))?;
+                    continue;
+                }
                 let replayed = match self.replay.run(&mut rig, &scenario, &state, &recording, noise.action, noise_seed)
                 {
                     Ok(replayed) => replayed,

@@ -18,11 +18,12 @@ pub(super) struct Salvage<'a> {
 }
 
 impl Salvage<'_> {
-    /// Stores the attempt that `error` broke off, marked with the cause. After a reflex the work can go on, so that
-    /// gives the attempt back. Any other error is passed on.
+    /// Stores the attempt that `error` broke off, marked with the cause. After a reflex or a hindrance the work can
+    /// go on, so those give the attempt back. Any other error is passed on.
     pub fn keep(&self, error: TeachError, made: &Provenance) -> Result<Trajectory> {
         let TeachError::Broken(cause, trajectory) = error else { return Err(error) };
-        if let Some(first) = trajectory.frames.first().filter(|_| self.backend.is_physical()) {
+        let is_fault = self.backend.is_physical() && !matches!(*cause, TeachError::Stopped);
+        if let Some(first) = trajectory.frames.first().filter(|_| is_fault) {
             let kind = usize::from(first.applied.motion == Motion::Guide);
             let folder = self.out.join(Collection::BROKEN).join(["episodes", Collection::RECORDINGS][kind]);
             let provenance =
@@ -30,6 +31,6 @@ impl Salvage<'_> {
             let episode = to_stored(self.backend, self.descriptions[kind], &trajectory, provenance)?;
             Writer::open(&folder, self.descriptions[kind].clone())?.append(&episode)?;
         }
-        if cause.is_reflex() { Ok(*trajectory) } else { Err(*cause) }
+        if cause.is_recoverable() { Ok(*trajectory) } else { Err(*cause) }
     }
 }

@@ -109,7 +109,11 @@ impl Collection {
 }
 
 /// Describes the dataset that this backend will give, from one look at a rig.
-fn describe(backend: &dyn Backend, guided: bool, pictures: Option<Filming>, origin: Value) -> Result<Description> {
+fn describe(backend: &dyn Backend, guided: bool, pictures: Option<Filming>, mut origin: Value) -> Result<Description> {
+    // Only the same origin may add to a dataset, so rehearsed and real episodes never share one.
+    if backend.is_rehearsal() {
+        origin["robot"] = "twin".into();
+    }
     let mut rig = backend.rig(Seed(0), 0.0)?;
     let observation = look(&mut rig, 0, Gripper::Open)?;
     let motion = if guided { Motion::Guide } else { Motion::Target(observation.robot.pose) };

@@ -1,6 +1,6 @@
 //! One trial in progress: it asks a policy for chunks, and carries out whichever entry is due.
 
-use showhow_robot::Command;
+use showhow_robot::{Command, RobotError};
 
 use crate::cameras::camera_of;
 use crate::error::Result;
@@ -93,14 +93,26 @@ impl<'a> Driver<'a> {
         self.episode.step(due.unwrap_or(Command::target(now.robot.pose, now.gripper)))
     }
 
-    /// The trial, given how it ended. A reflex fails it, and any other error is passed on.
-    pub fn conclude(self, ended: Result<()>) -> Result<Trial> {
-        let trajectory = match self.episode.conclude(ended) {
-            Err(TeachError::Broken(cause, trajectory)) if cause.is_reflex() => *trajectory,
-            other => other?,
+    /// A failed trial without a step, which stands for this one until it ends.
+    pub fn unfinished(&self) -> Trial {
+        let last = self.episode.observe().clone();
+        let trajectory = Trajectory { frames: Vec::new(), last, outcome: Default::default(), fault: None };
+        Trial { state: self.state, trajectory, late_steps: 0, cut_short: Some("showhow was killed".into()) }
+    }
+
+    /// The trial, given how it ended, with the error that broke it off. Such a trial has failed.
+    pub fn conclude(self, ended: Result<()>) -> Result<(Trial, Option<TeachError>)> {
+        let (trajectory, cause) = match self.episode.conclude(ended) {
+            Err(TeachError::Broken(cause, trajectory)) => (*trajectory, Some(*cause)),
+            whole => (whole?, None),
+        };
+        let cut_short = match &cause {
+            None | Some(TeachError::Robot(RobotError::Reflex(_))) => None,
+            Some(TeachError::Stopped | TeachError::Interrupted) => Some("the person stopped it".into()),
+            Some(other) => Some(other.to_string()),
         };
         let late_steps = self.late[0] + overruns(&trajectory, self.backend.scenario().rate_hz.into());
-        Ok(Trial { state: self.state, trajectory, late_steps })
+        Ok((Trial { state: self.state, trajectory, late_steps, cut_short }, cause))
     }
 }
 

@@ -2,10 +2,10 @@
 //! its calls beside the motion.
 
 mod driver;
-
-use std::sync::mpsc;
+mod physical;
 
 use driver::Driver;
+pub use physical::run_physical_trial;
 use rayon::prelude::*;
 use showhow_dataset::{ACTION, Dataset, DatasetError, STATE};
 use showhow_robot::{Gripper, pose};
@@ -28,6 +28,8 @@ pub struct Trial {
     pub trajectory: Trajectory,
     /// Steps for which no action had come, or that took half a period too long.
     pub late_steps: usize,
+    /// What ended it early, if that was not a reflex: a person's stop, or a policy that stalled or went wrong.
+    pub cut_short: Option<String>,
 }
 
 /// The evaluation states for `seed`: in and out of distribution by turns, the same for every policy.
@@ -56,7 +58,16 @@ pub fn evaluate<T: Send>(
 ) -> Result<Vec<T>> {
     check_fit(backend, policy)?;
     if backend.is_physical() {
-        return states.iter().map(|&state| run_overlapped(backend, policy, state, monitor).map(&keep)).collect();
+        let run = |&state: &InitialState| {
+            let mut latest = None;
+            let note = |trial| {
+                latest = trial;
+                Ok(())
+            };
+            run_physical_trial(backend, policy, state, monitor, note)?;
+            Ok(keep(latest.expect("a trial that ends without an error is noted")))
+        };
+        return states.iter().map(run).collect();
     }
     let group = |states| Ok(run_group(backend, policy, states, monitor)?.into_iter().map(&keep).collect::<Vec<T>>());
     let groups: Result<Vec<_>> = match backend.is_exclusive() {
@@ -95,7 +106,7 @@ pub fn replay_blind<T: Send>(
             &mut script,
         )?;
         monitor.advance(1);
-        Ok(keep(Trial { state, trajectory, late_steps: 0 }))
+        Ok(keep(Trial { state, trajectory, late_steps: 0, cut_short: None }))
     };
     states.par_iter().enumerate().map(trial).collect()
 }
@@ -127,34 +138,9 @@ fn run_group(
             monitor.advance(usize::from(!driver.is_running()));
         }
     }
-    drivers.into_iter().map(|driver| driver.conclude(Ok(()))).collect()
-}
-
-/// The policy thinks on another thread, while the arm goes on with the rest of the last chunk.
-fn run_overlapped(
-    backend: &dyn Backend,
-    policy: &dyn ChunkPredictor,
-    state: InitialState,
-    monitor: &dyn Monitor,
-) -> Result<Trial> {
-    let (interface, mut rig) = (policy.interface(), backend.rig(state.own_seed().named("rig"), 0.0)?);
-    let mut driver = Driver::start(backend, interface, &mut rig, state)?;
-    let ended = std::thread::scope(|scope| {
-        let ((ask, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
-        scope.spawn(move || asked.into_iter().try_for_each(|query| answer.send(policy.predict(&[query])).ok()));
-        // The step of the next query, unless one is being answered.
-        let mut due = policy.predict(&[driver.query()?])?.pop().map(|chunk| driver.accept(chunk));
-        while driver.is_running() {
-            monitor.check()?;
-            if let Ok(chunks) = answers.try_recv() {
-                due = chunks?.pop().map(|chunk| driver.accept(chunk));
-            }
-            if due.take_if(|due| *due <= driver.episode.observe().step).is_some() {
-                drop(ask.send(driver.query()?));
-            }
-            driver.step()?;
-        }
-        Ok(())
-    });
-    driver.conclude(ended).inspect(|_| monitor.advance(1))
+    let conclude = |driver: Driver| match driver.conclude(Ok(()))? {
+        (trial, None) => Ok(trial),
+        (_, Some(cause)) => Err(cause),
+    };
+    drivers.into_iter().map(conclude).collect()
 }

@@ -8,6 +8,7 @@ mod recording;
 
 use nalgebra::Vector3;
 pub use recording::Recording;
+pub(crate) use recording::check_same_tool;
 use showhow_dataset::ReplayRecord;
 use showhow_robot::{Delta, pose};
 use showhow_scenarios::{ReplayMethod, Scenario};

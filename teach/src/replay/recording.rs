@@ -1,8 +1,9 @@
 //! What hand guiding leaves behind.
 
 use nalgebra::SVector;
+use serde::Deserialize;
 use showhow_dataset::{ACTION, Episode, Matrix, STATE};
-use showhow_robot::{Command, Delta, Gripper, Joints, Pose, Setup, Wrench, pose};
+use showhow_robot::{Command, Delta, Gripper, Hand, Joints, Pose, Setup, Wrench, pose};
 
 use crate::Trajectory;
 use crate::features::{JOINTS, WRIST_WRENCH};
@@ -10,8 +11,37 @@ use crate::features::{JOINTS, WRIST_WRENCH};
 /// The last pose is held this long, so that the lagging arm arrives, s.
 const SETTLING_TIME: f64 = 0.4;
 
-/// The soft walls let a hand take the arm this far past a joint's range, rad, and out of the workspace, m.
+/// A recording is still replayed if the hand took the arm this far past a joint's range, rad, and out of the workspace, m.
 const LEEWAY: [f64; 2] = [0.01, 0.04];
+
+/// Two tools are the same if their centre points are this close, m.
+const SAME_TOOL: f64 = 1e-3;
+/// Two loads are the same if their masses are this close, kg, and their moments about the flange this close, kg m.
+const SAME_MASS: f64 = 0.05;
+const SAME_MOMENT: f64 = 0.005;
+
+/// Fails unless a recording that was made with the stored setup `recorded` had this arm's tool. A physical arm must
+/// also carry the same payload, since what it carries takes up room that the demonstration may not have left.
+pub(crate) fn check_same_tool(recorded: &serde_json::Value, setup: &Setup, is_physical: bool) -> Result<(), String> {
+    let then = Hand::deserialize(&recorded["model"]["hand"]).map_err(|_| "it does not say which tool it had")?;
+    let now = setup.model.hand;
+    if (then.tool_offset - now.tool_offset).abs() > SAME_TOOL {
+        return Err(format!(
+            "it had a `tool_offset` of {} m, and this arm has {} m, so it is not replayed",
+            then.tool_offset, now.tool_offset
+        ));
+    }
+    let moment = |hand: Hand| hand.inertia.centre * hand.inertia.mass;
+    let is_same_load =
+        (then.inertia.mass - now.inertia.mass).abs() <= SAME_MASS && (moment(then) - moment(now)).norm() <= SAME_MOMENT;
+    if is_physical && !is_same_load {
+        return Err(format!(
+            "it had another `payload` than this arm ({:.2} kg with the hand, and now {:.2} kg), so it is not replayed",
+            then.inertia.mass, now.inertia.mass
+        ));
+    }
+    Ok(())
+}
 
 /// One entry of each list for each frame, of which there is at least one.
 #[derive(Clone, Debug, PartialEq)]
