@@ -5,6 +5,7 @@ mod common;
 mod files;
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
@@ -92,11 +93,22 @@ fn each_verb_recovers(disturb: impl Fn(&Lab, &str, Duration, &mut Random)) {
 #[test]
 fn each_verb_that_is_killed_at_random_moments_ends_with_the_same_files() {
     each_verb_recovers(|lab, line, usual, random| {
-        for _ in 0..4 {
+        // A run that ends before its kill proves nothing, so its work is taken away and the next kill comes sooner.
+        let (mut landed, mut longest) = (0, usual);
+        for _ in 0..40 {
             let mut child = lab.command(line).spawn().unwrap();
-            std::thread::sleep(usual.mul_f64((random.symmetric() + 1.0) / 2.0));
-            child.kill().and_then(|()| child.wait()).unwrap();
+            std::thread::sleep(longest.mul_f64((random.symmetric() + 1.0) / 2.0));
+            if child.kill().and_then(|()| child.wait()).unwrap().signal().is_some() {
+                landed += 1;
+            } else {
+                fs::remove_dir_all(lab.path("out")).unwrap();
+                longest /= 2;
+            }
+            if landed == 4 {
+                return;
+            }
         }
+        panic!("only {landed} kills landed on `{line}`");
     });
 }
 
@@ -178,7 +190,7 @@ fn damage(bytes: &[u8], random: &mut Random) -> Vec<u8> {
 }
 
 #[test]
-fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_damaged_weights_never_load() {
+fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_never_loads() {
     let (lab, mut random) = (inputs(), Seed(0).random());
     lab.run("handwriting fit letters --out alphabet --components 2");
     let open = |folder: &str| match folder {
@@ -187,20 +199,28 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_damaged_weights_ne
         _ => Alphabet::load(&lab.path(folder))
             .is_ok_and(|it| it.letters.values().all(|letter| letter.write().duration() > 0.0)),
     };
-    for (file, rounds) in [
-        ("data/data/chunk-000/file-000.parquet", 1500),
-        ("data/meta/episodes/chunk-000/file-001.parquet", 600),
-        ("data/meta/tasks.parquet", 300),
-        ("data/meta/info.json", 200),
-        ("data/meta/showhow.json", 100),
-        ("policy/config.json", 200),
-        ("policy/weights.safetensors", 60),
-        ("alphabet/alphabet.json", 200),
+    // The last figure is the most that may still open, in percent: damage to a value can leave a file well formed.
+    for (file, rounds, most) in [
+        ("data/data/chunk-000/file-000.parquet", 1500, 65),
+        ("data/meta/episodes/chunk-000/file-001.parquet", 600, 40),
+        ("data/meta/tasks.parquet", 300, 40),
+        ("data/meta/info.json", 200, 15),
+        ("data/meta/showhow.json", 100, 20),
+        ("policy/config.json", 200, 15),
+        ("policy/weights.safetensors", 60, 0),
+        ("alphabet/alphabet.json", 200, 10),
     ] {
         let (whole, folder) = (fs::read(lab.path(file)).unwrap(), file.split('/').next().unwrap());
-        let opens = |_: &usize| fs::write(lab.path(file), damage(&whole, &mut random)).is_ok() && open(folder);
-        let opened = (0..rounds).filter(opens).count();
-        assert!(if file.ends_with("safetensors") { opened == 0 } else { opened < rounds }, "{file}: {opened}");
+        let mut opened = 0;
+        for _ in 0..rounds {
+            let damaged = damage(&whole, &mut random);
+            fs::write(lab.path(file), &damaged).unwrap();
+            let opens = open(folder);
+            assert!(!opens || damaged.len() == whole.len(), "{file} opens when it is cut to {} bytes", damaged.len());
+            opened += usize::from(opens);
+        }
+        println!("{file}: {opened} of {rounds}");
+        assert!(100 * opened <= most * rounds, "{file}: {opened} of {rounds}");
         fs::write(lab.path(file), whole).unwrap();
         assert!(open(folder), "{file}");
     }

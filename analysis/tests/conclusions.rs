@@ -158,7 +158,7 @@ fn hostile_names_stay_text_in_the_page_the_figures_and_the_tables() {
 
     let files =
         Vec::from_iter(std::fs::read_dir(folder.path().join("report-figures")).unwrap().map(|it| it.unwrap().path()));
-    let figures = files.iter().filter(|it| it.extension().unwrap() == "svg");
+    let figures = files.iter().filter(|it| it.extension().is_some_and(|it| it == "svg"));
     assert!(
         figures.clone().count() == page.matches("image/svg+xml").count()
             && figures.clone().all(|it| it.with_extension("csv").exists())

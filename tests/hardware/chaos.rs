@@ -123,6 +123,10 @@ impl Afternoon {
         self.slowest_stop = self.slowest_stop.max(self.bench.stopping_time(stop));
         assert!(self.slowest_stop < 0.5, "{ending:?} took {} s", self.slowest_stop);
         self.bench.request(Request::ReleaseStop);
+        if matches!(ending, Ending::PuckIsUnplugged) {
+            // If a reflex came first, the command still runs without its puck.
+            self.person.press("q");
+        }
 
         // A reflex may have come before the key.
         let had_reflex = self.bench.most(stop, |status| f64::from(matches!(status.mode, Mode::Reflex(_)))) > 0.0;
