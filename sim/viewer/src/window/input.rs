@@ -1,7 +1,7 @@
 //! From the window's events to the controls', in the order in which they came.
 
 use bevy::input::keyboard::Key as Logical;
-use bevy::input::mouse::MouseScrollUnit;
+use bevy::input::mouse::{MouseScrollPixelsPerLine, MouseScrollUnit};
 use bevy::prelude::*;
 use bevy::window::WindowEvent;
 
@@ -35,7 +35,7 @@ fn event(event: &WindowEvent) -> Option<Event> {
         // Some systems turn the wheel sideways under Shift.
         WindowEvent::MouseWheel(it) => Event::Wheel(f64::from(match it.unit {
             MouseScrollUnit::Line => it.x + it.y,
-            MouseScrollUnit::Pixel => (it.x + it.y) / MouseScrollUnit::SCROLL_UNIT_CONVERSION_FACTOR,
+            MouseScrollUnit::Pixel => (it.x + it.y) / MouseScrollPixelsPerLine::default(),
         })),
         WindowEvent::WindowFocused(it) if !it.focused => Event::FocusLost,
         _ => return None,
