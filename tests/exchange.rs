@@ -141,6 +141,8 @@ fn openpis_client_gets_actions_and_each_bad_request_its_cause() {
         "array of numbers",
         "do not fill",
         "differ in length",
+        "`seed` must be",
+        "finite",
         "map",
         "nested",
         "missing",
@@ -334,4 +336,9 @@ fn a_robomimic_file_becomes_a_dataset_with_our_actions() {
     fs::write(lab.path("cut.hdf5"), &whole[..whole.len() / 2]).unwrap();
     assert!(lab.refusal("convert cut.hdf5 --out new").contains("cut.hdf5"));
     assert_eq!(fs::read_dir(lab.path("")).unwrap().flatten().filter(|it| it.path().is_dir()).count(), 2);
+
+    python(&lab, "robomimic_file.py", &["timeless.hdf5", "without-rate"]);
+    assert!(lab.refusal("convert timeless.hdf5 --out timed").contains("--fps"));
+    lab.run("convert timeless.hdf5 --fps 30 --out timed");
+    assert_eq!(Dataset::open(&lab.path("timed")).unwrap().description().fps, 30.0);
 }

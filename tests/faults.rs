@@ -201,9 +201,9 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_
     };
     // The last figure is the most that may still open, in percent: damage to a value can leave a file well formed.
     for (file, rounds, most) in [
-        ("data/data/chunk-000/file-000.parquet", 1500, 65),
-        ("data/meta/episodes/chunk-000/file-001.parquet", 600, 40),
-        ("data/meta/tasks.parquet", 300, 40),
+        ("data/data/chunk-000/file-000.parquet", 1500, 2),
+        ("data/meta/episodes/chunk-000/file-001.parquet", 600, 2),
+        ("data/meta/tasks.parquet", 300, 5),
         ("data/meta/info.json", 200, 15),
         ("data/meta/showhow.json", 100, 20),
         ("policy/config.json", 200, 15),

@@ -226,3 +226,54 @@ fn outside_data_of_22_writers_gives_their_figures_and_a_pangram_and_matches_the_
     });
     assert!(ours <= theirs, "{ours} against {theirs}");
 }
+
+/// Puts a question to a page, as its script does.
+fn ask(site: &Served, question: Value) -> Value {
+    use std::io::{Read, Write};
+
+    let ((host, path), body) = (site.url["http://".len()..].split_once('/').unwrap(), question.to_string());
+    let (mut stream, mut answer) = (std::net::TcpStream::connect(host).unwrap(), String::new());
+    write!(stream, "POST /{path} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    stream.read_to_string(&mut answer).unwrap();
+    serde_json::from_str(answer.split_once("\r\n\r\n").unwrap().1).unwrap()
+}
+
+#[test]
+fn a_rater_outlasts_a_restart_and_sees_unbroken_strokes_of_one_width_where_somebody_used_a_mouse() {
+    let lab = Lab::new();
+    // A fast stroke has long steps, and is no lift.
+    for (folder, pressure) in [("people", 0.0), ("method", 0.05)] {
+        let rows =
+            (0..8).map(|at| format!("{},0,{},{}\n", 4 * at, f64::from(at) / 20.0, 1.5 + pressure * f64::from(at)));
+        fs::create_dir(lab.path(folder)).unwrap();
+        for letter in ["a", "b"] {
+            let text = format!("x_mm,y_mm,time,force_N\n{}", String::from_iter(rows.clone()));
+            fs::write(lab.path(&format!("{folder}/{letter}.csv")), text).unwrap();
+        }
+    }
+    let start = || Served::start(&mut lab.command("handwriting rate method --people people"));
+    let ([own, other], site) = (["a", "b"].map(|it| it.repeat(32)), start());
+    let first = ask(&site, json!({"begin": {"token": own}}));
+    let second = ask(&site, json!({"rate": {"token": own, "trial": 0, "rating": 10}}));
+    for shown in [&first, &second].map(|it| it["strokes"].as_array().unwrap()) {
+        let forces = shown[0].as_array().unwrap().iter().map(|point| number(&point[FORCE]));
+        assert!(shown.len() == 1 && forces.into_iter().all(|it| (it - 1.25).abs() < 1e-9), "{shown:?}");
+    }
+    let path = site.url.rsplit('/').next().unwrap().to_owned();
+    drop(site);
+
+    let site = start();
+    assert!(site.url.ends_with(&path));
+    assert_eq!(ask(&site, json!({"begin": {"token": own}})), second);
+    assert_eq!(ask(&site, json!({"begin": {"token": other, "claim": 1}}))["rater"], 2);
+    assert_eq!(lab.run("handwriting ratings")["unfinished"], json!(["1"]));
+}
+
+#[test]
+fn each_recorded_repetition_has_its_number() {
+    let lab = Lab::new();
+    let site = Served::start(&mut lab.command("handwriting record --out mine --letters a --repetitions 2"));
+    let saved = ask(&site, json!({"save": {"number": 1, "strokes": [[[1, 1, 0.5, 0], [5, 5, 0.5, 1]]]}}));
+    assert_eq!(saved["saved"], 1);
+    assert!(fs::read_to_string(lab.path("mine/1-A_Lowercase-2.csv")).unwrap().contains("\nA_Lowercase,1,2,"));
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use showhow_dataset::{DatasetError, durable};
 
 use crate::figures::{Figure, Table};
@@ -13,6 +14,7 @@ use crate::figures::{Figure, Table};
 const GENERATOR: &str = r#"<meta name="generator" content="showhow">"#;
 /// Every folder of figures holds this empty file.
 const FIGURES_MARKER: &str = ".showhow";
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// A page in the making, with the files that will lie beside it.
 pub struct Page {
@@ -51,11 +53,33 @@ pub fn slug(text: &str) -> String {
     text.chars().take(60).map(|it| if it.is_ascii_alphanumeric() || it == '_' { it } else { '-' }).collect()
 }
 
+/// A file's name as part of a link.
+fn escaped(name: &str) -> String {
+    utf8_percent_encode(name, ESCAPED).to_string()
+}
+
 impl Page {
     /// For the file `path`. Its figures go into a folder of the same name that ends in `-figures`.
     pub fn new(path: &Path) -> Self {
-        let folder = format!("{}-figures", slug(&path.file_stem().unwrap_or_default().to_string_lossy()));
+        let folder = format!("{}-figures", path.file_stem().unwrap_or_default().to_string_lossy());
         Self { path: path.into(), folder, files: Vec::new() }
+    }
+
+    fn link(&self, file: &str) -> String {
+        format!("{}/{}", escaped(&self.folder), escaped(file))
+    }
+
+    /// Removes the files that the page at this path links to and this one lacks.
+    fn remove_outdated(&self, folder: &Path) -> std::io::Result<()> {
+        let Ok(earlier) = std::fs::read_to_string(&self.path) else { return Ok(()) };
+        for entry in std::fs::read_dir(folder).into_iter().flatten() {
+            let name = entry?.file_name().to_string_lossy().into_owned();
+            let was_linked = earlier.contains(&format!("href=\"{}\"", self.link(&name)));
+            if was_linked && self.files.iter().all(|(own, _)| *own != name) {
+                std::fs::remove_file(folder.join(name))?;
+            }
+        }
+        Ok(())
     }
 
     /// Adds a file under a name that no other has, and gives a link to it.
@@ -65,7 +89,7 @@ impl Page {
         let name = names
             .find(|name| self.files.iter().all(|(other, _)| !other.eq_ignore_ascii_case(name)))
             .unwrap_or_default();
-        let link = html! { a href={ (self.folder) "/" (name) } { (ending.to_uppercase()) } };
+        let link = html! { a href=(self.link(&name)) { (ending.to_uppercase()) } };
         self.files.push((name, bytes));
         link
     }
@@ -88,6 +112,7 @@ impl Page {
     /// Writes the page and its files.
     pub fn write(self, title: &str, body: Markup) -> Result<(), DatasetError> {
         let folder = self.path.with_file_name(&self.folder);
+        self.remove_outdated(&folder).map_err(DatasetError::io(&folder))?;
         if !self.files.is_empty() {
             std::fs::create_dir_all(&folder)
                 .and_then(|()| std::fs::write(folder.join(FIGURES_MARKER), []))
@@ -113,14 +138,16 @@ impl Page {
     }
 }
 
-/// Fails if `path` or its folder of figures holds anything but an earlier report, which alone may be replaced.
-pub fn check_replaceable(path: &Path) -> Result<(), DatasetError> {
+/// Fails if `path` or its folder of figures holds anything but an earlier report whose title begins with `kind`.
+pub fn check_replaceable(path: &Path, kind: &str) -> Result<(), DatasetError> {
     let refuse = |taken| {
-        Err(DatasetError::unsuitable(taken, "is not a report of showhow's, and stays as it is; choose another name"))
+        let cause = "is not a report of showhow's of this kind, and stays as it is; choose another name";
+        Err(DatasetError::unsuitable(taken, cause))
     };
     let figures = path.with_file_name(Page::new(path).folder);
     if path.exists() {
-        let is_ours = std::fs::read_to_string(path).is_ok_and(|page| page.contains(GENERATOR));
+        let head = format!("{GENERATOR}<title>{kind}");
+        let is_ours = std::fs::read_to_string(path).is_ok_and(|page| page.contains(&head));
         if is_ours { Ok(()) } else { refuse(path) }
     } else if durable::is_occupied(&figures) && !figures.join(FIGURES_MARKER).exists() {
         refuse(&figures)

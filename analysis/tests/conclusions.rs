@@ -64,6 +64,7 @@ fn report(conditions: Vec<ConditionResult>, claims: &[&[&str]]) -> Report {
     let (name, provenance, baselines, departures) = Default::default();
     Report {
         is_simulated: true,
+        draws_from_pools: false,
         name,
         provenance,
         scenarios: vec![scenario(conditions)],

@@ -9,11 +9,20 @@ use arrow_array::types::Float64Type;
 use arrow_schema::DataType;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 
 use crate::error::Result;
 use crate::footage::Clip;
 use crate::info::{Info, TASKS, VERSION, file_path};
-use crate::{DatasetError, table};
+use crate::{DatasetError, extras, table};
+
+/// The columns of v3.0's table of episodes that say where the frames are.
+const PLACE_COLUMNS: [&str; 4] = ["episode_index", "length", "data/chunk_index", "data/file_index"];
+/// The starts of the names of all other columns that follow from an episode's frames or place.
+const DERIVED_COLUMNS: [&str; 6] = ["tasks", "dataset_from_index", "dataset_to_index", "meta/", "stats/", "videos/"];
+
+/// Each task's text, by its number.
+pub(crate) type TaskTable = BTreeMap<usize, Arc<str>>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Place {
@@ -21,6 +30,8 @@ pub(crate) struct Place {
     pub file: PathBuf,
     pub length: usize,
     pub clips: Vec<(String, Clip)>,
+    /// The entries of its metadata that showhow does not use.
+    pub notes: Map<String, Value>,
     /// The frames that a view shows, if not all.
     pub kept: Option<Vec<usize>>,
 }
@@ -28,7 +39,7 @@ pub(crate) struct Place {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Catalogue {
     pub places: Vec<Place>,
-    pub tasks: BTreeMap<usize, Arc<str>>,
+    pub tasks: Arc<TaskTable>,
 }
 
 impl Catalogue {
@@ -40,15 +51,27 @@ impl Catalogue {
         let Self { places, tasks } =
             if info.codebase_version == VERSION { folder.tables()? } else { folder.lines()? };
         let mut places: BTreeMap<_, _> = places.into_iter().map(|place| (place.number, place)).collect();
-        let missing = |index| {
-            DatasetError::damaged(
-                &root.join("meta"),
-                format!("episode {index} of {} is not listed", info.total_episodes),
-            )
-        };
-        let places = (0..info.total_episodes).map(|index| places.remove(&index).ok_or_else(|| missing(index)));
-        Ok(Self { places: places.collect::<Result<_>>()?, tasks })
+        if places.len() < info.total_episodes {
+            let cause = format!("it lists {} episodes, and info.json says {}", places.len(), info.total_episodes);
+            return Err(DatasetError::damaged(&root.join("meta"), cause));
+        }
+        if root.join(extras::NOTES).exists() {
+            for Noted { episode_index, notes } in json_lines(&root.join(extras::NOTES))? {
+                places.entry(episode_index).and_modify(|place| place.notes.extend(notes));
+            }
+        }
+
+        // Their numbers may have gaps, where episodes were deleted by hand.
+        Ok(Self { places: places.into_values().take(info.total_episodes).collect(), tasks })
     }
+}
+
+/// One line of JSON about an episode.
+#[derive(Deserialize)]
+struct Noted {
+    episode_index: usize,
+    #[serde(flatten)]
+    notes: Map<String, Value>,
 }
 
 struct Folder<'a> {
@@ -63,7 +86,7 @@ impl Folder<'_> {
 
     fn place(&self, [number, length, chunk, file]: [usize; 4]) -> Place {
         let file = self.root.join(file_path(&self.info.data_path, chunk, file));
-        Place { number, file, length, clips: Vec::new(), kept: None }
+        Place { number, file, length, clips: Vec::new(), notes: Map::new(), kept: None }
     }
 
     fn clip(&self, name: &str, [chunk, file]: [usize; 2], start: f64) -> (String, Clip) {
@@ -84,14 +107,24 @@ impl Folder<'_> {
         let name = if table.column_by_name("task").is_some() { "task" } else { "__index_level_0__" };
         let texts = table::column(&table, name, &DataType::Utf8, path)?;
         let texts = texts.as_string::<i32>().iter().flatten().map(Arc::from);
-        Ok(Catalogue { places, tasks: table::indices(&table, "task_index", path)?.into_iter().zip(texts).collect() })
+        Ok(Catalogue {
+            places,
+            tasks: Arc::new(table::indices(&table, "task_index", path)?.into_iter().zip(texts).collect()),
+        })
     }
 
     fn listed_in(&self, path: &Path) -> Result<Vec<Place>> {
-        const COLUMNS: [&str; 4] = ["episode_index", "length", "data/chunk_index", "data/file_index"];
-        let table = table::read(path, |name| COLUMNS.contains(&name) || name.starts_with("videos/"))?;
-        let columns = COLUMNS.iter().map(|name| table::indices(&table, name, path)).collect::<Result<Vec<_>>>()?;
-        let place = |row: usize| self.place(std::array::from_fn(|column| columns[column][row]));
+        let is_note = |name: &str| !PLACE_COLUMNS.iter().chain(&DERIVED_COLUMNS).any(|start| name.starts_with(start));
+        let table =
+            table::read(path, |name| PLACE_COLUMNS.contains(&name) || name.starts_with("videos/") || is_note(name))?;
+        let columns =
+            PLACE_COLUMNS.iter().map(|name| table::indices(&table, name, path)).collect::<Result<Vec<_>>>()?;
+        let schema = table.schema();
+        let noted = Vec::from_iter(schema.fields().iter().zip(table.columns()).filter(|(it, _)| is_note(it.name())));
+        let place = |row: usize| Place {
+            notes: noted.iter().map(|(field, column)| (field.name().clone(), table::cell(column, row))).collect(),
+            ..self.place(std::array::from_fn(|column| columns[column][row]))
+        };
         let mut places: Vec<_> = (0..table.num_rows()).map(place).collect();
         for name in self.videos() {
             let chunks = table::indices(&table, &format!("videos/{name}/chunk_index"), path)?;
@@ -111,6 +144,10 @@ impl Folder<'_> {
         struct Listed {
             episode_index: usize,
             length: usize,
+            #[serde(default, rename = "tasks")]
+            _tasks: Value,
+            #[serde(flatten)]
+            notes: Map<String, Value>,
         }
         #[derive(Deserialize)]
         struct Task {
@@ -118,14 +155,15 @@ impl Folder<'_> {
             task: String,
         }
         let per_chunk = self.info.other.get("chunks_size").and_then(|it| it.as_u64()).unwrap_or(1000).max(1) as usize;
-        let place = |Listed { episode_index: number, length }| Place {
+        let place = |Listed { episode_index: number, length, notes, .. }| Place {
+            notes,
             clips: self.videos().map(|name| self.clip(name, [number / per_chunk, number], 0.0)).collect(),
             ..self.place([number, length, number / per_chunk, number])
         };
         let tasks = json_lines::<Task>(&self.root.join("meta/tasks.jsonl"))?;
         Ok(Catalogue {
             places: json_lines(&self.root.join("meta/episodes.jsonl"))?.into_iter().map(place).collect(),
-            tasks: tasks.into_iter().map(|it| (it.task_index, it.task.into())).collect(),
+            tasks: Arc::new(tasks.into_iter().map(|it| (it.task_index, it.task.into())).collect()),
         })
     }
 }
@@ -137,6 +175,5 @@ pub(crate) fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
 }
 
 fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    entries.map_err(DatasetError::io(folder))
+    Ok(extras::visible_names(folder)?.iter().map(|name| folder.join(name)).collect())
 }

@@ -135,7 +135,7 @@ impl FolderLock {
     }
 }
 
-/// A folder that appears whole or not at all. It is written beside its place, and goes unless it is finished.
+/// A folder that appears whole or not at all. It is written in a scratch folder, and goes unless it is finished.
 #[derive(Debug)]
 pub struct NewFolder {
     /// It holds the file [`SCRATCH`], which is locked, and the content in a folder of its own.
@@ -148,13 +148,17 @@ pub struct NewFolder {
 impl NewFolder {
     /// Begins one for `out`, which must be new or empty. What a killed run left of an earlier one is cleared.
     pub fn begin(out: &Path) -> Result<Self> {
-        if is_occupied(out) {
-            return Err(DatasetError::unsuitable(
-                out,
-                "exists already, and stays as it is; choose a new or empty folder",
-            ));
+        let refuse = |cause| Err(DatasetError::unsuitable(out, cause));
+        let holds_more = |entries: fs::ReadDir| entries.flatten().any(|entry| entry.file_name() != SCRATCH);
+        if fs::read_dir(out).map_or(out.exists(), holds_more) {
+            return refuse("exists already, and stays as it is; choose a new or empty folder");
+        } else if out.is_symlink() && !out.exists() {
+            return refuse("is a link to nothing; make the folder that it names");
         }
-        let scratch = std::path::absolute(out).map_err(DatasetError::io(out))?.with_added_extension(SCRATCH);
+
+        // A folder that is there already may be a link, a mount point or the current one, so it is filled from inside.
+        let whole = std::path::absolute(out).map_err(DatasetError::io(out))?;
+        let scratch = if out.exists() { whole.join(SCRATCH) } else { whole.with_added_extension(SCRATCH) };
         if is_occupied(&scratch) && !scratch.join(SCRATCH).exists() {
             return Err(DatasetError::unsuitable(&scratch, "is in the way, and stays as it is; move it"));
         }
@@ -173,7 +177,14 @@ impl NewFolder {
 
     /// Moves it into place.
     pub fn finish(self) -> Result<()> {
-        rename(&self.content, &self.out)
+        if !self.scratch.ends_with(SCRATCH) {
+            return rename(&self.content, &self.out);
+        }
+        // A reader goes by `meta` or by `config.json`, so those come last.
+        let entries = fs::read_dir(&self.content).map_err(DatasetError::io(&self.content))?;
+        let mut names = Vec::from_iter(entries.flatten().map(|entry| entry.file_name()));
+        names.sort_by_key(|name| name == "meta" || name == "config.json");
+        names.iter().try_for_each(|name| rename(&self.content.join(name), &self.out.join(name)))
     }
 }
 

@@ -8,6 +8,7 @@ use arrow_array::{Array, ArrayRef, FixedSizeListArray, Float32Array, RecordBatch
 use arrow_schema::{DataType, Field};
 
 use crate::Provenance;
+use crate::catalogue::TaskTable;
 use crate::footage::Clip;
 
 /// Rows of equal width, one for each frame.
@@ -74,11 +75,15 @@ pub struct Episode {
     pub(crate) frames: RecordBatch,
     /// The instruction of each frame.
     pub(crate) tasks: Vec<Arc<str>>,
+    /// The table that its annotations point into.
+    pub(crate) task_table: Arc<TaskTable>,
+    /// The entries of its metadata that showhow does not use.
+    pub(crate) notes: serde_json::Map<String, serde_json::Value>,
     /// Where each video feature's pictures are.
     pub(crate) clips: Vec<(String, Clip)>,
     /// The statistics of the pictures that were set, and so are in no dataset yet.
     pub(crate) picture_stats: Vec<(String, serde_json::Value)>,
-    /// LeRobot's `timestamp` column, in an episode that was read whole. A writer computes its own.
+    /// LeRobot's `timestamp` column, unless that is just the frames' numbers over the rate.
     pub timestamps: Option<Vec<f64>>,
     /// Absent from other tools' episodes.
     pub provenance: Option<Provenance>,
@@ -97,7 +102,8 @@ impl Episode {
         let columns = columns.into_iter().map(|(name, matrix)| (name, matrix.into_array(), true));
         let frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
         let (tasks, clips, picture_stats) = (vec![task.into(); frames.num_rows()], Vec::new(), Vec::new());
-        Self { frames, tasks, clips, picture_stats, timestamps: None, provenance }
+        let (task_table, notes) = Default::default();
+        Self { frames, tasks, task_table, notes, clips, picture_stats, timestamps: None, provenance }
     }
 
     /// The instruction of its first frame.
@@ -130,14 +136,26 @@ impl Episode {
         self.frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
     }
 
-    /// These frames of it, in rising order.
+    /// The time of each frame, s.
+    pub(crate) fn times(&self, fps: f64) -> Vec<f64> {
+        self.timestamps.clone().unwrap_or_else(|| (0..self.frame_count()).map(|frame| frame as f64 / fps).collect())
+    }
+
+    /// These frames of it, in rising order. They keep their intervals, unless some between them are cut.
     pub(crate) fn only_frames(mut self, kept: &[usize], fps: f64) -> Result<Self, String> {
-        self.clips.iter_mut().for_each(|(_, clip)| clip.keep(kept, fps));
+        let (times, has_gaps) = (self.times(fps), kept[kept.len() - 1] - kept[0] >= kept.len());
+        let cut = times[kept[0]] - times[0];
+        let kept_times = Vec::from_iter(kept.iter().map(|&frame| times[frame] - cut));
+        for (_, clip) in &mut self.clips {
+            clip.start += cut;
+            clip.picked = has_gaps.then(|| kept_times.clone());
+        }
+        let timestamps = self.timestamps.take().filter(|_| !has_gaps).map(|_| kept_times);
         let rows = UInt64Array::from_iter_values(kept.iter().map(|&frame| frame as u64));
         if self.frames.num_columns() > 0 {
             self.frames = arrow_select::take::take_record_batch(&self.frames, &rows).map_err(|it| it.to_string())?;
         }
-        Ok(Self { tasks: kept.iter().map(|&frame| self.tasks[frame].clone()).collect(), timestamps: None, ..self })
+        Ok(Self { tasks: kept.iter().map(|&frame| self.tasks[frame].clone()).collect(), timestamps, ..self })
     }
 
     /// How many frames it has.
@@ -147,6 +165,7 @@ impl Episode {
 
     /// A feature's numbers, if it is there and numeric.
     pub fn matrix(&self, feature: &str) -> Option<Matrix> {
-        Matrix::from_array(self.frames.column_by_name(feature)?)
+        let name = crate::layout::stored_name(feature, |name| self.frames.column_by_name(name).is_some());
+        Matrix::from_array(self.frames.column_by_name(name)?)
     }
 }

@@ -1,7 +1,11 @@
 //! What can go wrong with files, and with datasets among them.
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
+
+const LFS_POINTER: &[u8; 23] = b"version https://git-lfs";
 
 /// Each message names the file and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -47,8 +51,15 @@ impl DatasetError {
         move |cause| Self::Io { path: path.into(), cause }
     }
 
-    /// A [`DatasetError::Damaged`].
+    /// A [`DatasetError::Damaged`], unless the file only stands in for one that was never downloaded.
     pub fn damaged(path: &Path, cause: impl Display) -> Self {
+        let mut start = [0; LFS_POINTER.len()];
+        if File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *LFS_POINTER {
+            return Self::unsuitable(
+                path,
+                "is a Git LFS pointer, and not the file itself; fetch that with `git lfs pull`",
+            );
+        }
         Self::Damaged { path: path.into(), cause: cause.to_string() }
     }
 

@@ -87,6 +87,12 @@ impl Feature {
         self.dtype == "video"
     }
 
+    /// The rate of its video files, where it is stated. It may differ from that of the frames.
+    pub(crate) fn video_rate(&self) -> Option<f64> {
+        let stated = ["info", "video_info"].into_iter().find_map(|key| self.other.get(key)?["video.fps"].as_f64());
+        stated.filter(|rate| (0.01..=1e4).contains(rate))
+    }
+
     /// Whether it holds numbers, and neither pictures nor text.
     pub fn is_numeric(&self) -> bool {
         !self.is_visual() && self.dtype != "string"
@@ -104,11 +110,29 @@ impl Feature {
                 let by_position: BTreeMap<_, _> = map.iter().map(|(name, at)| (at.as_u64(), name.clone())).collect();
                 by_position.into_values().collect()
             }
-            Value::Object(map) => map.values().flat_map(Vec::<String>::deserialize).flatten().collect(),
-            list => Vec::deserialize(list).ok()?,
+            // Such as `{"position": ["x", "y"], "force": ["x", "y"]}`, where the keys are needed to tell them apart.
+            Value::Object(map) if map.len() > 1 && !is_each_distinct(&texts_in(&self.names)) => map
+                .iter()
+                .flat_map(|(key, names)| texts_in(names).into_iter().map(move |it| format!("{key}.{it}")))
+                .collect(),
+            nested => texts_in(nested),
         };
         (names.len() == self.width()).then_some(names)
     }
+}
+
+/// Every text in lists and maps of any depth, in order.
+fn texts_in(names: &Value) -> Vec<String> {
+    match names {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        Value::Object(entries) => entries.values().flat_map(texts_in).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn is_each_distinct(names: &[String]) -> bool {
+    std::collections::BTreeSet::from_iter(names).len() == names.len()
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -188,9 +212,19 @@ pub struct Description {
 }
 
 impl Description {
+    /// The name under which a feature is stored. `state` and `actions` stand in for LeRobot's own names.
+    pub fn stored_name<'a>(&self, feature: &'a str) -> &'a str {
+        crate::layout::stored_name(feature, |name| self.features.contains_key(name))
+    }
+
+    /// Whether the feature stored as `name` is `wanted`, under that name or under the one that it stands in for.
+    pub(crate) fn is_wanted(&self, name: &str, wanted: impl Fn(&str) -> bool) -> bool {
+        wanted(name) || [STATE, ACTION].into_iter().any(|usual| self.stored_name(usual) == name && wanted(usual))
+    }
+
     /// What the sidecar declares, or else what the column names imply.
     pub fn action_meaning(&self) -> ActionMeaning {
-        let names = |feature: &str| self.features.get(feature).and_then(Feature::column_names);
+        let names = |feature: &str| self.features.get(self.stored_name(feature)).and_then(Feature::column_names);
         match &self.sidecar {
             Some(sidecar) => sidecar.action.clone(),
             None => ActionMeaning::from_names(names(ACTION), names(STATE)),
@@ -199,7 +233,10 @@ impl Description {
 
     /// The names of a numeric feature's columns, or else their numbers. `None` past 4096 of them.
     pub fn columns(&self, feature: &str) -> Option<Vec<String>> {
-        let feature = self.features.get(feature).filter(|it| it.is_numeric() && (1..=4096).contains(&it.width()))?;
+        let feature = self
+            .features
+            .get(self.stored_name(feature))
+            .filter(|it| it.is_numeric() && (1..=4096).contains(&it.width()))?;
         Some(feature.column_names().unwrap_or_else(|| (0..feature.width()).map(|column| column.to_string()).collect()))
     }
 
@@ -221,7 +258,12 @@ impl Description {
         if self.fps != other.fps {
             return Some(format!("it has {} frames a second, against {}", self.fps, other.fps));
         }
-        for name in self.features.keys().chain(other.features.keys()).filter(|name| wanted(name)) {
+        for name in self
+            .features
+            .keys()
+            .chain(other.features.keys())
+            .filter(|name| self.is_wanted(name, &wanted) || other.is_wanted(name, &wanted))
+        {
             let [ours, theirs] =
                 [self, other].map(|side| side.features.get(name).map(|it| (&it.dtype, &it.shape, it.column_names())));
             let [our_units, their_units] =

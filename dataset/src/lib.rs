@@ -1,11 +1,14 @@
 //! Episodes on disk as LeRobot v3.0 folders, with their provenance, written so that a crash loses nothing finished.
 
 mod catalogue;
+mod columns;
 mod draft;
 pub mod durable;
 mod episode;
 mod error;
+mod extras;
 mod footage;
+mod heading;
 mod info;
 mod layout;
 mod mix;
@@ -17,9 +20,11 @@ mod robomimic;
 mod sheet;
 mod stats;
 mod table;
+mod tasks;
 pub mod video;
 mod writer;
 
+pub use columns::{Columns, ready_mapping};
 pub use draft::Draft;
 pub use episode::{Episode, Matrix};
 pub use error::DatasetError;

@@ -1,10 +1,13 @@
 //! Joins episodes of several datasets into a new one.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use crate::{Dataset, DatasetError, Description, Draft, Sidecar};
+use crate::layout::is_learned_from;
+use crate::{ACTION, Dataset, DatasetError, Description, Draft, ENVIRONMENT_STATE, STATE, Sidecar};
 
 /// How many episodes one dataset gives to a mix.
 #[derive(Clone, Debug)]
@@ -50,14 +53,33 @@ pub fn check_alike(datasets: &[Dataset], wanted: impl Fn(&str) -> bool) -> Resul
     })
 }
 
-/// [`join`] for the episodes that [`Share::take_in_turn`] gives.
+/// Views without each episode whose states and actions are those of an earlier one.
+fn without_repeats(datasets: &[Dataset]) -> Result<Vec<Dataset>, DatasetError> {
+    let (mut seen, mut views) = (HashSet::new(), Vec::new());
+    for dataset in datasets {
+        let mut first_seen = Vec::new();
+        for (at, episode) in dataset.episodes(is_learned_from).enumerate() {
+            let episode = episode?;
+            let numbers = [STATE, ENVIRONMENT_STATE, ACTION].into_iter().filter_map(|feature| episode.matrix(feature));
+            let bytes = Vec::from_iter(numbers.flat_map(|matrix| matrix.values).flat_map(f32::to_le_bytes));
+            if bytes.is_empty() || seen.insert((Sha256::digest(bytes), episode.task().to_owned())) {
+                first_seen.push(at);
+            }
+        }
+        views.push(dataset.select(first_seen));
+    }
+    Ok(views)
+}
+
+/// [`join`] for the episodes that [`Share::take_in_turn`] gives. One that repeats an earlier one is left out, since two
+/// simulated collections with one seed are the same.
 pub fn mix<E: From<DatasetError>>(
     shares: &[Share],
     out: &Path,
     on_episode: impl FnMut() -> Result<(), E>,
 ) -> Result<Dataset, E> {
     let sources = shares.iter().map(|it| json!({"dataset": it.dataset.name(), "count": it.count}));
-    join(&Share::take_in_turn(shares)?, json!({"mix": sources.collect::<Vec<_>>()}), out, on_episode)
+    join(&without_repeats(&Share::take_in_turn(shares)?)?, json!({"mix": sources.collect::<Vec<_>>()}), out, on_episode)
 }
 
 /// Writes every episode of `datasets` to `out`, which appears whole or not at all, and notes `origin` in its sidecar.

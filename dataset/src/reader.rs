@@ -11,8 +11,15 @@ use arrow_schema::DataType;
 use crate::catalogue::{Catalogue, Place};
 use crate::error::Result;
 use crate::info::{BOOKKEEPING, INFO, Info};
+use crate::layout::is_learned_from;
 use crate::provenance::{SIDECAR, provenance_path};
-use crate::{DatasetError, Description, Episode, FORMAT_VERSION, Matrix, Provenance, durable, table};
+use crate::{
+    ACTION, ActionMeaning, DatasetError, Description, Episode, FORMAT_VERSION, Matrix, Provenance, STATE, Sidecar,
+    durable, table,
+};
+
+/// The episodes that a guess about the actions is checked against.
+const SAMPLED_EPISODES: usize = 8;
 
 /// An open dataset. Frames are read one file at a time, when asked for.
 #[derive(Clone, Debug)]
@@ -40,7 +47,32 @@ impl Dataset {
         let catalogue = Catalogue::read(root, &info)?;
         let fps = info.fps.as_f64().unwrap_or_default();
         let description = Description { fps, robot_type: info.robot_type, features: info.features, sidecar };
-        Ok(Self { root: root.into(), description, catalogue })
+        let mut dataset = Self { root: root.into(), description, catalogue };
+        dataset.check_implied_targets();
+        Ok(dataset)
+    }
+
+    /// Deltas often have the same names as the state. Unless somebody has declared the actions to be targets, as
+    /// `convert` does along with their units, that guess must agree with the numbers.
+    fn check_implied_targets(&mut self) {
+        let sidecar = self.description.sidecar_or_implied();
+        let [state, action] = [STATE, ACTION].map(|it| self.description.columns(it).map_or(0, |names| names.len()));
+        let is_guess =
+            matches!(sidecar.action, ActionMeaning::StateTarget { .. }) && !sidecar.units.contains_key(ACTION);
+        if is_guess && sidecar.action.fits(state, action) {
+            let episodes = self.episodes(|it| it == STATE || it == ACTION).take(SAMPLED_EPISODES).flatten();
+            let sample = Vec::from_iter(episodes.filter_map(|it| it.matrix(STATE).zip(it.matrix(ACTION))));
+            if !sidecar.action.agrees_with(&sample) {
+                self.description.sidecar = Some(Sidecar { action: ActionMeaning::Undeclared, ..sidecar });
+            }
+        }
+    }
+
+    /// A view without the features whose pictures are in video files.
+    pub fn without_videos(mut self) -> Self {
+        self.description.features.retain(|_, feature| !feature.is_video());
+        self.catalogue.places.iter_mut().for_each(|place| place.clips.clear());
+        self
     }
 
     /// How many episodes `root` holds, which is none if it holds no dataset yet.
@@ -74,7 +106,7 @@ impl Dataset {
         place.kept.as_ref().map_or(place.length, Vec::len)
     }
 
-    /// An episode's number in the folder. It differs from `episode` only after [`Dataset::select`].
+    /// An episode's number in the folder. It differs from `episode` after [`Dataset::select`], and past a gap.
     pub fn stored_number(&self, episode: usize) -> usize {
         self.catalogue.places[episode].number
     }
@@ -114,8 +146,9 @@ impl Dataset {
         Ok(provenance.collect::<Result<Vec<_>>>()?.iter().flatten().any(|it| it.simulated_operator))
     }
 
-    /// Every episode in order, with the `wanted` features. A NaN or an infinity in one of them is an error.
+    /// Every episode in order, with the `wanted` features. A NaN or an infinity in a state or an action is an error.
     pub fn episodes<'a>(&'a self, wanted: impl Fn(&str) -> bool + 'a) -> impl Iterator<Item = Result<Episode>> + 'a {
+        let wanted = move |name: &str| self.description.is_wanted(name, &wanted);
         let mut open: Option<DataFile> = None;
         self.catalogue.places.iter().enumerate().map(move |(index, place)| {
             let file = match open.take().filter(|file| file.path == place.file) {
@@ -151,7 +184,9 @@ impl Dataset {
             let Some(matrix) = matrix.filter(|matrix| matrix.width == feature.width()) else {
                 return Err(damaged(format!("lacks `{name}` with {} numbers a frame", feature.width())));
             };
-            if let Some(at) = matrix.values.iter().position(|value| !value.is_finite()) {
+            if let Some(at) =
+                matrix.values.iter().position(|value| !value.is_finite()).filter(|_| is_learned_from(name))
+            {
                 let (frame, column, value) = (at / matrix.width, at % matrix.width, matrix.values[at]);
                 let cause = format!(
                     "`{name}` is not finite ({value}) in episode {index}, frame {frame}, column {column}; repair it, or leave it out with `showhow curate --drop {index}`"
@@ -160,8 +195,21 @@ impl Dataset {
             }
         }
         let clips = place.clips.iter().filter(|(name, _)| wanted(name)).cloned().collect();
-        let timestamps = file.timestamps.as_ref().map(|times| times[rows].to_vec());
-        Ok(Episode { frames, tasks, clips, picture_stats: Vec::new(), timestamps, provenance: None })
+        let timestamps = file.timestamps.as_ref().map(|times| &times[rows]).filter(|times| {
+            let is_nominal =
+                |(frame, &time): (usize, &f64)| time as f32 == (frame as f64 / self.description.fps) as f32;
+            times.iter().all(|time| time.is_finite()) && !times.iter().enumerate().all(is_nominal)
+        });
+        Ok(Episode {
+            task_table: self.catalogue.tasks.clone(),
+            notes: place.notes.clone(),
+            timestamps: timestamps.map(Vec::from),
+            picture_stats: Vec::new(),
+            provenance: None,
+            frames,
+            tasks,
+            clips,
+        })
     }
 }
 

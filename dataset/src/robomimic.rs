@@ -13,8 +13,8 @@ use crate::{
     Matrix, STATE,
 };
 
-/// The observations that robomimic's own state policies take from the robot.
-const PROPRIOCEPTION: [&str; 3] = ["eef_pos", "eef_quat", "gripper_qpos"];
+/// The observations that robomimic's own state policies take from the robot. The last is Isaac Lab's name.
+const PROPRIOCEPTION: [&str; 4] = ["eef_pos", "eef_quat", "gripper_qpos", "gripper_pos"];
 /// In one array of one demonstration.
 const MOST_NUMBERS: u64 = 1 << 30;
 
@@ -31,6 +31,18 @@ pub struct Robomimic {
 
 fn damaged<E: Display>(path: &Path) -> impl Fn(E) -> DatasetError {
     move |cause| DatasetError::damaged(path, cause)
+}
+
+/// Such as `robot0` and `eef_pos`. Isaac Lab names no robot.
+fn robot_and_part(key: &str) -> (&str, &str) {
+    key.split_once('_').filter(|(robot, _)| robot.starts_with("robot")).unwrap_or(("", key))
+}
+
+/// As robosuite states it, or Isaac Lab.
+fn stated_rate(environment: &Value) -> Option<f64> {
+    let isaac =
+        || Some((environment["sim_args"]["dt"].as_f64()? * environment["sim_args"]["decimation"].as_f64()?).recip());
+    environment["env_kwargs"]["control_freq"].as_f64().or_else(isaac).filter(|rate| rate.is_normal() && *rate > 0.0)
 }
 
 fn demonstrations(file: &File, path: &Path, mask: Option<&str>) -> Result<Vec<String>> {
@@ -50,27 +62,28 @@ fn demonstrations(file: &File, path: &Path, mask: Option<&str>) -> Result<Vec<St
 
 impl Robomimic {
     /// With a `mask`, such as `better`, only the demonstrations that it lists are taken.
-    pub fn open(path: &Path, mask: Option<&str>) -> Result<Self> {
+    /// `fps` takes the place of the rate that the file states.
+    pub fn open(path: &Path, mask: Option<&str>, fps: Option<f64>) -> Result<Self> {
         let refuse = |cause: &str| DatasetError::unsuitable(path, cause);
         std::fs::metadata(path).map_err(DatasetError::io(path))?;
-        let file = File::open_streaming(path)
-            .map_err(|cause| refuse(&format!("is no dataset's folder, and no whole HDF5 file ({cause})")))?;
+        let file = File::open_streaming(path).map_err(|cause| match DatasetError::damaged(path, &cause) {
+            DatasetError::Damaged { .. } => {
+                refuse(&format!("is no dataset's folder, and no whole HDF5 file ({cause})"))
+            }
+            pointer => pointer,
+        })?;
         let demonstrations = demonstrations(&file, path, mask)?;
         let attributes = file.group("data").and_then(|it| it.attrs()).map_err(damaged(path))?;
         let environment: Value =
             attributes.get("env_args").and_then(|it| serde_json::from_str(it.as_str()?).ok()).unwrap_or_default();
-        let fps = environment["env_kwargs"]["control_freq"].as_f64().filter(|&it| it > 0.0);
-        let fps = fps.ok_or_else(|| refuse("does not state its rate: `env_args` lacks `env_kwargs.control_freq`"))?;
 
         let first = format!("data/{}", demonstrations[0]);
         let unobserved = |_| refuse("has no observations; robomimic's dataset_states_to_obs.py adds them");
         let mut observed = file.group(&format!("{first}/obs")).and_then(|it| it.datasets()).map_err(unobserved)?;
-        let rank = |key: &str| {
-            key.split_once('_')
-                .filter(|it| it.0.starts_with("robot"))
-                .and_then(|(_, part)| PROPRIOCEPTION.iter().position(|it| *it == part))
-        };
-        observed.sort_by_key(|key| (key.split('_').next().map(String::from), rank(key), key.clone()));
+        let fps =
+            fps.or(stated_rate(&environment)).ok_or_else(|| refuse("does not state its rate; give it with --fps"))?;
+        let rank = |key: &str| PROPRIOCEPTION.iter().position(|it| *it == robot_and_part(key).1);
+        observed.sort_by_key(|key| (robot_and_part(key).0.to_owned(), rank(key), key.clone()));
         let is_there = |(array, _): &(&str, &str)| file.dataset(&format!("{first}/{array}")).is_ok();
         let others = [("rewards", "next.reward"), ("dones", "next.done")]
             .into_iter()
@@ -144,7 +157,7 @@ impl Robomimic {
             });
             let values = Vec::from_iter(rows.copied());
             if values.len() != frames * self.description.features[feature].width()
-                || !values.iter().all(|it| it.is_finite())
+                || (crate::layout::is_learned_from(feature) && !values.iter().all(|it| it.is_finite()))
             {
                 let cause = format!(
                     "`{name}`: [{}] is not finite, or not as wide as in the first demonstration",

@@ -5,19 +5,23 @@ use std::path::{Path, PathBuf};
 
 use crate::DatasetError;
 use crate::error::Result;
+use crate::heading::Heading;
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_ROWS: usize = 2_000_000;
 /// The header may follow this many title lines.
 const MAX_TITLE_ROWS: usize = 20;
 const SEPARATORS: [u8; 4] = *b",;\t|";
+/// What R, pandas and people write into a cell that has no value.
+const GAPS: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "-"];
 
 /// The known columns of a table, without its title lines and empty rows.
 #[derive(Debug)]
 pub struct Sheet {
     path: PathBuf,
     separator: u8,
-    names: Vec<&'static str>,
+    headings: Vec<Heading>,
+    ignored: Vec<String>,
     /// The cells under each name.
     columns: Vec<csv::StringRecord>,
     /// Of each row.
@@ -29,13 +33,6 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord>
         csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
     // Text in memory, with rows of any length, cannot fail to parse.
     reader.into_records().flatten().filter(|row| row.iter().any(|cell| !cell.trim().is_empty()))
-}
-
-/// A column's name in lower case and without its marks, so that `Force (N)` is `force_n`.
-fn words(name: &str) -> impl Iterator<Item = String> {
-    name.split([' ', '\t', '\u{a0}', '_', '/', '(', ')', '[', ']'])
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
 }
 
 impl Sheet {
@@ -50,8 +47,17 @@ impl Sheet {
     }
 
     /// Reads the columns of these lower-case names that the file has. Its header is the first row that holds the first
-    /// name and another.
+    /// name and another. A heading may end in a unit, as `Time (ms)` does, and its numbers are then converted.
     pub fn read(path: &Path, known: &[&'static str]) -> Result<Self> {
+        Self::read_with_other_names(path, known, &[])
+    }
+
+    /// The same, with pairs of another name that a column may have and its known one.
+    pub fn read_with_other_names(
+        path: &Path,
+        known: &[&'static str],
+        other_names: &[(&str, &'static str)],
+    ) -> Result<Self> {
         let refuse = |cause: String| DatasetError::unsuitable(path, cause);
         if std::fs::metadata(path).map_err(DatasetError::io(path))?.len() > MAX_BYTES {
             return Err(refuse(format!("larger than the limit of {} MiB", MAX_BYTES >> 20)));
@@ -59,12 +65,15 @@ impl Sheet {
         let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
         let text = String::from_utf8(bytes).map_err(|_| refuse("not UTF-8 text; save it as CSV in UTF-8".into()))?;
 
-        let columns_in = |row: &csv::StringRecord| -> Vec<(usize, &'static str)> {
-            let name = |cell: &str| known.iter().copied().find(|name| words(cell).eq(words(name)));
-            row.iter().enumerate().filter_map(|(at, cell)| Some((at, name(cell)?))).collect()
+        let columns_in = |row: &csv::StringRecord| {
+            let heading = |(at, cell)| Some((at, Heading::of(cell, known, other_names)?));
+            let mut columns = Vec::from_iter(row.iter().enumerate().filter_map(heading));
+            let exact = Vec::from_iter(columns.iter().filter(|(_, it)| it.is_exact).map(|(_, it)| it.name));
+            columns.retain(|(_, it)| it.is_exact || !exact.contains(&it.name));
+            columns
         };
         let is_header =
-            |columns: &[(usize, &str)]| columns.len() > 1 && columns.iter().any(|(_, name)| *name == known[0]);
+            |columns: &[(usize, Heading)]| columns.len() > 1 && columns.iter().any(|(_, it)| it.name == known[0]);
         let header = SEPARATORS.into_iter().find_map(|separator| {
             let mut rows = records(&text, separator).take(MAX_TITLE_ROWS + 1).enumerate();
             rows.find(|(_, row)| is_header(&columns_in(row))).map(|(at, row)| (separator, at, row))
@@ -73,13 +82,16 @@ impl Sheet {
             let (first, others) = (known[0], known[1..].join("`, `"));
             return Err(refuse(format!("no header row names the column `{first}` and one of `{others}`")));
         };
-        let (places, names): (Vec<_>, Vec<_>) = columns_in(&header).into_iter().unzip();
+        let (places, headings): (Vec<_>, Vec<_>) = columns_in(&header).into_iter().unzip();
+        let names = Vec::from_iter(headings.iter().map(|it| it.name));
         if let Some(name) = names.iter().find(|name| names.iter().filter(|other| other == name).count() > 1) {
             return Err(refuse(format!("two columns are called `{name}`")));
         }
 
         let columns = vec![csv::StringRecord::new(); names.len()];
-        let mut sheet = Self { path: path.into(), separator, names, columns, lines: Vec::new() };
+        let others = header.iter().enumerate().filter(|(at, cell)| !places.contains(at) && !cell.trim().is_empty());
+        let ignored = others.map(|(_, cell)| cell.trim().into()).collect();
+        let mut sheet = Self { path: path.into(), separator, headings, ignored, columns, lines: Vec::new() };
         let (mut line, mut counted) = (1, 0);
         for row in records(&text, separator).skip(titles + 1) {
             // The reader's own count is of where it began to skip empty lines.
@@ -110,23 +122,34 @@ impl Sheet {
         self.lines.len()
     }
 
+    /// The headings of the columns that were not read.
+    pub fn ignored(&self) -> &[String] {
+        &self.ignored
+    }
+
+    /// Whether a cell says that it has no value, as an empty one or `NA` does.
+    pub fn is_gap(cell: &str) -> bool {
+        GAPS.iter().any(|gap| cell.eq_ignore_ascii_case(gap))
+    }
+
     /// A column's cells, if the file has it.
     pub fn texts(&self, name: &str) -> Option<impl Iterator<Item = &str> + Clone> {
-        let column = self.names.iter().position(|other| *other == name)?;
+        let column = self.headings.iter().position(|it| it.name == name)?;
         Some(self.columns[column].iter())
     }
 
     /// A column's numbers, if the file has it. They may have decimal commas.
     pub fn numbers(&self, name: &str) -> Result<Option<Vec<f64>>> {
-        let Some(cells) = self.numbers_or_gaps(name)? else { return Ok(None) };
-        let number = |(row, cell): (usize, Option<f64>)| {
-            cell.ok_or_else(|| self.error(row, format!("`{name}` is \"\", and must be a number")))
-        };
-        cells.into_iter().enumerate().map(number).collect::<Result<_>>().map(Some)
+        Ok(self.parse(name, |_| false)?.map(|cells| cells.into_iter().flatten().collect()))
     }
 
-    /// The same for a column whose cells may be empty.
+    /// The same for a column whose cells may have no value.
     pub fn numbers_or_gaps(&self, name: &str) -> Result<Option<Vec<Option<f64>>>> {
+        self.parse(name, Self::is_gap)
+    }
+
+    fn parse(&self, name: &str, is_gap: fn(&str) -> bool) -> Result<Option<Vec<Option<f64>>>> {
+        let factor = self.headings.iter().find(|it| it.name == name).map_or(1.0, |it| it.factor);
         let Some(cells) = self.texts(name) else { return Ok(None) };
         if let Some((row, cell)) = self.unclear(cells.clone()) {
             let cause = format!("`{cell}` may have decimals or thousands; save the numbers with decimal points alone");
@@ -134,8 +157,8 @@ impl Sheet {
         }
         let number = |(row, cell): (usize, &str)| {
             let value = cell.replace(',', ".").replace('\u{2212}', "-").parse().ok().filter(|it: &f64| it.abs() < 1e30);
-            (value.is_some() || cell.is_empty())
-                .then_some(value)
+            (value.is_some() || is_gap(cell))
+                .then_some(value.map(|it| it * factor))
                 .ok_or_else(|| self.error(row, format!("`{name}` is {cell:?}, and must be a number")))
         };
         cells.enumerate().map(number).collect::<Result<_>>().map(Some)

@@ -11,11 +11,15 @@ use serde_json::{Value, json};
 use crate::durable::{self, FolderLock};
 use crate::error::Result;
 use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VIDEO_PATH, file_path};
+use crate::layout::is_learned_from;
 use crate::provenance::{SIDECAR, provenance_path};
 use crate::stats::{Stats, pool_channels, stored_channels};
+use crate::tasks::Tasks;
 use crate::{Dataset, DatasetError, Description, Episode, Feature, Matrix, Provenance, table};
 
 pub(crate) const FILES_PER_CHUNK: usize = 1000;
+/// The timestamps of an episode that starts later than this are counted from its start, s.
+const LATEST_START: f64 = 10_000.0;
 const EPISODES_PATH: &str = "meta/episodes/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
 
 /// The one writer of a dataset.
@@ -25,7 +29,11 @@ pub struct Writer {
     description: Description,
     provenance: Vec<Option<Provenance>>,
     frames: usize,
-    tasks: Vec<Arc<str>>,
+    pub(crate) tasks: Tasks,
+    /// How many of them are on the disk.
+    written_tasks: usize,
+    /// Other tools' keys of `meta/info.json`.
+    pub(crate) info_keys: serde_json::Map<String, Value>,
     stats: BTreeMap<String, Stats>,
     /// Those of pictures. Copied ones bring those of their dataset along.
     pub(crate) picture_stats: BTreeMap<String, Value>,
@@ -38,9 +46,19 @@ impl Writer {
     /// Starts a dataset in `root`, or goes on with the one there if it has the same description.
     pub fn open(root: &Path, description: Description) -> Result<Self> {
         let _lock = FolderLock::claim(root, SIDECAR)?;
-        let (provenance, tasks, stats, picture_stats, videos) = Default::default();
-        let mut writer =
-            Self { root: root.into(), description, provenance, frames: 0, tasks, stats, picture_stats, videos, _lock };
+        let mut writer = Self {
+            root: root.into(),
+            description,
+            provenance: Vec::new(),
+            frames: 0,
+            tasks: Tasks::default(),
+            written_tasks: 0,
+            info_keys: Default::default(),
+            stats: BTreeMap::new(),
+            picture_stats: BTreeMap::new(),
+            videos: BTreeMap::new(),
+            _lock,
+        };
         if Dataset::exists(root) {
             writer.resume(&Dataset::open(root)?)?;
         } else if root.join("data").exists() {
@@ -61,6 +79,12 @@ impl Writer {
 
     /// Adds an episode, and returns once it is on the disk. After an error, drop the writer and open it again.
     pub fn append(&mut self, episode: &Episode) -> Result<()> {
+        self.write_episode(episode)?;
+        self.commit()
+    }
+
+    /// Writes an episode's own files. It does not count before the next [`Writer::commit`].
+    pub(crate) fn write_episode(&mut self, episode: &Episode) -> Result<()> {
         let matrices = self.numbers_of(episode)?;
         let has = |name: &String| {
             episode.frames.column_by_name(name).is_some() || episode.clips.iter().any(|(other, _)| other == name)
@@ -70,11 +94,7 @@ impl Writer {
         }
         let (index, length) = (self.provenance.len(), episode.frame_count());
         let (chunk, file) = (index / FILES_PER_CHUNK, index % FILES_PER_CHUNK);
-        let known = self.tasks.len();
         let columns = frame_columns(episode, self.description.fps, [index, self.frames], &mut self.tasks);
-        if self.tasks.len() > known {
-            self.write_tasks()?;
-        }
         table::write(&self.root.join(file_path(DATA_PATH, chunk, file)), columns, None)?;
 
         let summary = [
@@ -89,7 +109,7 @@ impl Writer {
         ];
         let mut columns = summary.map(|(name, value)| (name.to_owned(), integers([value]))).to_vec();
         let mut tasks = ListBuilder::new(StringBuilder::new());
-        tasks.append_value(self.tasks.iter().filter(|task| episode.tasks.contains(task)).map(Some));
+        tasks.append_value(self.tasks.named_by(episode).iter().map(Some));
         columns.push(("tasks".into(), Arc::new(tasks.finish())));
         columns.extend(self.copy_clips(episode, (chunk, file))?);
         table::write(&self.root.join(file_path(EPISODES_PATH, chunk, file)), columns, None)?;
@@ -102,10 +122,7 @@ impl Writer {
             let pooled = pool_channels(self.picture_stats.get(name).into_iter().chain([added]));
             self.picture_stats.insert(name.clone(), pooled);
         }
-        let mut stats = self.picture_stats.clone();
-        stats.extend(self.stats.iter().map(|(name, stats)| (name.clone(), stats.to_json())));
-        durable::write_json(&self.root.join(STATS), &stats)?;
-        self.commit()
+        Ok(())
     }
 
     /// Copies in each video file that is not here yet, under `number`, and gives the columns that point into them.
@@ -123,14 +140,17 @@ impl Writer {
                     &self.root.join(file_path(VIDEO_PATH, chunk, file).replace("{video_key}", name)),
                 )?;
             }
-            let time = |frames: usize| -> ArrayRef {
-                Arc::new(Float64Array::from(vec![clip.start + frames as f64 / self.description.fps]))
-            };
+            let fps = self.description.fps;
+            let length = episode
+                .timestamps
+                .as_ref()
+                .map_or(episode.frame_count() as f64 / fps, |it| it[it.len() - 1] + 1.0 / fps);
+            let time = |seconds: f64| -> ArrayRef { Arc::new(Float64Array::from(vec![clip.start + seconds])) };
             let pointers = [
                 ("chunk_index", integers([chunk])),
                 ("file_index", integers([file])),
-                ("from_timestamp", time(0)),
-                ("to_timestamp", time(episode.frame_count())),
+                ("from_timestamp", time(0.0)),
+                ("to_timestamp", time(length)),
             ];
             columns.extend(pointers.map(|(part, value)| (format!("videos/{name}/{part}"), value)));
         }
@@ -149,7 +169,14 @@ impl Writer {
             );
             return Err(DatasetError::unsuitable(&self.root, cause));
         }
-        self.tasks = dataset.catalogue.tasks.values().cloned().collect();
+        if (0..dataset.episode_count()).any(|episode| dataset.stored_number(episode) != episode) {
+            return Err(DatasetError::unsuitable(
+                &self.root,
+                "has gaps in its episodes' numbers; `showhow convert` closes them",
+            ));
+        }
+        self.tasks = Tasks::of(dataset);
+        self.written_tasks = self.tasks.texts.len();
         let features = &dataset.description().features;
         for name in features.keys().filter(|name| features[*name].is_visual() && dataset.episode_count() > 0) {
             self.picture_stats.insert(name.clone(), stored_channels(&self.root, name)?);
@@ -167,7 +194,9 @@ impl Writer {
         numeric
             .map(|(name, feature)| {
                 let is_sound = |it: &Matrix| {
-                    it.width == feature.width() && it.height() > 0 && it.values.iter().all(|value| value.is_finite())
+                    it.width == feature.width()
+                        && it.height() > 0
+                        && (!is_learned_from(name) || it.values.iter().all(|value| value.is_finite()))
                 };
                 let unsound = || {
                     DatasetError::unsuitable(
@@ -189,8 +218,9 @@ impl Writer {
     }
 
     fn write_tasks(&self) -> Result<()> {
-        let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks));
-        let columns = vec![("task_index".into(), integers(0..self.tasks.len())), ("task".into(), texts as ArrayRef)];
+        let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks.texts));
+        let columns =
+            vec![("task_index".into(), integers(0..self.tasks.texts.len())), ("task".into(), texts as ArrayRef)];
         // LeRobot looks tasks up by a pandas index of their texts.
         let column = |name, pandas, numpy| json!({"name": name, "field_name": name, "pandas_type": pandas, "numpy_type": numpy, "metadata": null});
         let described = [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
@@ -198,10 +228,22 @@ impl Writer {
         table::write(&self.root.join(TASKS), columns, Some(("pandas", pandas.to_string())))
     }
 
-    fn commit(&self) -> Result<()> {
-        let mut info = Info::new(&self.description, [self.provenance.len(), self.frames, self.tasks.len()]);
+    /// Writes what covers all episodes, and last the count that makes them part of the dataset.
+    pub(crate) fn commit(&mut self) -> Result<()> {
+        if self.tasks.texts.len() > self.written_tasks {
+            self.write_tasks()?;
+            self.written_tasks = self.tasks.texts.len();
+        }
+        if self.frames > 0 {
+            let mut stats = self.picture_stats.clone();
+            stats.retain(|_, figures| figures["mean"].is_array());
+            stats.extend(self.stats.iter().map(|(name, stats)| (name.clone(), stats.to_json())));
+            durable::write_json(&self.root.join(STATS), &stats)?;
+        }
+        let mut info = Info::new(&self.description, [self.provenance.len(), self.frames, self.written_tasks]);
         info.other
             .extend([("data_files_size_in_mb".into(), json!(100)), ("video_files_size_in_mb".into(), json!(200))]);
+        info.other.extend(self.info_keys.clone());
         durable::write_json(&self.root.join(INFO), &info)
     }
 }
@@ -211,23 +253,21 @@ pub(crate) fn frame_columns(
     episode: &Episode,
     fps: f64,
     [index, before]: [usize; 2],
-    tasks: &mut Vec<Arc<str>>,
+    tasks: &mut Tasks,
 ) -> Vec<(String, ArrayRef)> {
-    let index_of = |task: &Arc<str>| {
-        tasks.iter().position(|other| other == task).unwrap_or_else(|| {
-            tasks.push(task.clone());
-            tasks.len() - 1
-        })
-    };
-    let (schema, length) = (episode.frames.schema(), episode.frame_count());
+    // LeRobot's timestamps have 32 bits, which cannot hold a calendar's clock.
+    let (times, length) = (episode.times(fps), episode.frame_count());
+    let origin = if times[0].abs() > LATEST_START { times[0] } else { 0.0 };
     let bookkeeping = [
-        Arc::new(Float32Array::from_iter_values((0..length).map(|frame| (frame as f64 / fps) as f32))),
+        Arc::new(Float32Array::from_iter_values(times.iter().map(|time| (time - origin) as f32))),
         integers(0..length),
         integers(std::iter::repeat_n(index, length)),
         integers(before..before + length),
-        integers(episode.tasks.iter().map(index_of)),
+        integers(episode.tasks.iter().map(|task| tasks.number(task))),
     ];
-    let own = schema.fields().iter().map(|field| field.name().clone()).zip(episode.frames.columns().iter().cloned());
+    let schema = episode.frames.schema();
+    let own = schema.fields().iter().zip(episode.frames.columns());
+    let own = own.map(|(field, column)| (field.name().clone(), tasks.renumbered(episode, field.name(), column)));
     own.chain(BOOKKEEPING.map(String::from).into_iter().zip(bookkeeping)).collect()
 }
 

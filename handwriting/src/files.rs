@@ -9,20 +9,23 @@ use showhow_dataset::{DatasetError, Sheet, to_csv};
 
 use crate::{FORCE, LiftRule, Point, Stroke, TIME, Writing};
 
-const COLUMNS: [&str; 12] = [
-    "x_mm",
-    "y_mm",
-    "time",
-    "time_s",
-    "force_n",
-    "pressure",
-    "character",
-    "participant",
-    "repetition",
-    "stroke",
-    "contact",
-    "contact_yes_no",
+const COLUMNS: [&str; 10] =
+    ["x_mm", "y_mm", "time", "force_n", "pressure", "character", "participant", "repetition", "stroke", "contact"];
+const OTHER_NAMES: [(&str, &str); 9] = [
+    ("contact_yes_no", "contact"),
+    ("letter", "character"),
+    ("writer", "participant"),
+    ("subject", "participant"),
+    ("trial", "repetition"),
+    ("attempt", "repetition"),
+    ("rep", "repetition"),
+    ("repeat", "repetition"),
+    ("stroke_id", "stroke"),
 ];
+/// The pressure of a file that has none. A browser reports the same for a mouse.
+const EVEN_PRESSURE: f64 = 0.5;
+/// A time that falls back by this much, to where its demonstration began, begins another, s.
+const RESTART: f64 = 0.25;
 /// The limits on a position, mm, and on a demonstration's duration, s.
 const FURTHEST: f64 = 10_000.0;
 const LONGEST: f64 = 600.0;
@@ -54,21 +57,28 @@ impl Pressing {
     }
 }
 
-/// Such as `A_Uppercase`, which a file system that ignores case can tell from `A_Lowercase`.
+/// Such as `A_Uppercase`, which a file system that ignores case can tell from `A_Lowercase`. Other characters than A to Z
+/// go by their code, as `U+00E4` does.
 pub fn name_of(letter: char) -> String {
-    format!("{}_{}", letter.to_ascii_uppercase(), if letter.is_ascii_uppercase() { "Uppercase" } else { "Lowercase" })
+    let case = if letter.is_ascii_uppercase() { "Uppercase" } else { "Lowercase" };
+    if letter.is_ascii_alphabetic() {
+        format!("{}_{case}", letter.to_ascii_uppercase())
+    } else {
+        format!("U+{:04X}", u32::from(letter))
+    }
 }
 
-/// The letter that a text is, or that it names anywhere as [`name_of`] does.
+/// The character that a text is, or that it names anywhere as [`name_of`] does.
 pub fn character_named(text: &str) -> Option<char> {
-    let letter = |word: &str| word.parse().ok().filter(char::is_ascii_alphabetic);
+    let letter = |word: &str| word.parse::<char>().ok().filter(|it| it.is_alphabetic());
     let words = Vec::from_iter(text.split(['_', '-', ' ', '.']));
-    let named = words.windows(2).find_map(|pair| match pair[1].to_lowercase().as_str() {
-        "uppercase" => Some(letter(pair[0])?.to_ascii_uppercase()),
-        "lowercase" => Some(letter(pair[0])?.to_ascii_lowercase()),
+    let cased = words.windows(2).find_map(|pair| match pair[1].to_lowercase().as_str() {
+        "uppercase" => letter(pair[0])?.to_uppercase().next(),
+        "lowercase" => letter(pair[0])?.to_lowercase().next(),
         _ => None,
     });
-    named.or(letter(text))
+    let coded = words.iter().find_map(|word| char::from_u32(u32::from_str_radix(word.strip_prefix("U+")?, 16).ok()?));
+    cased.or(coded).or(text.parse().ok()).filter(|it| !it.is_whitespace() && !it.is_control())
 }
 
 /// One character, written once.
@@ -144,8 +154,13 @@ impl Corpus {
 impl Pressing {
     /// A file in our layout, of one writer's repetitions of a letter. Rows without contact are lifts.
     pub fn csv(self, letter: char, writer: &str, repetitions: &[Vec<(Point, bool)>]) -> Vec<u8> {
+        self.csv_from(1, letter, writer, repetitions)
+    }
+
+    /// The same, with the repetitions numbered from `first`.
+    pub fn csv_from(self, first: usize, letter: char, writer: &str, repetitions: &[Vec<(Point, bool)>]) -> Vec<u8> {
         let header = ["character", "participant", "repetition", "x_mm", "y_mm", "time", self.column(), "contact"];
-        let rows = (1usize..).zip(repetitions).flat_map(|(repetition, rows)| {
+        let rows = (first..).zip(repetitions).flat_map(|(repetition, rows)| {
             rows.iter().map(move |(point, touches)| {
                 let numbers = [point.x, point.y, point[TIME], point[FORCE]].map(|it| format!("{it:.4}"));
                 let names = [name_of(letter), writer.into(), repetition.to_string()];
@@ -157,34 +172,77 @@ impl Pressing {
 }
 
 fn points(sheet: &Sheet, path: &Path) -> Result<(Pressing, Vec<Point>)> {
-    let column = |names: &[&str]| {
-        let missing = || DatasetError::unsuitable(path, format!("has no column `{}`", names.join("` or `")));
-        names.iter().find_map(|name| sheet.numbers(name).transpose()).unwrap_or_else(|| Err(missing()))
+    let column = |name: &str| {
+        sheet.numbers(name)?.ok_or_else(|| DatasetError::unsuitable(path, format!("has no column `{name}`")))
     };
-    let (pressing, strongest) =
-        if sheet.texts("force_n").is_some() { (Pressing::Newtons, 100.0) } else { (Pressing::Pressure, 1.0) };
-    let columns =
-        [column(&["x_mm"])?, column(&["y_mm"])?, column(&["force_n", "pressure"])?, column(&["time", "time_s"])?];
+    // A sensor's offset may take it this far past either end of its range.
+    let (pressing, pressed, strongest, offset) = match (sheet.numbers("force_n")?, sheet.numbers("pressure")?) {
+        (Some(forces), _) => (Pressing::Newtons, forces, 100.0, 0.25),
+        (None, Some(pressures)) => (Pressing::Pressure, pressures, 1.0, 0.1),
+        (None, None) => match sheet.ignored().iter().find(|it| names_pressing(it)) {
+            None => (Pressing::Pressure, vec![EVEN_PRESSURE; sheet.row_count()], 1.0, 0.0),
+            Some(name) => {
+                return Err(DatasetError::unsuitable(
+                    path,
+                    format!("call its column {name:?} `force_N` or `pressure`"),
+                ));
+            }
+        },
+    };
+    let columns = [column("x_mm")?, column("y_mm")?, pressed, column("time")?];
     let point = |row| match Point::from_fn(|at, _| columns[at][row]) {
         point if point.xy().amax() > FURTHEST => Err(sheet.error(row, format!("a position is past {FURTHEST} mm"))),
-        point if !(0.0..=strongest).contains(&point[FORCE]) => {
+        point if !(-offset..=strongest + offset).contains(&point[FORCE]) => {
             Err(sheet.error(row, format!("`{}` must be from 0 to {strongest}", pressing.column())))
         }
-        point => Ok(point),
+        point => Ok(Point::new(point.x, point.y, point[FORCE].clamp(0.0, strongest), point[TIME])),
     };
     Ok((pressing, (0..sheet.row_count()).map(point).collect::<Result<_>>()?))
 }
 
+fn names_pressing(heading: &str) -> bool {
+    ["force", "press"].iter().any(|word| heading.to_lowercase().contains(word))
+}
+
+/// One demonstration, as far as it has been read.
+#[derive(Default)]
+struct Reading<'a> {
+    strokes: Vec<Stroke>,
+    /// The label of the first stroke, and that of the one in progress.
+    first: &'a str,
+    current: Option<&'a str>,
+}
+
+impl<'a> Reading<'a> {
+    /// Whether this point begins the letter anew: it is in the first stroke again, after another or at the first time.
+    fn ends_at(&self, point: &Point, stroke: Option<&str>) -> bool {
+        let Some((first, last)) = self.strokes.first().zip(self.strokes.last()) else { return false };
+        let (start, end) = (first[0][TIME], last[last.len() - 1][TIME]);
+        let is_restart = end - point[TIME] > RESTART && point[TIME] - start < (end - start) / 10.0;
+        let is_return =
+            !self.first.is_empty() && self.strokes.len() > 1 && self.current.is_some_and(|it| it != self.first);
+        stroke == Some(self.first) && (is_restart || is_return)
+    }
+
+    /// `stroke` is its stroke's label, or nothing in a lift.
+    fn add(&mut self, point: Point, stroke: Option<&'a str>) {
+        match (std::mem::replace(&mut self.current, stroke) == stroke, stroke, self.strokes.last_mut()) {
+            (true, Some(_), Some(last)) => last.push(point),
+            (_, Some(_), Some(_)) => self.strokes.push(vec![point]),
+            (_, Some(label), None) => (self.first, self.strokes) = (label, vec![vec![point]]),
+            (_, None, _) => {}
+        }
+    }
+}
+
 fn read_file(path: &Path) -> Result<(Pressing, Vec<Demonstration>)> {
-    let sheet = Sheet::read(path, &COLUMNS)?;
+    let sheet = Sheet::read_with_other_names(path, &COLUMNS, &OTHER_NAMES)?;
     let (pressing, points) = points(&sheet, path)?;
-    let texts = |name| sheet.texts(name).map(Vec::from_iter);
-    let [characters, writers, repetitions, strokes] = ["character", "participant", "repetition", "stroke"].map(texts);
-    let contacts = texts("contact").or(texts("contact_yes_no"));
+    let [characters, writers, repetitions, strokes, contacts] =
+        ["character", "participant", "repetition", "stroke", "contact"].map(|it| sheet.texts(it).map(Vec::from_iter));
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
 
-    // For each demonstration, the label of the stroke in progress, and its strokes.
-    let mut found = BTreeMap::<_, (Option<&str>, Vec<Stroke>)>::new();
+    let mut found = BTreeMap::<_, Vec<Reading>>::new();
     for (row, &point) in points.iter().enumerate() {
         let label = |name: &str, column: &'_ Option<Vec<&str>>| match column.as_ref().map(|cells| cells[row]) {
             Some("") => Err(sheet.error(row, format!("`{name}` is empty"))),
@@ -193,36 +251,42 @@ fn read_file(path: &Path) -> Result<(Pressing, Vec<Demonstration>)> {
         let name = characters.as_ref().map_or(&*stem, |cells| cells[row]);
         let unnamed =
             || sheet.error(row, format!("{name:?} names no letter; call the file or its `character` like A_Uppercase"));
-        let key = (
-            character_named(name).ok_or_else(unnamed)?,
-            label("participant", &writers)?,
-            label("repetition", &repetitions)?,
-        );
-        let (current, own) = found.entry(key).or_default();
+        // A file called 3.csv is the third one, and not the digit.
+        let character = character_named(name).filter(|_| characters.is_some() || name.parse::<u8>().is_err());
+        let key = (character.ok_or_else(unnamed)?, label("participant", &writers)?, label("repetition", &repetitions)?);
         let stroke = match contacts.as_ref().map_or("1".into(), |cells| cells[row].to_lowercase()).as_str() {
             "1" | "yes" | "true" => Some(strokes.as_ref().map_or("", |cells| cells[row])),
             "0" | "no" | "false" => None,
             other => return Err(sheet.error(row, format!("`contact` is {other:?}, and must be 1, 0, yes or no"))),
         };
-        if own.first().is_some_and(|first| (point[TIME] - first[0][TIME]).abs() > LONGEST) {
+
+        let readings = found.entry(key).or_default();
+        if readings.last().is_none_or(|it| repetitions.is_none() && it.ends_at(&point, stroke)) {
+            readings.push(Reading::default());
+        }
+        let reading = readings.last_mut().expect("there is one by now");
+        if reading.strokes.first().is_some_and(|first| (point[TIME] - first[0][TIME]).abs() > LONGEST) {
             return Err(sheet.error(row, format!("a letter may take at most {LONGEST} s; is `time` in seconds?")));
         }
-        match (std::mem::replace(current, stroke) == stroke, stroke, own.last_mut()) {
-            (true, Some(_), Some(last)) => last.push(point),
-            (_, Some(_), _) => own.push(vec![point]),
-            _ => {}
+        reading.add(point, stroke);
+    }
+
+    let (has_lifts, mut demonstrations) = (strokes.is_some() || contacts.is_some(), Vec::new());
+    for ((character, writer, _), readings) in found {
+        for Reading { mut strokes, .. } in readings.into_iter().filter(|it| !it.strokes.is_empty()) {
+            let mut latest = strokes[0][0][TIME];
+            for point in strokes.iter_mut().flatten().filter(|_| has_lifts) {
+                latest = latest.max(point[TIME]);
+                point[TIME] = latest;
+            }
+            demonstrations.push(Demonstration {
+                character,
+                writer: writer.clone(),
+                recorded: Writing(strokes),
+                has_lifts,
+            });
         }
     }
-    let has_lifts = strokes.is_some() || contacts.is_some();
-    let demonstration = |((character, writer, _), (_, mut strokes)): ((char, String, String), (_, Vec<Stroke>))| {
-        let mut latest = strokes.first()?[0][TIME];
-        for point in strokes.iter_mut().flatten().filter(|_| has_lifts) {
-            latest = latest.max(point[TIME]);
-            point[TIME] = latest;
-        }
-        Some(Demonstration { character, writer, recorded: Writing(strokes), has_lifts })
-    };
-    let demonstrations = Vec::from_iter(found.into_iter().filter_map(demonstration));
     if demonstrations.is_empty() {
         return Err(DatasetError::unsuitable(path, "the pen touches in none of its rows"));
     }

@@ -35,9 +35,7 @@ pub fn lay_out(
             let (mut letters, mut end) = (Vec::new(), 0.0);
             for character in word.chars() {
                 let letter = alphabet.letters[&character].vary(vary, seed.at(count));
-                // Digits and marks come from the templates, which press in newtons.
-                let force =
-                    |value| if character.is_ascii_alphabetic() { alphabet.pressing.as_newtons(value) } else { value };
+                let force = |value| alphabet.pressing.as_newtons(value);
                 let [low, high] = letter.bounds();
                 letters.push(
                     letter

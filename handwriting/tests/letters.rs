@@ -89,3 +89,32 @@ fn a_repeated_letter_is_the_same_unless_it_is_varied_and_lines_break_between_wor
         assert!(set(text, 0.0).unwrap_err().to_string().contains(cause), "{text}");
     }
 }
+
+#[test]
+fn repetitions_are_told_apart_under_another_header_by_a_restarted_clock_and_by_a_first_stroke_again() {
+    let file = |header: &str, cells: &dyn Fn(usize, usize) -> String| {
+        let rows = (0..30).map(|row| format!("{},0,{}\n", row % 10, cells(row / 10, row)));
+        format!("x_mm,y_mm,{header}\n{}", String::from_iter(rows))
+    };
+    for text in [
+        file("time,Trial", &|take, row| format!("{row},{take}")),
+        file("time,go", &|take, row| format!("{},{take}", row % 10)),
+        file("time,stroke", &|_, row| format!("{row},{}", row % 10 / 5)),
+    ] {
+        let counts = read(&text).unwrap().demonstrations.into_iter().map(|it| it.recorded.points().count());
+        assert_eq!(Vec::from_iter(counts), [10; 3], "{text}");
+    }
+}
+
+#[test]
+fn a_pressure_may_be_missing_or_a_little_below_zero_and_a_character_any_other() {
+    let pressures = |text: &str| Vec::from_iter(read(text).unwrap().demonstrations[0].recorded.points().map(|it| it.z));
+    assert_eq!(pressures("x_mm,y_mm,time\n0,0,0\n1,1,1"), [0.5, 0.5]);
+    assert_eq!(pressures("X (cm),Y (cm),Time (ms),pressure\n0,0,0,-0.02\n1,1,900,0.7"), [0.0, 0.7]);
+    assert!(read("x_mm,y_mm,time,Pen force\n0,0,0,1").unwrap_err().contains("Pen force"));
+    for character in ['7', 'ß', 'Ж', '水', '.', '='] {
+        let corpus = read(&format!("x_mm,y_mm,time,character\n0,0,0,{character}\n1,1,1,{character}")).unwrap();
+        let saved = corpus.pressing.csv(character, "1", &[corpus.demonstrations[0].recorded.with_lifts()]);
+        assert_eq!(read(str::from_utf8(&saved).unwrap()).unwrap().demonstrations[0].character, character);
+    }
+}

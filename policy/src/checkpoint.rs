@@ -62,6 +62,12 @@ impl Config {
                 "no checkpoint here (config.json is missing); give the folder that `showhow train` wrote",
             ));
         }
+        if durable::read_json::<serde_json::Value>(&path)?.get("input_features").is_some() {
+            return Err(DatasetError::unsuitable(
+                folder,
+                "is a checkpoint of LeRobot's; read it with `showhow import`",
+            ));
+        }
         let config: Self = durable::read_versioned(&path, FORMAT_VERSION)?;
         config.check(&path).map(|()| config)
     }

@@ -1,11 +1,15 @@
 //! Training examples from datasets: for each frame, the latest observations and the chunk that follows.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use showhow_dataset::{ACTION, Dataset, DatasetError, ENVIRONMENT_STATE, Episode, Image, Matrix, STATE};
+use showhow_dataset::{
+    ACTION, ActionMeaning, Columns, Dataset, DatasetError, ENVIRONMENT_STATE, Episode, Image, Matrix, STATE,
+    ready_mapping,
+};
 use showhow_scenarios::Training;
 use showhow_teach::{Interface, Monitor, Random, Seed};
 
@@ -28,6 +32,38 @@ pub fn fingerprint(episode: &Episode) -> String {
     let pairs = (1..states.height()).map(|frame| &states.values[(frame - 1) * states.width..][..2 * states.width]);
     let largest = pairs.max_by(|a, b| size(a).total_cmp(&size(b))).unwrap_or(&states.values);
     hexadecimal(&Sha256::digest(pulp::bytemuck::cast_slice(largest))[..8])
+}
+
+/// The fingerprints of this share of the distinct episodes, so that no copy is both trained on and held out.
+fn held_out(datasets: &[Dataset], interface: &Interface, share: f64, seed: Seed) -> Result<HashSet<String>> {
+    let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
+    let is_state = |feature: &str| [STATE, ENVIRONMENT_STATE].contains(&feature) && interface.uses(feature);
+    for episode in datasets.iter().filter(|_| share > 0.0).flat_map(|dataset| dataset.episodes(is_state)) {
+        let own = fingerprint(&episode?);
+        distinct.extend(seen.insert(own.clone()).then_some(own));
+    }
+    let ranks = seed.named("held out").random().permutation(distinct.len());
+    let count = (distinct.len() as f64 * share) as usize;
+    Ok(distinct.into_iter().zip(ranks).filter(|(_, rank)| *rank < count).map(|(own, _)| own).collect())
+}
+
+/// Fails on targets whose Euler angles wrap round, since they would be learned as leaps of a whole turn.
+fn check_no_angle_wraps(dataset: &Dataset, episode: &Episode, interface: &Interface) -> Result<()> {
+    let (ActionMeaning::StateTarget { .. }, Some(states), Some(actions)) =
+        (&interface.action, episode.matrix(STATE), episode.matrix(ACTION))
+    else {
+        return Ok(());
+    };
+    let action = Columns::find(&interface.action_names, &[&actions]);
+    let Some(angle) = action.wrapping_angle(&actions) else { return Ok(()) };
+    let [state_name, action_name] = [STATE, ACTION].map(|feature| dataset.description().stored_name(feature));
+    let state = Columns::find(&interface.inputs[0].1, &[&states]);
+    let remedy = ready_mapping((state_name, &state), Some((action_name, &action)));
+    Err(DatasetError::unsuitable(
+        dataset.root(),
+        format!("its angle `{}` wraps round; {remedy}", interface.action_names[angle]),
+    )
+    .into())
 }
 
 /// One example for each frame of some episodes.
@@ -152,24 +188,24 @@ pub fn prepare(
         return Err(PolicyError::Refused("give a weight for every dataset, or for none".into()));
     }
 
-    let episodes: usize = datasets.iter().map(Dataset::episode_count).sum();
-    let (ranks, held_out) =
-        (seed.named("held out").random().permutation(episodes), (episodes as f64 * settings.held_out) as usize);
+    let held_out = held_out(datasets, interface, settings.held_out, seed)?;
     let (mut sets, mut digest) = (<[Examples; 2]>::default(), Sha256::new());
-    let (mut simulated_operator, mut trained_on, mut ranks) = (false, Vec::new(), ranks.into_iter());
+    let (mut simulated_operator, mut trained_on) = (false, Vec::new());
     for set in &mut sets {
         set.albums = interface.cameras.iter().map(|_| Album::beside(out)).collect::<std::result::Result<_, _>>()?;
     }
     for dataset in datasets {
         let start = sets[0].count();
-        for (episode, rank) in dataset.episodes(|feature| interface.uses(feature)).zip(&mut ranks) {
+        for episode in dataset.episodes(|feature| interface.uses(feature)) {
             monitor.check()?;
             let episode = episode?;
+            let is_held_out = held_out.contains(&fingerprint(&episode));
+            check_no_angle_wraps(dataset, &episode, interface)?;
             simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
-            let set = &mut sets[usize::from(rank < held_out)];
+            let set = &mut sets[usize::from(is_held_out)];
             set.add(&episode, interface, settings);
             digest.update(set.add_pictures(dataset, &episode, interface, Crop::of(settings).whole)?.as_flattened());
-            trained_on.extend((rank >= held_out).then(|| fingerprint(&episode)));
+            trained_on.extend((!is_held_out).then(|| fingerprint(&episode)));
         }
         let end = sets[0].count();
         if start == end && !settings.dataset_weights.is_empty() {

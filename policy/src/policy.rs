@@ -36,6 +36,10 @@ impl Policy {
         let file =
             step.filter(|&step| step < config.settings.steps()).map_or(WEIGHTS.into(), checkpoint::earlier_weights);
         let ([weights], progress) = checkpoint::read(&folder.join(file), &network.blueprint, [""], &device.open()?)?;
+        if let Some(step) = step.filter(|&step| step != progress.step) {
+            let cause = format!("its training is unfinished: it has come to step {}, and not to {step}", progress.step);
+            return Err(DatasetError::unsuitable(folder, cause).into());
+        }
         Ok(Self { config, network, weights, steps: progress.step })
     }
 

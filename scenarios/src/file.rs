@@ -114,3 +114,8 @@ pub(crate) fn distinct<'a>(kind: &str, names: impl IntoIterator<Item = &'a Strin
         None => Ok(()),
     }
 }
+
+/// The text of a file from a CAD tool, in which only names and comments may be other than ASCII.
+pub(crate) fn text_of(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').into()
+}

@@ -4,10 +4,14 @@ use std::path::Path;
 
 use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use showhow_robot::Pose;
 
 use crate::file::{choice, within};
 use crate::{Described, RotationForm, placement};
+
+/// The `type` of robosuite among robomimic's environments.
+const ROBOSUITE: u64 = 1;
 
 /// A column, by its name or by its place from 0.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,9 +126,13 @@ pub struct Side {
     pub joints: Option<Columns>,
     /// Left out, the gripper is always open.
     pub gripper: Option<GripperColumn>,
+    /// Where the Panda's tool frame is in the frame whose poses these are. Left out, they are the same for the state,
+    /// and the action's is the state's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<Frame>,
 }
 
-/// Where the dataset's frame is in the robot's base frame.
+/// Where one frame is in another.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Frame {
@@ -135,7 +143,7 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// From the dataset's frame to the base frame.
+    /// From the one frame to the other.
     pub fn pose(&self) -> Pose {
         placement(self.position, self.rotation_deg)
     }
@@ -145,7 +153,7 @@ impl Frame {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mapping {
-    /// Left out, the poses are in the base frame.
+    /// Where the dataset's frame is in the robot's base frame. Left out, they are the same.
     #[serde(default)]
     pub frame: Frame,
     /// Between the fingers when they are wide open, m.
@@ -197,6 +205,44 @@ impl Side {
     }
 }
 
+impl Mapping {
+    /// The built-in `robomimic`, set to the controller that a file's `env_args` state. Only deltas of `OSC_POSE` fit it.
+    pub fn for_robosuite(environment: &Value) -> Result<Self, String> {
+        let mut mapping = Self::load("robomimic").map_err(|error| error.to_string())?;
+        let refuse = |what: &str| {
+            Err(format!("its controller is {what}, and this mapping is for deltas of OSC_POSE; write your own"))
+        };
+        if environment["type"].as_u64().is_some_and(|kind| kind != ROBOSUITE) {
+            return refuse("not robosuite's");
+        }
+
+        // From robosuite 1.5 on, each part of the robot has a controller.
+        let stated = &environment["env_kwargs"]["controller_configs"];
+        let arm = [&stated["body_parts"]["right"], &stated["body_parts"]["arms"]["right"]]
+            .into_iter()
+            .find(|it| it.is_object());
+        let controller = arm.unwrap_or(stated);
+        if let Some(other) = controller["type"].as_str().filter(|&kind| kind != "OSC_POSE") {
+            return refuse(other);
+        } else if controller["control_delta"] == false || controller["input_type"] == "absolute" {
+            return refuse("given absolute targets");
+        } else if controller["impedance_mode"].as_str().is_some_and(|mode| mode != "fixed") {
+            return refuse("given its stiffness with each action");
+        }
+
+        // A limit is one number, or one for each axis.
+        let limit = |key: &str, axis: usize| controller[key].as_f64().or(controller[key][axis].as_f64());
+        let scale = |axis| Some(limit("output_max", axis)? / limit("input_max", axis).unwrap_or(1.0));
+        for (part, first) in [(&mut mapping.action.position, 0), (&mut mapping.action.rotation, 3)] {
+            if (first..first + 3).any(|axis| scale(axis) != scale(first)) {
+                return refuse("scaled differently on each axis");
+            }
+            part.iter_mut().for_each(|columns| columns.scale = scale(first).or(columns.scale));
+        }
+        mapping.resolve(Path::new("")).map(|()| mapping)
+    }
+}
+
 impl Described for Mapping {
     const KIND: &'static str = "mapping";
     const BUILT_IN: &'static [(&'static str, &'static str)] =
@@ -207,17 +253,21 @@ impl Described for Mapping {
         state.check().map_err(|cause| format!("[state]: {cause}"))?;
         action.check().map_err(|cause| format!("[action]: {cause}"))?;
         within("`gripper_opening`", *gripper_opening, 0.001..=1.0)?;
-        frame
-            .position
-            .iter()
-            .chain(&frame.rotation_deg)
-            .try_for_each(|&it| within("a number of [frame]", it, -1e3..=1e3))?;
+        let frames = [frame].into_iter().chain(&state.tool).chain(&action.tool);
+        let mut numbers = frames.flat_map(|frame| frame.position.iter().chain(&frame.rotation_deg));
+        numbers.try_for_each(|&it| within("a number of a frame", it, -1e3..=1e3))?;
         let kind = action.kind.ok_or("[action] needs a `kind`: absolute, delta, velocity or next-state")?;
         let parts = |side: &Side| {
             (side.position.is_some(), side.rotation.is_some(), side.joints.as_ref().map(|it| it.columns.len()))
         };
         let is_relative_pose = action.position.is_some() && kind != ActionKind::Absolute;
         Err(match (parts(state), parts(action)) {
+            _ if action.tool.is_some() && kind != ActionKind::Absolute => {
+                "only absolute actions have a `tool` of their own"
+            }
+            _ if state.joints.is_some() && (state.tool.is_some() || action.tool.is_some()) => {
+                "`tool` applies to poses, not to joints"
+            }
             _ if state.kind.is_some() || state.axes.is_some() => "`kind` and `axes` belong in [action]",
             ((true, true, None) | (false, false, Some(_)), (false, false, None))
                 if kind == ActionKind::NextState && action.axes.is_none() =>

@@ -9,11 +9,16 @@ use std::sync::Arc;
 use nalgebra::{Matrix4, Point3, Vector3};
 use serde::{Deserialize, Serialize};
 
-use crate::file::{read_bounded, within};
+use crate::file::{read_bounded, text_of, within};
 
 const MAX_BYTES: u64 = 64 << 20;
 const MAX_TRIANGLES: usize = 200_000;
 const MAX_NODES: usize = 10_000;
+/// A mesh that is thinner than this is a sheet, m.
+const THINNEST: f32 = 1e-4;
+/// A binary STL has this much text, then the number of its triangles, and then so many bytes for each.
+const STL_HEADER: usize = 80;
+const STL_TRIANGLE: u64 = 50;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
 
@@ -64,7 +69,23 @@ impl Mesh {
             .fold((self.vertices[0], self.vertices[0]), |(low, high), it| (low.inf(it), high.sup(it)));
         within("its longest side in metres", (high - low).max(), 0.002..=3.0)
             .map_err(|cause| cause + "; check `unit`")?;
-        within("its shortest side in metres", (high - low).min(), 1e-4..=3.0)
+        within("its shortest side in metres", (high - low).min(), THINNEST..=3.0)
+    }
+
+    /// The volume that it encloses, m³.
+    pub(crate) fn volume(&self) -> f32 {
+        let origin = self.vertices[0];
+        self.corners().map(|[a, b, c]| (a - origin).dot(&(b - origin).cross(&(c - origin))) / 6.0).sum::<f32>().abs()
+    }
+
+    /// The two faces of a plate of this thickness, if the mesh is a flat sheet.
+    pub(crate) fn as_plate(&self, thickness: f32) -> Option<Self> {
+        let areas = self.corners().map(|[a, b, c]| (b - a).cross(&(c - a)));
+        let normal = areas.max_by(|a, b| a.norm().total_cmp(&b.norm()))?.try_normalize(0.0)?;
+        let is_flat = self.vertices.iter().all(|it| (it - self.vertices[0]).dot(&normal).abs() < THINNEST);
+        let half = normal * thickness / 2.0;
+        let faces = self.corners().flat_map(|[a, b, c]| [[a, b, c].map(|it| it + half), [c, b, a].map(|it| it - half)]);
+        is_flat.then(|| Self::welded(faces))
     }
 }
 
@@ -107,18 +128,18 @@ impl MeshSource {
             LengthUnit::In => 0.0254,
         };
         if self.mesh.triangles.is_empty() {
-            self.mesh = read(&folder.join(&self.file), Vector3::repeat(metres))?.into();
+            self.mesh = read(&folder.join(&self.file), Vector3::repeat(metres), |mesh| mesh)?.into();
         }
         Ok(())
     }
 }
 
-/// Reads a mesh by its file's ending, and scales it along each axis.
-pub(crate) fn read(path: &Path, scale: Vector3<f32>) -> Result<Mesh, String> {
+/// Reads a mesh by its file's ending, scales it along each axis, and checks what `mend` makes of it.
+pub(crate) fn read(path: &Path, scale: Vector3<f32>, mend: impl FnOnce(Mesh) -> Mesh) -> Result<Mesh, String> {
     let decode = || -> Fallible<Mesh> {
         let bytes = read_bounded(path, MAX_BYTES)?;
         let parts = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-            Some("stl") => vec![read_stl(&bytes)?],
+            Some("stl") => vec![read_stl(bytes)?],
             Some("obj") => read_obj(&bytes)?,
             Some("gltf" | "glb") => {
                 // glTF has y up, and scenes have z up.
@@ -127,25 +148,44 @@ pub(crate) fn read(path: &Path, scale: Vector3<f32>) -> Result<Mesh, String> {
             }
             _ => return Err("a mesh file must end in .stl, .obj, .gltf or .glb".into()),
         };
-        let mesh = Mesh::welded(
-            parts.iter().flat_map(Mesh::corners).map(|it| it.map(|corner| corner.coords.component_mul(&scale).into())),
-        );
+        let scaled = |corners: [Point3<f32>; 3]| {
+            let [a, b, c] = corners.map(|corner| corner.coords.component_mul(&scale).into());
+            // A mirror would turn it inside out.
+            if scale.product() < 0.0 { [c, b, a] } else { [a, b, c] }
+        };
+        let mesh = mend(Mesh::welded(parts.iter().flat_map(Mesh::corners).map(scaled)));
         mesh.check()?;
         Ok(mesh)
     };
     decode().map_err(|cause| format!("mesh {}: {cause}", path.display()))
 }
 
-fn read_stl(bytes: &[u8]) -> Fallible<Mesh> {
+/// stl_io takes any file that begins with `solid ` for text, and reads only its first solid. So it is given a binary file
+/// without its header, or a text's vertices as one solid.
+fn read_stl(mut bytes: Vec<u8>) -> Fallible<Mesh> {
+    // In a text, these four bytes would give more triangles than the file has room for.
+    let count = bytes.get(STL_HEADER..).and_then(<[u8]>::first_chunk).map(|&it| u64::from(u32::from_le_bytes(it)));
+    if count.is_some_and(|count| count * STL_TRIANGLE + 4 <= (bytes.len() - STL_HEADER) as u64) {
+        bytes[..STL_HEADER].fill(0);
+    } else {
+        let text = text_of(&bytes).to_lowercase();
+        if !text.contains("endsolid") {
+            return Err("it is not an STL file, or is cut short".into());
+        }
+        let facets = text.lines().map(str::trim).filter(|it| !it.starts_with("solid") && !it.starts_with("endsolid"));
+        // Some tools write the normal of a sliver as `-1.#IND`, and no normal is used.
+        let facets = facets.map(|line| if line.starts_with("facet") { "facet normal 0 0 0" } else { line });
+        bytes = format!("solid all\n{}\nendsolid", Vec::from_iter(facets).join("\n")).into_bytes();
+    }
     let stl = stl_io::read_stl(&mut Cursor::new(bytes))?;
     let indices: Vec<u32> = stl.faces.iter().flat_map(|face| face.vertices.map(|index| index as u32)).collect();
     Mesh::indexed(stl.vertices.iter().map(|vertex| vertex.0.into()).collect(), &indices)
 }
 
-fn read_obj(mut bytes: &[u8]) -> Fallible<Vec<Mesh>> {
+fn read_obj(bytes: &[u8]) -> Fallible<Vec<Mesh>> {
     let options =
         tobj::LoadOptions { triangulate: true, ignore_points: true, ignore_lines: true, ..Default::default() };
-    let (models, _) = tobj::load_obj_buf(&mut bytes, &options, |_| Ok(Default::default()))?;
+    let (models, _) = tobj::load_obj_buf(&mut text_of(bytes).as_bytes(), &options, |_| Ok(Default::default()))?;
     let mesh = |it: tobj::Mesh| {
         Mesh::indexed(it.positions.as_chunks::<3>().0.iter().map(|&vertex| vertex.into()).collect(), &it.indices)
     };

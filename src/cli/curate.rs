@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use showhow::analysis::metrics::curation::{apply, curate};
 use showhow::analysis::words::{ABSENT, number};
-use showhow::dataset::{self, Dataset};
+use showhow::dataset;
 use showhow::scenarios::{Curation, Score, Trim};
 use showhow::teach::Seed;
 
@@ -37,6 +37,9 @@ pub struct Arguments {
     /// The new dataset's folder
     #[arg(long, required_unless_present = "dry_run")]
     out: Option<PathBuf>,
+    /// Leave the videos out, as for a dataset of which only the tables were downloaded
+    #[arg(long)]
+    no_videos: bool,
     /// Show what would be kept, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -64,18 +67,14 @@ fn count(keep: &str, episodes: usize) -> Result<usize> {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let whole = Dataset::open(&self.dataset)?;
-        if let Some(past) = self.episodes.iter().chain(&self.drop).find(|it| *it.end() >= whole.episode_count()) {
-            bail!(
-                "{}: has no episode {}; its {} are numbered from 0",
-                self.dataset.display(),
-                past.end(),
-                whole.episode_count()
-            );
+        let whole = super::open_dataset(&self.dataset, self.no_videos)?;
+        let end = whole.episode_count().checked_sub(1).map_or(0, |last| whole.stored_number(last) + 1);
+        if let Some(past) = self.episodes.iter().chain(&self.drop).find(|it| *it.end() >= end) {
+            bail!("{}: has no episode {}; its {end} are numbered from 0", self.dataset.display(), past.end());
         }
         let is_in = |ranges: &[RangeInclusive<usize>], episode: &usize| ranges.iter().any(|it| it.contains(episode));
         let is_listed = |it: &usize| (self.episodes.is_empty() || is_in(&self.episodes, it)) && !is_in(&self.drop, it);
-        let listed = [whole.select((0..whole.episode_count()).filter(is_listed))];
+        let listed = [whole.select((0..whole.episode_count()).filter(|&at| is_listed(&whole.stored_number(at))))];
         ensure!(listed[0].episode_count() > 0, "{}: no episode would be left", self.dataset.display());
         let keep = self.keep.map(|keep| count(&keep, listed[0].episode_count())).transpose()?;
         let curation = Curation { by: self.by, keep, trim: self.trim };

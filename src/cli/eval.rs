@@ -11,13 +11,17 @@ use showhow::remote::Remote;
 use showhow::scenarios::{Described, Scenario};
 use showhow::sim::Simulator;
 use showhow::study::{hash_of, summarise};
-use showhow::teach::{Backend, Blindfolded, ChunkPredictor, Delayed, Interface, Seed, evaluate, trial_states};
+use showhow::teach::{
+    Backend, Blindfolded, ChunkPredictor, Delayed, InitialState, Interface, Seed, StateSet, evaluate, trial_states,
+};
 use showhow::trials::{Entrant, conditions, try_by_turns};
 use showhow::viewer::{self, LiveSimulator};
 
 use super::progress::{Bar, is_interrupted};
 use super::robot::RobotFlags;
 use super::{Output, choice, count, operator_note, picture_size, table};
+
+const ONE_STATE: &str = "The scenario has no [[vary]], so every trial starts where the demonstrations did.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -132,7 +136,12 @@ impl Arguments {
         let blind = Vec::from_iter(candidates.iter().map(|it| Blindfolded(it.predictor())));
         let seeing = |at: usize| if self.blank_cameras { &blind[at] } else { candidates[at].predictor() };
         let predictors = Vec::from_iter((0..candidates.len()).map(|at| Delayed(seeing(at), self.latency_steps)));
-        let (states, scenario) = (trial_states(Seed(self.seed), self.trials), backend.scenario());
+        let (mut states, scenario) = (trial_states(Seed(self.seed), self.trials), backend.scenario());
+        if scenario.variations.is_empty() {
+            // There is no state outside the demonstrations' own.
+            let inside = |(number, state)| InitialState { set: StateSet::InDistribution, number, ..state };
+            states = states.into_iter().enumerate().map(inside).collect();
+        }
         if self.robot.is_real() {
             ensure!(!self.view && self.latency_steps == 0, "--view and --latency-steps are for the simulator");
             let entrants = self.names().zip(candidates).zip(&predictors);
@@ -186,6 +195,7 @@ impl Arguments {
         let paragraphs = [
             table(["policy", "success", "in distribution", "out of distribution"], rows),
             notes.join("\n"),
+            if scenario.variations.is_empty() { ONE_STATE.into() } else { String::new() },
             if self.blank_cameras { "The pictures were blanked.".into() } else { String::new() },
             format!("{setting}. Brackets hold 95% intervals, which cover trials only."),
             operator_note(candidates.iter().filter_map(Candidate::local).any(Policy::simulated_operator)),

@@ -21,6 +21,9 @@ pub struct Arguments {
     /// The new dataset's folder
     #[arg(long)]
     out: PathBuf,
+    /// Leave the videos out, as for datasets of which only the tables were downloaded
+    #[arg(long)]
+    no_videos: bool,
 }
 
 impl Arguments {
@@ -30,6 +33,9 @@ impl Arguments {
             self.episodes.is_none() || !weights.is_empty(),
             "--episodes needs a weight for each dataset, as in DATASET@1"
         );
+        if self.no_videos {
+            shares.iter_mut().for_each(|share| share.dataset = share.dataset.clone().without_videos());
+        }
         let sum: f64 = weights.iter().sum();
         if let Some(most) =
             shares.iter().zip(&weights).map(|(it, weight)| (it.count as f64 * sum / weight + 1e-6) as usize).min()
@@ -40,10 +46,17 @@ impl Arguments {
         let bar = Bar::new("mix", shares.iter().fold(0, |sum: usize, share| sum.saturating_add(share.count)));
         let mixed = dataset::mix(&shares, &self.out, || bar.step())?;
         let rows = shares.iter().map(|share| [share.dataset.root().display().to_string(), share.count.to_string()]);
+        let mut summary = table(["from", "episodes"], rows);
+        let repeats = shares.iter().map(|share| share.count).sum::<usize>() - mixed.episode_count();
+        if repeats > 0 {
+            summary += &format!(
+                "\n{repeats} of these repeat another exactly, and are left out. Collect with another --seed for new ones."
+            );
+        }
         written(
             &mixed,
-            table(["from", "episodes"], rows),
-            json!({"counts": Vec::from_iter(shares.iter().map(|it| it.count))}),
+            summary,
+            json!({"counts": Vec::from_iter(shares.iter().map(|it| it.count)), "repeats": repeats}),
         )
     }
 }

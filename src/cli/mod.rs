@@ -70,6 +70,12 @@ fn operator_note(is_simulated: bool) -> String {
     if is_simulated { SIMULATED.into() } else { String::new() }
 }
 
+/// A dataset that is to be copied.
+fn open_dataset(folder: &Path, no_videos: bool) -> anyhow::Result<Dataset> {
+    let dataset = Dataset::open(folder)?;
+    Ok(if no_videos { dataset.without_videos() } else { dataset })
+}
+
 /// The output of a verb that made a dataset from others.
 fn written(dataset: &Dataset, summary: String, mut json: Value) -> anyhow::Result<Output> {
     let (folder, is_simulated) = (dataset.root().display().to_string(), dataset.is_simulated()?);

@@ -158,7 +158,7 @@ impl Report {
             "{}: holds no answers yet, or no column that showhow knows",
             self.source.display()
         );
-        check_replaceable(&page)?;
+        check_replaceable(&page, "User study: ")?;
         analysis.write(&name, &page)?;
         let (medians, clear) = (analysis.medians(), analysis.tests(|pair| pair.corrected_p_value < 0.05));
         let mut json = json!(analysis);

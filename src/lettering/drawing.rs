@@ -56,16 +56,19 @@ pub fn animated(writing: &Writing, title: &str, note: &str) -> String {
     )
 }
 
-/// One letter over its demonstrations, in the box that it was written in.
+/// One letter among its demonstrations, in the box that it was written in.
 pub fn letter(written: &Writing, demonstrations: &[Writing], pressing: Pressing) -> String {
     let [low, high] = written.bounds();
-    let content = html! {
-        g stroke="#e69f00" stroke-width="0.12" opacity="0.6" {
-            @for stroke in demonstrations.iter().take(100).flat_map(|it| &it.0) {
-                polyline points=(places(stroke.iter().step_by(2).chain(stroke.last()))) {}
+    let lines = |count: usize, opacity: f64| {
+        html! {
+            g stroke="#e69f00" stroke-width="0.15" opacity=(opacity) {
+                @for stroke in demonstrations.iter().take(count).flat_map(|it| &it.0) {
+                    polyline points=(places(stroke.iter().step_by(2).chain(stroke.last()))) {}
+                }
             }
         }
-        (ink(written, pressing))
     };
+    // A few demonstrations may lie wholly under the ink, so the first ones are drawn over it as well.
+    let content = html! { (lines(100, 0.6)) (ink(written, pressing)) (lines(3, 1.0)) };
     file([[low.x.min(0.0), low.y.min(0.0)], [high.x.max(BOX), high.y.max(BOX)]], 4.0, content)
 }

@@ -121,7 +121,7 @@ impl Summary {
             (simulation_notice(self.simulated_writer))
             (page::table(header, rows))
             p {
-                "Each figure is a mean over demonstrations, or over letters. Below, each letter is drawn over its demonstrations, \
+                "Each figure is a mean over demonstrations, or over letters. Below, each letter is drawn with its demonstrations in orange, \
                  and a wider line presses harder. A letter has the number of strokes that most of its demonstrations have, and is \
                  learned from those alone, less any that were written in another order or direction."
             }

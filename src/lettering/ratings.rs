@@ -98,6 +98,8 @@ pub struct Rated {
 pub struct Ratings {
     /// How many gave at least one rating.
     pub raters: usize,
+    /// Those of them who have not answered the closing questions. What they rated counts.
+    pub unfinished: Vec<String>,
     /// In the order of their names.
     pub methods: Vec<Rated>,
     /// How much each factor swayed the raters, from 1 to 5.
@@ -105,6 +107,9 @@ pub struct Ratings {
 }
 
 impl Ratings {
+    /// Of its page.
+    pub const TITLE: &str = "How human the letters looked";
+
     /// Reads the folder that the rating page wrote to.
     pub fn read(folder: &Path) -> Result<Self> {
         let ratings = read(&folder.join(FOLDERS[0]), COLUMNS[0], 0.0..=100.0)?;
@@ -131,8 +136,8 @@ impl Ratings {
                 mean: among(&|_| true),
                 deviation: deviation(&values),
                 above_neutral: values.iter().filter(|&&it| it > MIDDLE).count() as f64 / values.len() as f64,
-                uppercase: among(&|letter| letter == letter.to_uppercase()),
-                lowercase: among(&|letter| letter == letter.to_lowercase()),
+                uppercase: among(&|letter| letter != letter.to_lowercase()),
+                lowercase: among(&|letter| letter != letter.to_uppercase()),
                 minus_people: (!leads.is_empty()).then(|| Estimate::of_mean(&leads)),
                 p_value: p_value(&leads),
                 letters: labels(&ratings, 1)
@@ -154,6 +159,7 @@ impl Ratings {
         };
         Ok(Self {
             raters: labels(&ratings, 0).len(),
+            unfinished: labels(&ratings, 0).difference(&labels(&answers, 0)).cloned().collect(),
             methods,
             influences: labels(&answers, 1).into_iter().filter_map(influence).collect(),
         })
@@ -185,8 +191,12 @@ impl Ratings {
 
     /// What a reader must know about the table.
     pub fn notes(&self) -> String {
+        let finished = match self.unfinished.join(", ") {
+            names if names.is_empty() => "All finished.".into(),
+            names => format!("These have not finished, and count with what they rated: {names}."),
+        };
         format!(
-            "0 is a robot and 100 a person. Brackets hold 95% intervals over the {} raters; p is Holm-corrected.",
+            "0 is a robot and 100 a person. Brackets hold 95% intervals over the {} raters; p is Holm-corrected. {finished}",
             self.raters
         )
     }
@@ -213,6 +223,6 @@ impl Ratings {
             }
             (page.figure("letters", dots(axis, scale, &names, &Vec::from_iter(by_letter)), "By letter."))
         };
-        Ok(page.write("How human the letters looked", body)?)
+        Ok(page.write(Self::TITLE, body)?)
     }
 }

@@ -6,6 +6,7 @@ mod record;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 use std::net::{SocketAddr, TcpListener};
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -14,10 +15,13 @@ pub use rate::Rating;
 pub use record::Recorder;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use showhow_dataset::durable;
 use showhow_teach::Monitor;
 use tiny_http::{Header, Method, Request, Response, Server};
 
 const MAX_REQUEST_BYTES: usize = 2 << 20;
+/// The port and the path of a folder's page.
+const ADDRESS: &str = ".address.json";
 const STYLE: &str = include_str!("shared.css");
 const SCRIPT: &str = include_str!("shared.js");
 
@@ -51,6 +55,20 @@ impl Site {
         let path = format!("/{:016x}", RandomState::new().hash_one(0));
         let url = format!("http://{}{path}", listener.local_addr()?);
         Ok(Self { server: Server::from_listener(listener, None).map_err(|cause| anyhow!(cause))?, path, url })
+    }
+
+    /// The same, at the address that the page for `folder` had before, so that its link outlasts a restart.
+    pub fn bind_again(address: SocketAddr, folder: &Path) -> Result<Self> {
+        let file = folder.join(ADDRESS);
+        let earlier: Option<(u16, String)> = file.exists().then(|| durable::read_json(&file)).transpose()?;
+        let port = earlier.as_ref().map(|it| it.0).filter(|_| address.port() == 0);
+        let same = port.and_then(|port| Self::bind(SocketAddr::new(address.ip(), port)).ok());
+        let mut site = same.map_or_else(|| Self::bind(address), Ok)?;
+        let address = site.server.server_addr().to_ip().context("the page has no address")?;
+        site.path = earlier.map_or(site.path, |it| it.1);
+        site.url = format!("http://{address}{}", site.path);
+        durable::write_json(&file, &(address.port(), &site.path))?;
+        Ok(site)
     }
 
     /// Serves `app` until the monitor interrupts.

@@ -1,8 +1,9 @@
 //! The page of the perceptual study. It is never told which method a letter is from.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use showhow_dataset::durable::{self, FolderLock};
@@ -17,6 +18,10 @@ use crate::lettering::ratings::{COLUMNS, FOLDERS};
 use crate::study::hash_of;
 
 const MARKER: &str = "design.json";
+/// The rater's number for each browser's token.
+const TOKENS: &str = ".raters.json";
+/// The force at which every letter is drawn, where its own would give a method away, N.
+const EVEN_FORCE: f64 = 1.25;
 /// The paper names the first three.
 const FACTORS: [&str; 5] =
     ["The shape and position", "The order of the strokes", "The speed", "The pressure", "The smoothness"];
@@ -31,21 +36,27 @@ pub struct Rating {
     out: PathBuf,
     /// The highest number that a rater has been given.
     raters: usize,
+    tokens: BTreeMap<String, usize>,
+    /// Whether the line's width follows the force.
+    shows_force: bool,
     _lock: FolderLock,
 }
 
-/// What the page asks. Raters are numbered from 1.
+/// What the page asks. A rater is known by a random token that their browser keeps.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    /// For a new rater's number.
-    Begin,
-    /// What is due for this rater.
-    Resume(usize),
+    /// What is due for this rater, who is given the next number if they are new.
+    Begin {
+        /// Whose.
+        token: String,
+        /// In place of the next number, this one of a rater who has ratings and no token.
+        claim: Option<usize>,
+    },
     /// To keep a rating.
     Rate {
         /// Whose.
-        rater: usize,
+        token: String,
         /// From 0.
         trial: usize,
         /// From 0 to 100.
@@ -54,7 +65,7 @@ pub enum Question {
     /// To keep the closing answers.
     Close {
         /// Whose.
-        rater: usize,
+        token: String,
         /// From 1 to 5.
         influences: [u8; FACTORS.len()],
     },
@@ -69,7 +80,8 @@ impl Rating {
             "two folders have the same name; rename one"
         );
         let has = |(_, corpus): &(_, Corpus), letter| corpus.by_character().any(|it| it[0].character == letter);
-        let letters = Vec::from_iter(('A'..='z').filter(|&letter| methods.iter().all(|it| has(it, letter))));
+        let all = BTreeSet::from_iter(methods.iter().flat_map(|(_, it)| &it.demonstrations).map(|it| it.character));
+        let letters = Vec::from_iter(all.into_iter().filter(|&letter| methods.iter().all(|it| has(it, letter))));
         ensure!(!methods.is_empty() && !letters.is_empty(), "the folders have no letter in common");
 
         let shown =
@@ -85,9 +97,35 @@ impl Rating {
         durable::write_json(&marker, &design)?;
         let folder = out.join(FOLDERS[0]);
         let files = if folder.exists() { Sheet::files_in(&folder)? } else { Vec::new() };
-        let raters =
-            files.iter().filter_map(|file| file.file_stem()?.to_str()?.strip_prefix("rater-")?.parse().ok()).max();
-        Ok(Self { methods, letters, rounds, seed, out: out.into(), raters: raters.unwrap_or(0), _lock: lock })
+        let numbers = files.iter().filter_map(|file| file.file_stem()?.to_str()?.strip_prefix("rater-")?.parse().ok());
+        let tokens: BTreeMap<String, usize> =
+            if out.join(TOKENS).exists() { durable::read_json(&out.join(TOKENS))? } else { BTreeMap::new() };
+        let raters = numbers.chain(tokens.values().copied()).max().unwrap_or(0);
+
+        // A mouse presses evenly, and a pressure has no scale in common with a force.
+        let varies = |it: &Demonstration| it.recorded.points().any(|point| point[FORCE] != it.recorded.0[0][0][FORCE]);
+        let shows_force =
+            methods.iter().all(|(_, it)| it.pressing == methods[0].1.pressing && it.demonstrations.iter().all(varies));
+        Ok(Self { methods, letters, rounds, seed, out: out.into(), raters, tokens, shows_force, _lock: lock })
+    }
+
+    /// The number of the rater with this token, which a new one is given now.
+    fn enrol(&mut self, token: String, claim: Option<usize>) -> Result<usize> {
+        ensure!((16..=64).contains(&token.len()), "a rater's token has 16 to 64 characters");
+        if let Some(&known) = self.tokens.get(&token) {
+            return Ok(known);
+        }
+        let is_free = |rater: &usize| self.file(0, *rater).exists() && self.tokens.values().all(|it| it != rater);
+        let rater = claim.filter(is_free).unwrap_or(self.raters + 1);
+        let mut tokens = self.tokens.clone();
+        tokens.insert(token, rater);
+        durable::write_json(&self.out.join(TOKENS), &tokens)?;
+        (self.tokens, self.raters) = (tokens, self.raters.max(rater));
+        Ok(rater)
+    }
+
+    fn rater(&self, token: &str) -> Result<usize> {
+        self.tokens.get(token).copied().context("this rater has not begun; reload the page")
     }
 
     fn file(&self, kind: usize, rater: usize) -> PathBuf {
@@ -107,7 +145,6 @@ impl Rating {
     }
 
     fn ratings(&self, rater: usize) -> Result<Vec<f64>> {
-        ensure!((1..=self.raters).contains(&rater), "there is no rater {rater}; open the address without its `#`");
         let file = self.file(0, rater);
         Ok(if file.exists() {
             Sheet::read(&file, COLUMNS[0])?.numbers(COLUMNS[0][0])?.unwrap_or_default()
@@ -122,8 +159,9 @@ impl Rating {
             return Ok(json!({"rater": rater, "factors": (!self.file(1, rater).exists()).then_some(FACTORS)}));
         };
         let pressing = self.methods[method].1.pressing;
-        let pressed = |it: Point| Point::new(it.x, it.y, pressing.as_newtons(it[FORCE]), it[TIME]);
-        let strokes = levelled(&shown.writing(LiftRule::Distance).map(pressed)).0;
+        let force = |it: Point| if self.shows_force { pressing.as_newtons(it[FORCE]) } else { EVEN_FORCE };
+        let pressed = |it: Point| Point::new(it.x, it.y, force(it), it[TIME]);
+        let strokes = levelled(&shown.writing(LiftRule::default()).map(pressed)).0;
         Ok(json!({"rater": rater, "trial": trial, "trials": trials.len(), "box": BOX, "strokes": strokes}))
     }
 }
@@ -135,12 +173,9 @@ impl App for Rating {
 
     fn answer(&mut self, question: Question) -> Result<Value> {
         match question {
-            Question::Begin => {
-                self.raters += 1;
-                self.due(self.raters)
-            }
-            Question::Resume(rater) => self.due(rater),
-            Question::Rate { rater, trial, rating } => {
+            Question::Begin { token, claim } => self.enrol(token, claim).and_then(|rater| self.due(rater)),
+            Question::Rate { token, trial, rating } => {
+                let rater = self.rater(&token)?;
                 let (ratings, trials) = (self.ratings(rater)?, self.trials(rater));
                 ensure!(
                     trial == ratings.len() && trial < trials.len(),
@@ -159,7 +194,8 @@ impl App for Rating {
                 durable::write(&self.file(0, rater), &to_csv(COLUMNS[0].iter().copied(), rows))?;
                 self.due(rater)
             }
-            Question::Close { rater, influences } => {
+            Question::Close { token, influences } => {
+                let rater = self.rater(&token)?;
                 ensure!(self.due(rater)?["factors"].is_array(), "the closing questions are not due; reload the page");
                 ensure!(influences.iter().all(|it| (1..=5).contains(it)), "an influence is from 1 to 5");
                 let rows = influences

@@ -17,10 +17,18 @@ const LONGEST: f64 = 120.0;
 
 /// One writer's sitting.
 pub struct Recorder {
-    /// Each letter that is asked for, with its template and its file.
-    tasks: Vec<(char, Template, PathBuf)>,
+    tasks: Vec<Task>,
     writer: String,
     _lock: FolderLock,
+}
+
+/// One letter that is asked for.
+struct Task {
+    letter: char,
+    /// From 1.
+    repetition: usize,
+    template: Template,
+    file: PathBuf,
 }
 
 /// What the page asks.
@@ -36,6 +44,8 @@ pub enum Question {
         /// With the pressure in the place of the force.
         strokes: Vec<Vec<Point>>,
     },
+    /// To be asked again for the one at this place. Its file is hidden, and not deleted.
+    TakeBack(usize),
 }
 
 impl Recorder {
@@ -54,15 +64,28 @@ impl Recorder {
         durable::write_json(&out.join(MARKER), &json!({"box_mm": BOX, "pressure": "from 0 to 1, and not calibrated"}))?;
         let round = |repetition| {
             let file = move |letter| out.join(format!("{writer}-{}-{repetition}.csv", name_of(letter)));
-            templates::all()
-                .filter(|(it, _)| letters.contains(*it))
-                .map(move |(letter, template)| (letter, template, file(letter)))
+            templates::all().filter(|(it, _)| letters.contains(*it)).map(move |(letter, template)| Task {
+                letter,
+                repetition,
+                template,
+                file: file(letter),
+            })
         };
         Ok(Self { tasks: (1..=repetitions).flat_map(round).collect(), writer: writer.into(), _lock: lock })
     }
 
+    fn task(&self, number: usize) -> Result<&Task> {
+        self.tasks.get(number).context("no such letter is asked for")
+    }
+
+    fn take_back(&self, number: usize) -> Result<()> {
+        let file = &self.task(number)?.file;
+        let hidden = file.with_file_name(format!(".taken-back-{}", file.file_name().unwrap_or_default().display()));
+        std::fs::rename(file, hidden).context("this letter is not saved; reload the page")
+    }
+
     fn save(&self, number: usize, strokes: &[Vec<Point>]) -> Result<()> {
-        let (letter, _, file) = self.tasks.get(number).context("no such letter is asked for")?;
+        let Task { letter, repetition, file, .. } = self.task(number)?;
         ensure!(!file.exists(), "this letter is saved already, and stays as it is; reload the page");
         let start = strokes.first().and_then(|it| it.first()).context("nothing was written")?[TIME];
         let mut rows = Vec::new();
@@ -77,7 +100,7 @@ impl Recorder {
             rows.iter().all(|(point, _)| is_sound(point)),
             "a letter must stay near the box and take at most {LONGEST} s; redo it"
         );
-        Ok(durable::write(file, &Pressing::Pressure.csv(*letter, &self.writer, &[rows]))?)
+        Ok(durable::write(file, &Pressing::Pressure.csv_from(*repetition, *letter, &self.writer, &[rows]))?)
     }
 }
 
@@ -87,13 +110,16 @@ impl App for Recorder {
     type Question = Question;
 
     fn answer(&mut self, question: Question) -> Result<Value> {
-        if let Question::Save { number, strokes } = question {
-            self.save(number, &strokes)?;
+        match question {
+            Question::Next => {}
+            Question::Save { number, strokes } => self.save(number, &strokes)?,
+            Question::TakeBack(number) => self.take_back(number)?,
         }
-        let left = Vec::from_iter(self.tasks.iter().enumerate().filter(|(_, (.., file))| !file.exists()));
+        let left = Vec::from_iter(self.tasks.iter().enumerate().filter(|(_, task)| !task.file.exists()));
         let mut answer =
             json!({"saved": self.tasks.len() - left.len(), "all": self.tasks.len(), "box": BOX, "lines": LINES});
-        if let Some((number, (letter, template, _))) = left.first() {
+        answer["previous"] = json!(left.first().map_or(self.tasks.len(), |(number, _)| *number).checked_sub(1));
+        if let Some((number, Task { letter, template, .. })) = left.first() {
             (answer["number"], answer["letter"], answer["template"]) = (json!(number), json!(letter), json!(template));
         }
         Ok(answer)

@@ -9,7 +9,7 @@ use showhow_dataset::Matrix;
 use showhow_teach::{Anchor, Chunk, ChunkPredictor, Interface, Query, TeachError};
 
 use super::connection::Connection;
-use super::message::{self, Array};
+use super::message::{self, Array, Entries};
 use super::{FROM_CHUNK_START, OURS};
 
 /// A connection to a policy server.
@@ -27,7 +27,10 @@ impl Remote {
     pub fn connect(url: &str, assumed: &Interface, prompt: &str, timeout: Duration) -> Result<Self> {
         let open = || {
             let (connection, greeting) = Connection::open(url, timeout)?;
-            let (metadata, mut merged) = (message::to_json(&message::decode(&greeting)?), json!(assumed));
+            // What JSON has no form for becomes null.
+            let entries = Entries::of(&greeting)?;
+            let entry = |&key| (key, entries.get::<serde_json::Value>(key).unwrap_or_default());
+            let (metadata, mut merged) = (serde_json::Value::from_iter(entries.0.keys().map(entry)), json!(assumed));
             for (key, value) in
                 merged.as_object_mut().into_iter().flatten().filter(|(key, _)| metadata.get(key).is_some())
             {
@@ -74,18 +77,17 @@ impl Remote {
     }
 
     fn ask(&self, query: &Query) -> Result<Chunk> {
-        let reply = message::decode(&self.connection.exchange(message::encode(&self.request(query)))?)?;
+        let reply = self.connection.exchange(message::encode(&self.request(query)))?;
+        let reply = Entries::of(&reply)?;
 
-        let (actions, width) = (
-            message::entry(&reply, "actions").context("its reply has no `actions`")?,
-            self.interface.action_names.len(),
-        );
+        let (actions, width) =
+            (reply.0.get("actions").context("its reply has no `actions`")?, self.interface.action_names.len());
         let Array { shape, values, .. } = Array::read(actions).context("its `actions`")?;
         ensure!(
             !values.is_empty() && shape.len() <= 2 && shape.last() == Some(&width),
             "its `actions` are {shape:?}, and must be [steps, {width}]"
         );
-        let is_from_start = message::entry(&reply, "anchor").and_then(Value::as_str) == Some(FROM_CHUNK_START);
+        let is_from_start = reply.get("anchor") == Some(FROM_CHUNK_START);
         Ok(Chunk {
             step: query.step,
             actions: Matrix { width, values },

@@ -1,16 +1,54 @@
 //! msgpack, with NumPy arrays as `openpi_client.msgpack_numpy` packs them.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail, ensure};
+use rmp::decode::{read_array_len, read_map_len};
 use rmpv::Value;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-/// As rmpv counts it, which is twice for each map or list.
-const DEEPEST: usize = 32;
+/// Of maps and lists within one another.
+const DEEPEST: usize = 16;
+const MOST_KEYS: u32 = 10_000;
 
-pub fn decode(bytes: &[u8]) -> Result<Value> {
-    let value = rmpv::decode::read_value_with_max_depth(&mut &*bytes, DEEPEST)
-        .context("the message is not msgpack, or is nested too deeply")?;
-    ensure!(value.is_map(), "the message must be a map");
-    Ok(value)
+/// A map's values by their keys, which may be text or bytes. Each stays packed until it is asked for.
+pub struct Entries<'a>(pub BTreeMap<&'a str, &'a [u8]>);
+
+/// Splits off the first value.
+fn take<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
+    let all = *bytes;
+    let mut reader = rmp_serde::Deserializer::new(&mut *bytes);
+    reader.set_max_depth(DEEPEST);
+    IgnoredAny::deserialize(&mut reader).ok().context("the message is not msgpack, or is nested too deeply")?;
+    Ok(&all[..all.len() - bytes.len()])
+}
+
+impl<'a> Entries<'a> {
+    pub fn of(mut bytes: &'a [u8]) -> Result<Self> {
+        let Ok(count) = read_map_len(&mut bytes) else { bail!("the message must be a map in msgpack") };
+        let mut entries = BTreeMap::new();
+        for number in 0..count {
+            ensure!(number < MOST_KEYS, "the message is past the limit of {MOST_KEYS} keys");
+            let (key, value) = (take(&mut bytes)?, take(&mut bytes)?);
+            entries.extend(rmp_serde::from_slice(key).ok().map(|key: &str| (key, value)));
+        }
+        Ok(Self(entries))
+    }
+
+    /// Nothing if the key is missing, or its value is of another type.
+    pub fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
+        rmp_serde::from_slice(self.0.get(key)?).ok()
+    }
+
+    /// The same for a number, which may be one of NumPy's.
+    pub fn number<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
+        number(self.0.get(key)?)
+    }
+}
+
+fn number<'a, T: Deserialize<'a>>(packed: &'a [u8]) -> Option<T> {
+    rmp_serde::from_slice(packed).ok().or_else(|| Entries::of(packed).ok()?.get("data"))
 }
 
 pub fn encode(value: &Value) -> tungstenite::Message {
@@ -21,37 +59,6 @@ pub fn encode(value: &Value) -> tungstenite::Message {
 
 pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
     Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
-}
-
-/// A key may be text or bytes.
-pub fn entry<'a>(map: &'a Value, key: &str) -> Option<&'a Value> {
-    map.as_map()?.iter().find(|(own, _)| own.as_slice() == Some(key.as_bytes())).map(|(_, value)| value)
-}
-
-pub fn from_json(value: &serde_json::Value) -> Value {
-    match value {
-        serde_json::Value::Null => Value::Nil,
-        serde_json::Value::Bool(truth) => (*truth).into(),
-        serde_json::Value::Number(number) => {
-            number.as_u64().map_or(number.as_f64().unwrap_or_default().into(), Into::into)
-        }
-        serde_json::Value::String(text) => text.as_str().into(),
-        serde_json::Value::Array(items) => Value::Array(items.iter().map(from_json).collect()),
-        serde_json::Value::Object(entries) => map(entries.iter().map(|(key, value)| (&**key, from_json(value)))),
-    }
-}
-
-/// What JSON has no form for becomes null.
-pub fn to_json(value: &Value) -> serde_json::Value {
-    match value {
-        Value::Boolean(truth) => (*truth).into(),
-        Value::String(text) => text.as_str().into(),
-        Value::Array(items) => items.iter().map(to_json).collect(),
-        Value::Map(entries) => {
-            entries.iter().filter_map(|(key, value)| Some((key.as_str()?, to_json(value)))).collect()
-        }
-        other => other.as_u64().map_or(other.as_f64().into(), Into::into),
-    }
 }
 
 fn packed(dtype: &str, shape: &[usize], data: Vec<u8>) -> Value {
@@ -77,24 +84,24 @@ pub struct Array {
 }
 
 impl Array {
-    pub fn read(value: &Value) -> Result<Self> {
-        let array = if entry(value, "__ndarray__").is_some() { Self::unpack(value)? } else { Self::of_lists(value)? };
+    pub fn read(packed: &[u8]) -> Result<Self> {
+        let mut items = packed;
+        let array = if let Ok(count) = read_array_len(&mut items) {
+            Self::of_list(count as usize, items)?
+        } else if let Some(number) = number::<f64>(packed) {
+            Self { shape: Vec::new(), values: vec![number as f32], is_bytes: false }
+        } else {
+            Self::unpack(&Entries::of(packed).ok().context("it must be an array of numbers")?)?
+        };
         ensure!(array.values.iter().all(|it| it.is_finite()), "it holds a NaN or an infinity");
         Ok(array)
     }
 
-    fn unpack(value: &Value) -> Result<Self> {
+    fn unpack(entries: &Entries) -> Result<Self> {
         fn each<const N: usize>(data: &[u8], read: impl Fn([u8; N]) -> f32) -> Vec<f32> {
             data.as_chunks().0.iter().map(|&bytes| read(bytes)).collect()
         }
-        let parts = || {
-            let shape = entry(value, "shape")?.as_array()?.iter().map(|side| usize::try_from(side.as_u64()?).ok());
-            Some((
-                entry(value, "dtype")?.as_str()?,
-                shape.collect::<Option<Vec<_>>>()?,
-                entry(value, "data")?.as_slice()?,
-            ))
-        };
+        let parts = || Some((entries.get("dtype")?, entries.get::<Vec<usize>>("shape")?, entries.get("data")?));
         let (dtype, shape, data) = parts().context("an array needs `dtype`, `shape` and `data`")?;
         let values = match dtype {
             "<f4" => each(data, f32::from_le_bytes),
@@ -111,17 +118,13 @@ impl Array {
         Ok(Self { shape, values, is_bytes: dtype == "|u1" })
     }
 
-    fn of_lists(value: &Value) -> Result<Self> {
-        let Some(items) = value.as_array() else {
-            let number = entry(value, "data").unwrap_or(value).as_f64().context("it must be an array of numbers")?;
-            return Ok(Self { shape: Vec::new(), values: vec![number as f32], is_bytes: false });
-        };
+    fn of_list(count: usize, mut items: &[u8]) -> Result<Self> {
         let (mut inner, mut values) = (None, Vec::new());
-        for item in items {
-            let row = Self::read(item)?;
+        for _ in 0..count {
+            let row = Self::read(take(&mut items)?)?;
             ensure!(*inner.get_or_insert_with(|| row.shape.clone()) == row.shape, "its rows differ in length");
             values.extend(row.values);
         }
-        Ok(Self { shape: [vec![items.len()], inner.unwrap_or_default()].concat(), values, is_bytes: false })
+        Ok(Self { shape: [vec![count], inner.unwrap_or_default()].concat(), values, is_bytes: false })
     }
 }

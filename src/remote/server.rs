@@ -15,7 +15,7 @@ use tungstenite::protocol::CloseFrame;
 use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::{Error, Message};
 
-use super::message::{self, Array};
+use super::message::{self, Array, Entries};
 use super::{FROM_CHUNK_START, MAX_MESSAGE_BYTES, OURS, is_timeout, limits};
 
 const MOST_CLIENTS: usize = 64;
@@ -37,7 +37,7 @@ pub fn serve(
 ) -> Result<()> {
     let mut metadata = json!(policy.interface());
     metadata[OURS] = env!("CARGO_PKG_VERSION").into();
-    let (metadata, policy) = (message::encode(&message::from_json(&metadata)), Arc::new(Mutex::new(policy)));
+    let (metadata, policy) = (Message::binary(rmp_serde::to_vec(&metadata)?), Arc::new(Mutex::new(policy)));
     let is_closing = Arc::new(AtomicBool::new(false));
     listener.set_nonblocking(true)?;
     while !monitor.interrupted() {
@@ -117,11 +117,13 @@ fn newest(values: &[f32], size: usize, steps: usize) -> impl Iterator<Item = &[f
     (0..steps).rev().map(move |age| &values[(values.len() / size - 1).saturating_sub(age) * size..][..size])
 }
 
-fn query(interface: &Interface, request: &Value, seed: Seed) -> Result<Query> {
+fn query(interface: &Interface, request: &Entries, seed: Seed) -> Result<Query> {
     let array = |feature: &str| {
         let features =
             interface.inputs.iter().map(|(it, _)| &**it).chain(interface.cameras.iter().map(|(it, _)| &**it));
-        let given = message::entry(request, feature)
+        let given = request
+            .0
+            .get(feature)
             .with_context(|| format!("it is missing; send {}", Vec::from_iter(features).join(", ")))?;
         Array::read(given)
     };
@@ -165,12 +167,17 @@ fn query(interface: &Interface, request: &Value, seed: Seed) -> Result<Query> {
             .iter()
             .map(|(feature, _)| pictures(feature).context(format!("`{feature}`")))
             .collect::<Result<_>>()?,
-        seed: message::entry(request, "seed").and_then(Value::as_u64).map_or(seed, Seed),
+        seed: match request.0.contains_key("seed") && request.get::<()>("seed").is_none() {
+            true => Seed(request.number("seed").context("`seed` must be a whole number that is not negative")?),
+            false => seed,
+        },
     })
 }
 
 fn answer(policy: &dyn ChunkPredictor, bytes: &[u8], seed: Seed) -> Result<Value> {
-    let chunk = policy.predict(&[query(policy.interface(), &message::decode(bytes)?, seed)?])?.remove(0);
+    let chunk = policy.predict(&[query(policy.interface(), &Entries::of(bytes)?, seed)?])?.remove(0);
+    let is_finite = chunk.actions.values.iter().all(|it| it.is_finite());
+    ensure!(is_finite, "the policy gives no finite action for this observation; are its units right?");
     let actions = message::floats(&[chunk.actions.height(), chunk.actions.width], &chunk.actions.values);
     let anchor = if chunk.anchor == Anchor::ChunkStart { FROM_CHUNK_START } else { "each_step" };
     Ok(message::map([("actions", actions), ("anchor", anchor.into())]))

@@ -30,8 +30,9 @@ pub struct Cell {
 }
 
 impl Cell {
+    /// One that is computed again once the code that decides it has changed; see `build.rs`.
     pub fn new(out: &Path, kind: &str, settings: Value) -> Self {
-        Self::lasting(out, kind, json!([env!("CARGO_PKG_VERSION"), settings]))
+        Self::lasting(out, kind, json!([env!("SHOWHOW_BEHAVIOUR"), settings]))
     }
 
     /// One that outlives this version of showhow, since a person's work is in it.

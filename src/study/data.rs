@@ -1,6 +1,6 @@
 //! The demonstrations of one policy: collected or drawn from a pool, counted off, and curated.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -17,9 +17,17 @@ use super::cells::{Cell, short_hash};
 /// While a budget of time is not yet spent, at least this many more episodes are collected at once.
 const LEAST_GROWTH: usize = 4;
 
-/// The existing datasets that a study draws from, each with a hash of what is learned from it.
+struct Pool {
+    dataset: Dataset,
+    /// A hash of the numbers and pictures that are learned from. A person's trials are found again by this one.
+    numbers: String,
+    /// One that also covers their names, units, rate, tasks and times.
+    whole: String,
+}
+
+/// The existing datasets that a study draws from.
 #[derive(Default)]
-pub struct Pools(BTreeMap<PathBuf, (Dataset, String)>);
+pub struct Pools(BTreeMap<PathBuf, Pool>);
 
 impl Pools {
     /// `policies` are all that may learn from them.
@@ -36,8 +44,14 @@ impl Pools {
             }
             let (dataset, mut hasher, features) =
                 (Dataset::open(path)?, Sha256::new(), [STATE, ENVIRONMENT_STATE, ACTION]);
+            let description = dataset.description();
+            let columns = features.map(|feature| description.columns(feature));
+            let units = description.sidecar.as_ref().map(|sidecar| &sidecar.units);
+            let mut metadata = Sha256::new_with_prefix(
+                json!([description.fps, columns, units, description.action_meaning()]).to_string(),
+            );
             let mut cameras = dataset.description().cameras();
-            cameras.retain(|_| needs_pictures || !dataset.description().features.contains_key(ENVIRONMENT_STATE));
+            cameras.retain(|_| needs_pictures || !description.features.contains_key(ENVIRONMENT_STATE));
             for episode in dataset.episodes(|it| features.contains(&it) || cameras.iter().any(|(name, _)| name == it)) {
                 let episode = episode?;
                 for (feature, size) in &cameras {
@@ -48,10 +62,13 @@ impl Pools {
                 hasher.update(
                     json!([episode.frame_count(), episode.provenance.as_ref().map(|it| it.effort)]).to_string(),
                 );
+                metadata.update(json!([episode.task(), episode.timestamps, episode.provenance]).to_string());
                 let values = features.iter().filter_map(|feature| episode.matrix(feature)).flat_map(|it| it.values);
                 hasher.update(values.flat_map(f32::to_le_bytes).collect::<Vec<_>>());
             }
-            pools.insert(path.clone(), (dataset, short_hash(hasher)));
+            let numbers = short_hash(hasher);
+            let whole = short_hash(metadata.chain_update(&numbers));
+            pools.insert(path.clone(), Pool { dataset, numbers, whole });
         }
         Ok(Self(pools))
     }
@@ -59,7 +76,7 @@ impl Pools {
     /// The most that a pool can give, in the unit of `like`. `None` for what is collected.
     pub fn capacity(&self, origin: &Origin, like: Amount) -> Result<Option<Amount>> {
         let Origin::Pool(path) = origin else { return Ok(None) };
-        let dataset = &self.0[path].0;
+        let dataset = &self.0[path].dataset;
         Ok(Some(match like {
             Amount::Episodes(_) => Amount::Episodes(dataset.episode_count()),
             Amount::Seconds(_) => Amount::Seconds(seconds_of(dataset)?.iter().sum()),
@@ -118,7 +135,10 @@ impl Job<'_> {
                 let cell = Cell::new(out, "collect", json!([self.simulator.scenario(), collection.origin()]));
                 Well::Collected(cell, collection.into())
             }
-            Origin::Pool(path) => Well::Pool(&pools.0[&path].0, &pools.0[&path].1),
+            Origin::Pool(path) => {
+                let pool = &pools.0[&path];
+                Well::Pool(&pool.dataset, if self.is_real { &pool.numbers } else { &pool.whole })
+            }
         };
         self.variant.supplies.iter().map(|supply| well(&supply.origin)).collect()
     }
@@ -142,7 +162,7 @@ impl Job<'_> {
     /// many states as a pure set, and time that one leaves unspent passes to the next.
     pub(super) fn gather(&self, out: &Path, pools: &Pools, monitor: &dyn Monitor) -> Result<Data> {
         let (mut datasets, mut seconds, mut budget) = (Vec::<Dataset>::new(), Vec::new(), 0.0);
-        let mut drawn = BTreeMap::<&str, usize>::new();
+        let mut drawn = BTreeSet::<(&str, usize)>::new();
         for (well, supply) in self.wells(out, pools).iter().zip(&self.variant.supplies) {
             let start = datasets.iter().map(Dataset::episode_count).sum();
             // The episodes that it can give next: at least `count`, unless a pool runs out.
@@ -153,8 +173,12 @@ impl Job<'_> {
                         dataset.select(start..dataset.episode_count())
                     }
                     Well::Pool(dataset, hash) => {
-                        let order = self.seed.named("pool").random().permutation(dataset.episode_count());
-                        dataset.select(order.into_iter().skip(drawn.get(hash).copied().unwrap_or(0)))
+                        // Pools of one size share their order, and often their states. So each goes on where the last
+                        // supply stopped, and wraps round.
+                        let mut order = self.seed.named("pool").random().permutation(dataset.episode_count());
+                        order.rotate_left(start.checked_rem(dataset.episode_count()).unwrap_or(0));
+                        order.retain(|&episode| !drawn.contains(&(*hash, dataset.stored_number(episode))));
+                        dataset.select(order)
                     }
                 })
             };
@@ -176,10 +200,10 @@ impl Job<'_> {
             taken.sort_by_key(|&episode| offered.stored_number(episode));
             let taken = offered.select(taken);
             seconds.extend(seconds_of(&taken)?);
-            datasets.push(taken);
             if let Well::Pool(_, hash) = well {
-                *drawn.entry(hash).or_default() += count;
+                drawn.extend((0..count).map(|episode| (*hash, taken.stored_number(episode))));
             }
+            datasets.push(taken);
         }
         ensure!(!seconds.is_empty(), "`{}`: not one episode fits into its time", self.variant.name);
 

@@ -77,9 +77,16 @@ impl<'a> Run<'a> {
         let plan = |entry: &String| {
             let (simulator, variants) =
                 (Simulator::new(Scenario::load(entry)?)?, study.variants(entry).map_err(|it| anyhow!(it))?);
+            if simulator.scenario().variations.is_empty() {
+                return Err(anyhow!("{entry}: has no [[vary]], so no trial would start in a new state"));
+            }
             Ok(Plan { entry: entry.clone(), simulator, variants })
         };
         let plans = study.scenarios.iter().map(plan).collect::<Result<Vec<_>>>()?;
+        let names = Vec::from_iter(plans.iter().map(|plan| &plan.simulator.scenario().name));
+        if let Some(at) = (1..names.len()).find(|&at| names[..at].contains(&names[at])) {
+            return Err(anyhow!("two of the scenarios have the `name` {:?}, so their results would merge", names[at]));
+        }
         let variants = || plans.iter().flat_map(|plan| &plan.variants);
         let origins = variants().flat_map(|variant| &variant.supplies).map(|supply| &supply.origin);
         let pools = Pools::open(origins, variants().map(|variant| &variant.policy))?;
@@ -187,6 +194,10 @@ impl<'a> Run<'a> {
             name: self.study.name.clone(),
             provenance: format!("showhow {}, seed {}.", env!("CARGO_PKG_VERSION"), self.seed.0),
             is_simulated: self.rig.is_none() || self.workshop.is_rehearsal(),
+            draws_from_pools: variants
+                .iter()
+                .flat_map(|it| &it.supplies)
+                .any(|it| matches!(it.origin, showhow_scenarios::Origin::Pool(_))),
             scenarios,
             findings: self.study.findings.clone(),
             baselines: self.study.baselines.clone(),

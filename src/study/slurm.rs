@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
@@ -24,7 +24,10 @@ exec "$@" --cell "$cell"
 "#;
 /// Slurm's usual `MaxArraySize` allows this many.
 const LONGEST_ARRAY: usize = 1000;
-const POLL: Duration = Duration::from_secs(5);
+/// The time between two looks at the queue is a tenth of the time waited so far, within these bounds.
+const POLL: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(120)];
+/// A busy or restarting controller fails calls for a while. They may fail for this long.
+const OUTAGE: Duration = Duration::from_secs(15 * 60);
 
 /// A study on a cluster whose nodes share its folder.
 pub struct Slurm<'a> {
@@ -43,6 +46,15 @@ fn call(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -
         .with_context(|| format!("`{program}` cannot be run; is this a Slurm login node?"))?;
     ensure!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).into())
+}
+
+fn pause(waited: Duration, monitor: &dyn Monitor) -> Result<()> {
+    let end = Instant::now() + (waited / 10).clamp(POLL[0], POLL[1]);
+    while Instant::now() < end {
+        monitor.check()?;
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(())
 }
 
 impl Slurm<'_> {
@@ -129,9 +141,17 @@ impl Slurm<'_> {
 
     /// Waits until every cell is done, or none is on its way any more. An interruption leaves the jobs running.
     pub fn wait(&self, monitor: &dyn Monitor) -> Result<()> {
-        let mut counted = 0;
+        let (mut counted, started, mut last_answer) = (0, Instant::now(), Instant::now());
         loop {
-            let (cells, tasks) = self.survey()?;
+            let (cells, tasks) = match self.survey() {
+                Ok(survey) => survey,
+                Err(error) if last_answer.elapsed() > OUTAGE => return Err(error),
+                Err(_) => {
+                    pause(started.elapsed(), monitor)?;
+                    continue;
+                }
+            };
+            last_answer = Instant::now();
             let left = Vec::from_iter(cells.iter().filter(|it| !it.done));
             let done = counted.max(cells.len() - left.len());
             monitor.advance(done - std::mem::replace(&mut counted, done));
@@ -151,7 +171,7 @@ impl Slurm<'_> {
                         self.folder()?.display()
                     )
                 }
-                Some(_) => (0..50).try_for_each(|_| monitor.check().map(|()| std::thread::sleep(POLL / 50)))?,
+                Some(_) => pause(started.elapsed(), monitor)?,
             }
         }
     }

@@ -76,10 +76,10 @@ fn answers(out: &Path) -> Result<Answers> {
 pub fn analyse(source: &Path) -> Result<(String, Analysis)> {
     if !source.is_dir() {
         let mut answers = Answers::default();
-        answers.read(source)?;
+        let ignored_columns = answers.read(source)?;
         return Ok((
             source.file_stem().unwrap_or_default().to_string_lossy().into(),
-            Analysis::of(&answers, Vec::new()),
+            Analysis { ignored_columns, ..Analysis::of(&answers, Vec::new()) },
         ));
     }
     ensure!(

@@ -7,11 +7,15 @@ use serde_json::json;
 use showhow_dataset::{
     ACTION, ActionMeaning, Dataset, DatasetError, Description, Draft, Episode, Feature, Matrix, STATE, Sidecar,
 };
-use showhow_robot::{Pose, pose};
-use showhow_scenarios::mapping::{ActionKind, Axes, Column, Columns, Mapping, Side};
+use showhow_robot::{Delta, Pose, pose};
+use showhow_scenarios::mapping::{ActionKind, Axes, Column, Columns, Frame, Mapping, Side};
 
 use crate::error::Result;
 use crate::{Monitor, features};
+
+/// Some target of each episode must be this near to the tool, in m and in rad.
+const FURTHEST_SHIFT: f64 = 0.2;
+const FURTHEST_TURN: f64 = 0.6;
 
 /// Gives a part's numbers at each frame of an episode.
 struct Picker {
@@ -120,6 +124,8 @@ fn rows(mapping: &Mapping, state: &Read, action: &Read) -> [Matrix; 2] {
     let pose_at = |frame: usize| {
         Pose::from_parts(Vector3::from_column_slice(state.places[frame].as_slice()).into(), state.rotations[frame])
     };
+    let state_tool = mapping.state.tool.as_ref().map_or(Pose::identity(), Frame::pose);
+    let action_tool = mapping.action.tool.as_ref().map_or(state_tool, Frame::pose);
     let mut was_closed = state.closures.first().or(action.closures.first()).map_or(0.0, |it| it.round());
     for frame in 0..frames {
         let next = (frame + 1).min(frames - 1);
@@ -144,7 +150,7 @@ fn rows(mapping: &Mapping, state: &Read, action: &Read) -> [Matrix; 2] {
                     Pose::from_parts((now.translation.vector + given()).into(), turn.unwrap_or_default() * now.rotation)
                 }
             };
-            let [now, target] = [now, target].map(|it| mapping.frame.pose() * it);
+            let [now, target] = [now * state_tool, target * action_tool].map(|it| mapping.frame.pose() * it);
             states.extend(
                 pose::to_continuous(&now).into_iter().chain([(1.0 - measured) * mapping.gripper_opening, was_closed]),
             );
@@ -156,6 +162,33 @@ fn rows(mapping: &Mapping, state: &Read, action: &Read) -> [Matrix; 2] {
         width: values.len() / frames,
         values: values.iter().map(|&it| it as f32).collect(),
     })
+}
+
+/// Fails if even the nearest target of an episode is far from the tool, as no controller's is.
+fn check_targets(mapping: &Mapping, states: &Matrix, actions: &Matrix) -> std::result::Result<(), String> {
+    let deltas = || actions.rows().map(|action| Delta::from_iterator(action[..6].iter().map(|&it| f64::from(it))));
+    let nearest = |part: fn(&Delta) -> Vector3<f64>| {
+        let lengths = deltas().map(|delta| part(&delta).norm()).enumerate();
+        lengths.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default()
+    };
+    let ((frame, angle), (_, distance)) = (nearest(pose::angular), nearest(pose::linear));
+    if angle > FURTHEST_TURN && mapping.action.kind == Some(ActionKind::Absolute) {
+        // The turn that would bring the nearest target onto the tool.
+        let now = pose::from_continuous(states.row(frame));
+        let target = pose::displace(&now, &deltas().nth(frame).unwrap_or_default());
+        let stated = mapping.action.tool.as_ref().or(mapping.state.tool.as_ref()).map_or(Pose::identity(), Frame::pose);
+        let (roll, pitch, yaw) = (stated.rotation * target.rotation.inverse() * now.rotation).euler_angles();
+        let turn = [roll, pitch, yaw].map(|angle| angle.to_degrees().round() as i32);
+        return Err(format!(
+            "every target is turned by {angle:.2} rad or more from the tool; check the `form`, or if the targets are \
+             for another frame, add `tool = {{ rotation_deg = {turn:?} }}` under [action]"
+        ));
+    } else if angle > FURTHEST_TURN || distance > FURTHEST_SHIFT {
+        return Err(format!(
+            "no target is nearer to the tool than {distance:.2} m and {angle:.2} rad; check `kind`, `unit` and `scale`"
+        ));
+    }
+    Ok(())
 }
 
 fn former_name(feature: &str) -> String {
@@ -206,11 +239,12 @@ pub fn convert(source: &Dataset, mapping: &Mapping, out: &Path, monitor: &dyn Mo
         let read = |reader: &Reader, period| {
             reader.read(&episode, period).map_err(|it| refuse(format!("episode {number}, {it}")))
         };
-        for (feature, matrix) in
-            [STATE, ACTION].into_iter().zip(rows(mapping, &read(&state, 1.0)?, &read(&action, period)?))
-        {
-            episode.replace(feature, matrix, &former_name(feature));
+        let [states, actions] = rows(mapping, &read(&state, 1.0)?, &read(&action, period)?);
+        if mapping.state.joints.is_none() {
+            check_targets(mapping, &states, &actions).map_err(|it| refuse(format!("in episode {number}, {it}")))?;
         }
+        episode.replace(STATE, states, &former_name(STATE));
+        episode.replace(ACTION, actions, &former_name(ACTION));
         draft.append(&episode)?;
         monitor.advance(1);
     }

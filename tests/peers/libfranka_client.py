@@ -44,7 +44,9 @@ def bump(time):
 def spring(first, state, time):
     target = [first["q"][0] + 0.2 * rise(time), *first["q"][1:]]
     gains = [(300, 25)] * 4 + [(50, 5)] * 3
-    return libfranka.Torques([k * (t - q) - d * dq for (k, d), t, q, dq in zip(gains, target, state.q, state.dq, strict=True)])
+    return libfranka.Torques(
+        [k * (t - q) - d * dq for (k, d), t, q, dq in zip(gains, target, state.q, state.dq, strict=True)]
+    )
 
 
 def joint_positions(first, _state, time):

@@ -27,6 +27,7 @@ assert single.dtype == np.float32 and single.shape == (16, 7)
 for same in (lambda row: np.float32([row, row]), lambda row: [row.tolist()], lambda row: np.stack([-row, row, row])):
     assert (actions(same) == single).all()
 assert (actions(lambda row: np.stack([-row, row])) != actions(lambda row: np.stack([row, -row]))).any()
+assert (policy.infer(step | {"seed": np.int64(3), "other": [0] * 1_000_000})["actions"] == single).all()
 
 errors = []
 torn = {b"__ndarray__": True, b"data": b"1234", b"dtype": "<f4", b"shape": [2**40, 2**40]}
@@ -35,7 +36,13 @@ for bad in (np.zeros(3), np.zeros((0, 11)), step[STATE] * np.nan, "text", torn, 
         policy.infer(step | {STATE: bad})
     except RuntimeError as error:
         errors.append(str(error).splitlines()[1])
-for message in (b"\xc1", b"\x91" * 100_000, msgpack_numpy.packb({}), "text", bytes(17 << 20)):
+for bad in ({"seed": -1}, {STATE: np.full(11, 3e38)}):
+    try:
+        assert np.isfinite(policy.infer(step | bad)["actions"]).all()
+        errors.append("finite")
+    except RuntimeError as error:
+        errors.append(str(error).splitlines()[1])
+for message in (b"\xc1", b"\x81\xa1a" + b"\x91" * 100_000, msgpack_numpy.packb({}), "text", bytes(17 << 20)):
     with connect(url) as client:
         client.recv()
         try:

@@ -11,6 +11,11 @@ def write(page):
     """Traces each template: the first with a stylus, after a false start, and the others with the mouse."""
     devtools, prompts = page.context.new_cdp_session(page), []
     expect(page.locator("#sheet")).to_be_visible()
+    for width, height in ((740, 340), (360, 640), (800, 800)):
+        page.set_viewport_size({"width": width, "height": height})
+        page.screenshot(path=f"record-{width}.png")
+        for part in ("#sheet", "#keep", "#prompt"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=1)
     while task := page.evaluate("task.letter && task"):
         prompts.append(page.inner_text("#prompt"))
         frame = page.locator("#sheet").bounding_box()
@@ -32,10 +37,22 @@ def write(page):
         expect(page.locator("#keep")).to_be_disabled()
         if device == "pen":
             trace([(3, 3), (6, 6)])
+            page.click("#keep")
+            page.click("#back")
+            expect(page.locator("#prompt")).to_have_text(prompts[-1])
+            trace([(3, 3), (6, 6)])
             page.keyboard.press("r")
+            # A palm comes down before the pen, and stays.
+            page.reload()
+            expect(page.locator("#sheet")).to_be_visible()
+            palm = {"x": frame["x"] + frame["width"] - 9, "y": frame["y"] + frame["height"] - 9}
+            devtools.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [palm]})
+            page.wait_for_function("strokes.length === 1")
         for number, stroke in enumerate(task["template"]):
             page.screenshot(path=f"record-{number}.png")
             trace(stroke)
+        if device == "pen":
+            devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
         page.click("#keep")
         expect(page.locator("#prompt")).not_to_have_text(prompts[-1])
         page.reload()
@@ -44,12 +61,17 @@ def write(page):
 
 
 def rate(page):
-    """Two raters, who click at 20% and 80% of the slider, and reload after each letter."""
+    """Two raters, who click at 20% and 80% of the slider, click Begin twice and reload after each letter."""
     answers = []
     page.on("response", lambda response: answers.append(response.url))
-    for share in (0.2, 0.8):
-        page.click("#begin")
-        expect(page.locator("#task")).to_be_visible()
+    for number, share in ((1, 0.2), (2, 0.8)):
+        expect(page.locator("#begin")).to_be_visible()
+        page.evaluate("part('begin').click(), part('begin').click()")
+        expect(page.locator("#number")).to_have_text(f"You are rater {number}.")
+        stranger = page.context.browser.new_page()
+        stranger.goto(page.url)
+        expect(stranger.locator("#welcome")).to_be_visible()
+        stranger.close()
         while page.evaluate("task.strokes"):
             trial, slider = page.evaluate("task.trial"), page.locator("#rating").bounding_box()
             answers.append(page.evaluate("JSON.stringify(task)") + page.content())
@@ -65,6 +87,7 @@ def rate(page):
             group.get_by_label("4").click()
         page.screenshot(path="questionnaire.png")
         page.get_by_text("Finish").click()
+        expect(page.locator("#thanks")).to_be_visible()
         page.get_by_text("The next rater").click()
     return answers
 

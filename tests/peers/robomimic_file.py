@@ -7,9 +7,10 @@ import h5py
 import numpy as np
 
 random, lengths = np.random.default_rng(0), [4 + number for number in range(12)]
+settings = {"robots": ["Panda"]} | ({} if "without-rate" in sys.argv else {"control_freq": 20})
 with h5py.File(sys.argv[1], "w") as file:
     data = file.create_group("data")
-    data.attrs["env_args"] = json.dumps({"env_name": "Lift", "env_kwargs": {"control_freq": 20, "robots": ["Panda"]}})
+    data.attrs["env_args"] = json.dumps({"env_name": "Lift", "env_kwargs": settings})
     for number, length in enumerate(lengths):
         demo = data.create_group(f"demo_{number}")
         demo.attrs["num_samples"], demo.attrs["model_file"] = length, "<mujoco/>" * 5000

@@ -93,7 +93,9 @@ fn best_first(episodes: &[EpisodeMetrics], values: &[Option<f64>], score: Score)
         task.sort_by(|&a, &b| badness(a).total_cmp(&badness(b)));
         standings.extend(task.iter().enumerate().map(|(rank, &at)| ((rank as f64 + 0.5) / task.len() as f64, at)));
     }
-    standings.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Among equals the score decides, as it does throughout where each episode has an instruction of its own.
+    standings.sort_by(|a, b| a.0.total_cmp(&b.0).then(badness(a.1).total_cmp(&badness(b.1))));
+    standings.sort_by_key(|&(_, at)| badness(at) == f64::INFINITY);
     standings.into_iter().map(|(_, at)| at).collect()
 }
 

@@ -8,7 +8,7 @@ use showhow_scenarios::Score;
 use strum::IntoEnumIterator;
 
 use super::Motion;
-use super::smoothness::{dimensionless_jerk, envelope_distance, ldlj, peak, sparc, speed_peaks};
+use super::smoothness::{dimensionless_jerk, envelope_distance, ldlj, peak, sparc, speed_peaks, without_noise};
 use crate::statistics::{deviation, median};
 use crate::words::number;
 
@@ -53,6 +53,15 @@ pub(super) fn jerks(signal: &DMatrix<f64>) -> Vec<f64> {
     (2..signal.ncols()).map(|at| (0..signal.nrows()).map(|row| jerk(at, row).powi(2)).sum::<f64>().sqrt()).collect()
 }
 
+/// The speed without a fast sensor's noise, which would count as peaks. `None` at a rate too low to hold any.
+fn quiet_speed(motion: &Motion) -> Option<Vec<f64>> {
+    match motion.states.position.nrows() {
+        0 => without_noise(&DMatrix::from_row_slice(1, motion.speed.len(), &motion.speed), motion.rate)
+            .map(|it| it.data.into()),
+        _ => without_noise(&motion.states.position, motion.rate).map(|path| super::motion::steps(&path)),
+    }
+}
+
 /// The scores that say something of an episode.
 pub fn telling_scores() -> impl Iterator<Item = Score> {
     Score::iter().filter(|&score| score != Score::Random)
@@ -73,7 +82,7 @@ impl EpisodeMetrics {
             sparc: sparc(speed, motion.rate),
             dlj: dimensionless_jerk(speed),
             ldlj: ldlj(speed),
-            speed_peaks: speed_peaks(speed),
+            speed_peaks: peak(speed).and_then(|_| speed_peaks(quiet_speed(motion).as_ref().unwrap_or(speed))),
             envelope_distance: envelope_distance(&motion.states.position, &motion.grasps()),
             idle_share: motion.idle_frames().into_iter().filter(|&idle| idle).count() as f64 / frames as f64,
             jerkiness: jerks.map(|it| crate::statistics::mean(&it)),

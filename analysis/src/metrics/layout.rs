@@ -2,26 +2,15 @@
 
 use nalgebra::DMatrix;
 use serde::Serialize;
-use showhow_dataset::Matrix;
+use showhow_dataset::{Columns, Matrix};
 use showhow_scenarios::RotationForm;
 
 use super::Parts;
 
-/// The endings of column names that spell out a rotation.
-const ROTATIONS: [(RotationForm, &[&str]); 5] = [
-    (RotationForm::TwoColumns, &["r11", "r21", "r31", "r12", "r22", "r32"]),
-    (RotationForm::QuaternionXyzw, &["qx", "qy", "qz", "qw"]),
-    (RotationForm::QuaternionXyzw, &["rx", "ry", "rz", "rw"]),
-    (RotationForm::RollPitchYaw, &["roll", "pitch", "yaw"]),
-    (RotationForm::RotationVector, &["rx", "ry", "rz"]),
-];
-/// Angles beyond a full turn in radians are taken to be degrees.
-const MOST_RADIANS: f32 = 6.4;
-
 /// The columns of each part, by name and by place.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Layout {
-    /// The tool's position, or else every column but the gripper's.
+    /// The tool's position, or else the joints.
     pub position: Vec<String>,
     /// Empty where no rotation is recognised.
     pub rotation: Vec<String>,
@@ -48,26 +37,10 @@ impl Layout {
         Self::new(names, [vec![0, 1, 2], vec![3, 4, 5], vec![6]], None)
     }
 
-    /// From the last word of each name. `values` tell degrees from radians.
-    pub(super) fn from_names<'a>(names: &[String], values: impl Iterator<Item = &'a Matrix>) -> Self {
-        let lower: Vec<String> = names.iter().map(|name| name.to_lowercase()).collect();
-        let is_gripper = |at: &usize| ["gripper", "finger"].iter().any(|word| lower[*at].contains(word));
-        let (gripper, others): (Vec<_>, Vec<_>) = (0..names.len()).partition(is_gripper);
-        let find = |endings: &[&str]| -> Option<Vec<usize>> {
-            let only = |ending: &&str| {
-                let mut found = others.iter().filter(|&&at| lower[at].rsplit(['.', '_', '/']).next() == Some(ending));
-                found.next().copied().filter(|_| found.next().is_none())
-            };
-            endings.iter().map(only).collect()
-        };
-        let Some(position) = find(&["x", "y", "z"]).or_else(|| find(&["x", "y"])) else {
-            let places = if others.is_empty() { [gripper, others, Vec::new()] } else { [others, Vec::new(), gripper] };
-            return Self::new(names, places, None);
-        };
-        let (form, rotation) = ROTATIONS.iter().find_map(|(form, endings)| Some((*form, find(endings)?))).unzip();
-        let rotation = rotation.unwrap_or_default();
-        let is_large = |row: &[f32]| rotation.iter().any(|&at| row[at].abs() > MOST_RADIANS);
-        let in_degrees = rotation.len() == 3 && values.flat_map(Matrix::rows).any(is_large);
+    /// As [`Columns::find`] has found it.
+    pub(super) fn of_columns(names: &[String], columns: Columns) -> Self {
+        let Columns { position, rotation, form, in_degrees, gripper } = columns;
+        let form = form.map(|form| form.parse().expect("a form that mappings have"));
         Self { in_degrees, ..Self::new(names, [position, rotation, gripper], form) }
     }
 

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use nalgebra::DMatrix;
-use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, ENVIRONMENT_STATE, Episode, Matrix, STATE, Sheet};
+use showhow_dataset::{
+    ACTION, ActionMeaning, Columns, Dataset, DatasetError, ENVIRONMENT_STATE, Episode, Matrix, STATE, Sheet,
+    ready_mapping,
+};
 
 use super::{Layout, Motion, Parts};
 
@@ -13,7 +16,7 @@ const MEASURED_TIME: &str = "measured_time";
 /// Whether 32 bits hold these times to 0.2% of a frame. They do not where an arm's uptime was stored, and the frames'
 /// nominal times are then nearer to the truth.
 fn is_finely_resolved(times: &[f32], rate: f64) -> bool {
-    times.first().is_some_and(|start| f64::from(start.abs() * f32::EPSILON) * rate < 0.002)
+    times.iter().all(|time| time.is_finite()) && f64::from(times[0].abs() * f32::EPSILON) * rate < 0.002
 }
 
 /// Episodes that are measured together.
@@ -87,10 +90,15 @@ impl Motions {
             return Err(refuse("has no episodes"));
         }
 
-        let state_columns = Layout::from_names(&state_names, stored.iter().map(|it| &it.states));
+        let found = Columns::find(&state_names, &Vec::from_iter(stored.iter().map(|it| &it.states)));
+        let remedy = ready_mapping((description.stored_name(state), &found), None);
+        let state_columns = Layout::of_columns(&state_names, found);
         let action_columns = action_names.map(|names| match meaning {
             ActionMeaning::PoseDelta => Layout::of_pose_delta(&names),
-            _ => Layout::from_names(&names, stored.iter().flat_map(|it| &it.actions)),
+            _ => Layout::of_columns(
+                &names,
+                Columns::find(&names, &Vec::from_iter(stored.iter().flat_map(|it| &it.actions))),
+            ),
         });
         let unit = description.sidecar.as_ref().and_then(|it| it.units.get(state)?.first().cloned());
         let mut motions =
@@ -99,14 +107,22 @@ impl Motions {
             let (root, number) = (episode.dataset.root(), episode.number);
             let fault =
                 |(frame, cause)| DatasetError::unsuitable(root, format!("episode {number}, frame {frame}: {cause}"));
-            motions.episodes.push(motions.motion(episode, &meaning, description.fps).map_err(fault)?);
+            motions.episodes.push(motions.motion(episode, &meaning, description.fps, &remedy).map_err(fault)?);
         }
         Ok(motions)
     }
 
-    fn motion(&self, stored: Stored, meaning: &ActionMeaning, rate: f64) -> Result<Motion, (usize, String)> {
+    fn motion(
+        &self,
+        stored: Stored,
+        meaning: &ActionMeaning,
+        rate: f64,
+        remedy: &str,
+    ) -> Result<Motion, (usize, String)> {
         let parts = |layout: &Layout, rows: &Matrix| {
-            layout.parts(rows).map_err(|frame| (frame, format!("`{}` is no rotation", layout.rotation.join("`, `"))))
+            layout
+                .parts(rows)
+                .map_err(|frame| (frame, format!("`{}` is no rotation; {remedy}", layout.rotation.join("`, `"))))
         };
         let mut motion = Motion {
             task: stored.task,
@@ -168,7 +184,7 @@ impl Motions {
         let names: Vec<String> = ["x", "y", "z"][..axes.len()].iter().map(|&name| name.into()).collect();
         Ok(Self {
             name: path.display().to_string(),
-            state_columns: Layout::from_names(&names, [].iter()),
+            state_columns: Layout::of_columns(&names, Columns::find(&names, &[])),
             episodes: groups.iter().map(motion).collect::<Result<_, _>>()?,
             ..Self::default()
         })

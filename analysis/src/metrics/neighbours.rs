@@ -34,6 +34,34 @@ pub(super) struct Tree {
     boxes: Vec<Lanes>,
 }
 
+/// The episodes of a tree's points.
+struct Owners {
+    /// For each place.
+    places: Vec<u32>,
+    /// For each node, the episode that all its points are of, if there is one.
+    nodes: Vec<Option<u32>>,
+}
+
+impl Owners {
+    fn new(places: Vec<u32>) -> Self {
+        let leaves = places.len().div_ceil(LEAF);
+        let mut owners = Self { places, nodes: vec![None; 2 * leaves.next_power_of_two()] };
+        owners.mark(1, 0..leaves);
+        owners
+    }
+
+    fn mark(&mut self, node: usize, leaves: Range<usize>) -> Option<u32> {
+        self.nodes[node] = if leaves.len() == 1 {
+            let own = &self.places[leaves.start * LEAF..];
+            own.iter().take(LEAF).all(|&it| it == own[0]).then_some(own[0])
+        } else {
+            let low = self.mark(2 * node, leaves.start..middle(&leaves));
+            self.mark(2 * node + 1, middle(&leaves)..leaves.end).filter(|&high| low == Some(high))
+        };
+        self.nodes[node]
+    }
+}
+
 fn middle(leaves: &Range<usize>) -> usize {
     leaves.start + leaves.len() / 2
 }
@@ -111,12 +139,12 @@ impl Tree {
         (halves[0] + halves[2]) + (halves[1] + halves[3])
     }
 
-    /// Leaves the nearest places to `query` in `found`, passing over those whose entry of `groups` is `shunned`.
+    /// Leaves the nearest places to `query` in `found`, passing over those of the episode that is shunned.
     #[inline(always)]
-    fn search(&self, query: &[Lanes], shun: Option<(&[u32], u32)>, found: &mut Candidates) {
+    fn search(&self, query: &[Lanes], shun: Option<(&Owners, u32)>, found: &mut Candidates) {
         found.pending.push((0.0, 1, 0..self.order.len().div_ceil(LEAF)));
         while let Some((gap, node, leaves)) = found.pending.pop() {
-            if gap >= found.bound {
+            if gap >= found.bound || shun.is_some_and(|(owners, shunned)| owners.nodes[node] == Some(shunned)) {
                 continue;
             } else if leaves.len() > 1 {
                 let low = (self.gap(2 * node, query), 2 * node, leaves.start..middle(&leaves));
@@ -130,9 +158,9 @@ impl Tree {
                     *distance += (other - value) * (other - value);
                 }
             }
-            if let Some((groups, shunned)) = shun {
-                for (distance, &group) in distances.iter_mut().zip(&groups[leaves.start * LEAF..]) {
-                    *distance = if group == shunned { f32::INFINITY } else { *distance };
+            if let Some((owners, shunned)) = shun {
+                for (distance, &owner) in distances.iter_mut().zip(&owners.places[leaves.start * LEAF..]) {
+                    *distance = if owner == shunned { f32::INFINITY } else { *distance };
                 }
             }
             found.offer(&distances, leaves.start * LEAF);
@@ -152,8 +180,7 @@ impl Tree {
     ) -> Vec<[f32; N]> {
         let (mut rows, vectors) = (Vec::new(), values.width.div_ceil(LANES));
         self.order.iter().for_each(|&row| push_padded(&mut rows, values.row(row as usize)));
-        let groups: Option<Vec<u32>> =
-            episodes.map(|episodes| self.order.iter().map(|&row| episodes[row as usize]).collect());
+        let owners = episodes.map(|it| Owners::new(self.order.iter().map(|&row| it[row as usize]).collect()));
         let mut placed = vec![[0.0; N]; self.order.len()];
         placed.par_chunks_mut(LEAF).enumerate().for_each(|(leaf, results)| {
             let (mut found, mut query, mut sums) = (Candidates::new(count), Vec::new(), vec![[0.0; LANES]; vectors]);
@@ -165,7 +192,7 @@ impl Tree {
                         query.resize(self.width.div_ceil(LANES), [0.0; LANES]);
                         query.as_flattened_mut().iter_mut().zip(self.leaf(leaf)).for_each(|(to, from)| *to = from[at]);
                         (found.count, found.bound) = (0, f32::INFINITY);
-                        self.search(&query, groups.as_ref().map(|it| (&it[..], it[place])), &mut found);
+                        self.search(&query, owners.as_ref().map(|it| (it, it.places[place])), &mut found);
                         for (vector, sum) in sums.iter_mut().enumerate() {
                             *sum = summed_offset(&rows[vector..], vectors, &found.places[..found.count], place);
                         }

@@ -9,10 +9,11 @@ use strum::IntoEnumIterator;
 
 use super::{DatasetMetrics, Layout, telling_scores};
 use crate::figures::{Table, dots};
-pub use crate::page::check_replaceable;
 use crate::page::{Page, simulation_notice, table};
 use crate::words::{ABSENT, titled};
 use crate::{Estimate, words};
+
+const TITLE: &str = "Quality of demonstrations";
 
 /// Each measure that any dataset has, with its title and each dataset's figure in that title's unit.
 fn measures(datasets: &[DatasetMetrics]) -> Vec<(Measure, String, Vec<Option<Estimate>>)> {
@@ -127,5 +128,10 @@ pub fn write(datasets: &[DatasetMetrics], path: &Path) -> Result<(), DatasetErro
             }
         }
     };
-    page.write("Quality of demonstrations", body)
+    page.write(TITLE, body)
+}
+
+/// Fails if `path` holds anything but an earlier report on quality.
+pub fn check_replaceable(path: &Path) -> Result<(), DatasetError> {
+    crate::page::check_replaceable(path, TITLE)
 }

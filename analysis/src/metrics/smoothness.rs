@@ -78,6 +78,18 @@ pub fn ldlj(speed: &[f64]) -> Option<f64> {
     dimensionless_jerk(speed).map(|jerk| -jerk.abs().ln()).filter(|it| it.is_finite())
 }
 
+/// A signal at this rate without what is above about 10 Hz, which is no voluntary motion: a Gaussian filter of 16 ms.
+pub(super) fn without_noise(signal: &DMatrix<f64>, rate: f64) -> Option<DMatrix<f64>> {
+    let deviation = Some(0.016 * rate).filter(|&samples| samples >= 0.5)?.min(signal.ncols() as f64 / 40.0);
+    let reach = (3.0 * deviation).ceil().min(1000.0) as usize;
+    let weights = Vec::from_iter((0..=reach).map(|distance| (-0.5 * (distance as f64 / deviation).powi(2)).exp()));
+    Some(DMatrix::from_fn(signal.nrows(), signal.ncols(), |row, at| {
+        let near = at.saturating_sub(reach)..signal.ncols().min(at + reach + 1);
+        let total: f64 = near.clone().map(|other| weights[other.abs_diff(at)]).sum();
+        near.map(|other| signal[(row, other)] * weights[other.abs_diff(at)]).sum::<f64>() / total
+    }))
+}
+
 /// How often the speed rises and then falls by 5% of its top. It counts as zero before and after.
 pub fn speed_peaks(speed: &[f64]) -> Option<usize> {
     let least = PROMINENCE * peak(speed)?;

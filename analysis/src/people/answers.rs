@@ -22,6 +22,15 @@ pub const PREFERENCES: [(&str, &str); 2] = [
     ("prefers_for_collection", "Which would you choose to collect hundreds of demonstrations?"),
 ];
 const KEYS: [&str; 3] = ["participant", "modality", "expertise"];
+/// The titles that NASA-TLX itself gives its scales.
+const OTHER_NAMES: [(&str, &str); 6] = [
+    ("mental demand", "mental"),
+    ("physical demand", "physical"),
+    ("temporal demand", "temporal"),
+    ("own performance", "performance"),
+    ("overall performance", "performance"),
+    ("frustration level", "frustration"),
+];
 const MOST_MODALITIES: usize = 12;
 
 /// One person's answers so far.
@@ -45,8 +54,9 @@ fn columns() -> Vec<&'static str> {
 
 impl Participant {
     pub(super) fn value(&self, modality: &str, measure: &str) -> Option<f64> {
-        let (_, row) = self.rows.iter().find(|(own, _)| own == modality)?;
-        row.get(measure).copied().or(self.preferences.get(measure).map(|chosen| f64::from(chosen == modality)))
+        // A vote counts for or against every modality, also one that they have no row for.
+        let vote = self.preferences.get(measure).map(|chosen| f64::from(chosen == modality));
+        vote.or_else(|| self.rows.iter().find(|(own, _)| own == modality)?.1.get(measure).copied())
     }
 
     /// As [`Answers::read`] reads it.
@@ -67,8 +77,9 @@ pub struct Answers(pub BTreeMap<String, Participant>);
 
 impl Answers {
     /// Adds a file's rows. Any cell but the participant and the modality may be empty, and any such column left out.
-    pub fn read(&mut self, path: &Path) -> Result<(), DatasetError> {
-        let sheet = Sheet::read(path, &columns())?;
+    /// It gives the headings of the columns that it does not know.
+    pub fn read(&mut self, path: &Path) -> Result<Vec<String>, DatasetError> {
+        let sheet = Sheet::read_with_other_names(path, &columns(), &OTHER_NAMES)?;
         let texts = |column| sheet.texts(column).map_or(vec![""; sheet.row_count()], Vec::from_iter);
         let ([ids, modalities, _], preferences) =
             (KEYS.map(texts), PREFERENCES.map(|(column, _)| (column, texts(column))));
@@ -109,7 +120,7 @@ impl Answers {
             for (column, chosen) in preferences
                 .iter()
                 .map(|(column, cells)| (column, cells[row].to_lowercase()))
-                .filter(|it| !it.1.is_empty())
+                .filter(|it| !Sheet::is_gap(&it.1))
             {
                 if !known.contains(&chosen) {
                     return refuse(format!("`{column}` is {chosen:?}, which no row has as its `modality`"));
@@ -119,6 +130,6 @@ impl Answers {
             }
             participant.rows.push((modality, values));
         }
-        Ok(())
+        Ok(sheet.ignored().into())
     }
 }

@@ -86,6 +86,8 @@ pub struct Analysis {
     pub quality: Vec<Quality>,
     /// Whether a simulated operator stood in for anybody.
     pub simulated_operator: bool,
+    /// The headings of the answers' columns that were not read.
+    pub ignored_columns: Vec<String>,
 }
 
 impl Analysis {
@@ -149,6 +151,7 @@ impl Analysis {
             .zip(corrected)
             .for_each(|(pair, p)| pair.corrected_p_value = p);
         Self {
+            ignored_columns: Vec::new(),
             participants: participants.iter().map(|(id, it)| (id.clone(), it.expertise)).collect(),
             modalities,
             outcomes,

@@ -60,9 +60,13 @@ impl Analysis {
 
     /// What a reader must know about the tests.
     pub fn notes(&self) -> String {
+        let ignored = match self.ignored_columns.join("`, `") {
+            names if names.is_empty() => names,
+            names => format!(" These columns are unknown, and were not read: `{names}`."),
+        };
         format!(
             "Participants: {}. Pairs are tested by Wilcoxon's signed ranks, and corrected by Holm's method for all {} of them. \
-             The effect is the rank-biserial correlation, which is positive where the first is higher.",
+             The effect is the rank-biserial correlation, which is positive where the first is higher.{ignored}",
             self.participants.len(),
             self.outcomes.iter().map(|it| it.pairs.len()).sum::<usize>()
         )

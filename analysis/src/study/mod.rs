@@ -179,6 +179,8 @@ pub struct Report {
     pub provenance: String,
     /// False if the trials ran on a real rig.
     pub is_simulated: bool,
+    /// Whether any demonstrations come from a dataset that was there before, and so from one for all replicates.
+    pub draws_from_pools: bool,
     /// One section each.
     pub scenarios: Vec<ScenarioResult>,
     /// As the study file fixed them.
@@ -210,6 +212,9 @@ impl Report {
         match self.scenarios[0].conditions[0].replicates.len() {
             1 => format!(
                 "{setting}. Brackets hold 95% intervals, which cover trials only: each condition has one dataset and one training seed."
+            ),
+            count if self.draws_from_pools => format!(
+                "{setting}. Brackets hold 95% intervals over {count} replicates, each with a new training seed and states. They share the demonstrations of an existing dataset, so the intervals leave out how new ones would differ."
             ),
             count => format!(
                 "{setting}. Brackets hold 95% intervals over {count} replicates, each with new demonstrations, training seed and states."

@@ -1,5 +1,7 @@
 //! A scenario's shapes as convex solids. They are made once, since splitting a mesh is slow.
 
+use std::collections::BTreeMap;
+
 use nalgebra::Vector3;
 use rapier3d::parry::transformation::vhacd::VHACDParameters;
 use rapier3d::prelude::{MassProperties, SharedShape, Vector};
@@ -10,6 +12,10 @@ use super::convert;
 
 /// Cylinders have their rims rounded by this much, which keeps the normals of shallow contacts steady, m.
 const CYLINDER_EDGE: f64 = 0.001;
+/// A hull is made from all the vertices of a mesh that has at most this many.
+const FINEST_HULL: usize = 5000;
+/// A finer one is thinned out to a grid with this many cells along each side.
+const HULL_CELLS: f32 = 32.0;
 
 /// A convex solid in its body's frame.
 #[derive(Clone)]
@@ -52,6 +58,23 @@ fn solids(shapes: &[Shape]) -> Option<Vec<Solid>> {
     Some(solids)
 }
 
+/// The outermost point of each cell. parry takes the triangles between very near points for degenerate, and gives no hull.
+fn thinned(points: &[Vector]) -> Vec<Vector> {
+    if points.len() <= FINEST_HULL {
+        return points.into();
+    }
+    let (low, high) = points.iter().fold((points[0], points[0]), |(low, high), &it| (low.min(it), high.max(it)));
+    let mut cells = BTreeMap::new();
+    for &point in points {
+        let place = |point: Vector| (point - (low + high) / 2.0) / (high - low) * HULL_CELLS;
+        let outermost = cells.entry(place(point).to_array().map(|it| it.floor() as i32)).or_insert(point);
+        if place(point).length() > place(*outermost).length() {
+            *outermost = point;
+        }
+    }
+    cells.into_values().collect()
+}
+
 fn pieces(geometry: &Geometry) -> Option<Vec<(SharedShape, Pose)>> {
     let shape = match *geometry {
         Geometry::Box(size) => SharedShape::cuboid(size.x as f32 / 2.0, size.y as f32 / 2.0, size.z as f32 / 2.0),
@@ -68,7 +91,8 @@ fn pieces(geometry: &Geometry) -> Option<Vec<(SharedShape, Pose)>> {
         }
         Geometry::Mesh(MeshSource { ref mesh, convex, .. }) => {
             let points: Vec<Vector> = mesh.vertices.iter().map(|vertex| Vector::from_array((*vertex).into())).collect();
-            let hull = SharedShape::convex_hull(&points).filter(|hull| hull.mass_properties(1.0).mass() > 1e-10)?;
+            let hull =
+                SharedShape::convex_hull(&thinned(&points)).filter(|hull| hull.mass_properties(1.0).mass() > 1e-10)?;
             if !convex {
                 let split = SharedShape::convex_decomposition_with_params(
                     &points,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use showhow::dataset::durable::{self, FolderLock};
 use showhow::handwriting::pen::Desk;
-use showhow::handwriting::{Alphabet, Pressing, Settings, TIME, lay_out, simulated_writers, templates};
+use showhow::handwriting::{Alphabet, FORCE, Pressing, Settings, TIME, lay_out, simulated_writers, templates};
 use showhow::lettering::drawing::animated;
 use showhow::scenarios::{Described, Scenario};
 use showhow::teach::Seed;
@@ -51,12 +51,18 @@ impl Arguments {
     /// The models of the text's characters, and the characters whose models come from the templates.
     fn letters(&self) -> Result<(Alphabet, String)> {
         let learned = self.alphabet.as_deref().map(Alphabet::load).transpose()?;
-        // No corpus has digits or marks. A letter that an alphabet lacks stays an error.
-        let is_traced = |it: char| learned.is_none() || !it.is_ascii_alphabetic();
+        // Few corpora have digits or marks. A letter that an alphabet lacks stays an error.
+        let is_traced =
+            |it: char| learned.as_ref().is_none_or(|own| !it.is_ascii_alphabetic() && !own.letters.contains_key(&it));
         let traced =
             String::from_iter(templates::all().map(|(it, _)| it).filter(|&it| is_traced(it) && self.text.contains(it)));
-        let (corpus, seed) =
+        let (mut corpus, seed) =
             (simulated_writers(|it| traced.contains(it), SIMULATED_WRITERS, Seed(self.seed)), Seed(self.seed));
+        // The simulated writer presses in newtons, which need not be the alphabet's unit.
+        let unit = learned.as_ref().map_or(1.0, |it| it.pressing.as_newtons(1.0));
+        for point in corpus.demonstrations.iter_mut().flat_map(|it| it.recorded.0.iter_mut().flatten()) {
+            point[FORCE] /= unit;
+        }
         let own = Alphabet::fit(&corpus, &Settings::default(), seed)?;
         let mut alphabet = learned.unwrap_or_else(|| own.clone());
         alphabet.letters.extend(own.letters);

@@ -50,7 +50,7 @@ fn writer_note(is_simulated: bool) -> String {
 
 /// Serves a page until Ctrl-C, and then names the folder and the verb that goes on from it.
 fn serve(app: impl App, address: &Address, out: &std::path::Path, next: &str) -> Result<Output> {
-    let site = Site::bind(address.with_port(0))?;
+    let site = Site::bind_again(address.with_port(0), out)?;
     eprintln!("Open {} in a browser. Each answer is saved at once, and Ctrl-C stops.", site.url);
     site.serve(app, &Bar::hidden())?;
     let folder = out.display().to_string();

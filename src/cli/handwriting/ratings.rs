@@ -19,7 +19,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         let (ratings, page) = (Ratings::read(&self.folder)?, self.folder.join("report.html"));
-        check_replaceable(&page)?;
+        check_replaceable(&page, Ratings::TITLE)?;
         ratings.write(&page)?;
         let (mut json, (header, rows)) = (json!(ratings), ratings.table());
         json["report"] = page.display().to_string().into();
