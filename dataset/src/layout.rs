@@ -60,7 +60,8 @@ impl ActionMeaning {
 
     /// Whether the numbers of some episodes, each a state and an action, agree that the actions are targets. A target is
     /// nearer to the state that follows it than to its own mean. That must hold in most columns that change at all.
-    pub(crate) fn agrees_with(&self, episodes: &[(Matrix, Matrix)]) -> bool {
+    /// The action's `quaternion` columns have no vote, since their sign may flip from one frame to the next.
+    pub(crate) fn agrees_with(&self, episodes: &[(Matrix, Matrix)], quaternion: &[usize]) -> bool {
         let Self::StateTarget { state_columns } = self else { return true };
         let follows = |(column, &state_column): (usize, &usize)| {
             let pairs = episodes.iter().flat_map(|(states, actions)| actions.rows().zip(states.rows().skip(1)));
@@ -70,7 +71,8 @@ impl ActionMeaning {
             let from_state: f64 = pairs.iter().map(|[action, next]| (action - next).powi(2)).sum();
             pairs.iter().any(|[action, _]| *action != pairs[0][0]).then_some(from_state < from_mean)
         };
-        let votes = Vec::from_iter(state_columns.iter().enumerate().filter_map(follows));
+        let voters = state_columns.iter().enumerate().filter(|(column, _)| !quaternion.contains(column));
+        let votes = Vec::from_iter(voters.filter_map(follows));
         votes.is_empty() || 2 * votes.iter().filter(|&&follows| follows).count() > votes.len()
     }
 

@@ -62,7 +62,11 @@ impl Dataset {
         if is_guess && sidecar.action.fits(state, action) {
             let episodes = self.episodes(|it| it == STATE || it == ACTION).take(SAMPLED_EPISODES).flatten();
             let sample = Vec::from_iter(episodes.filter_map(|it| it.matrix(STATE).zip(it.matrix(ACTION))));
-            if !sidecar.action.agrees_with(&sample) {
+            let actions = Vec::from_iter(sample.iter().map(|(_, actions)| actions));
+            let names = self.description.columns(ACTION).unwrap_or_default();
+            let rotation = crate::Columns::find(&names, &actions).rotation;
+            let quaternion = if rotation.len() == 4 { &rotation[..] } else { &[] };
+            if !sidecar.action.agrees_with(&sample, quaternion) {
                 self.description.sidecar = Some(Sidecar { action: ActionMeaning::Undeclared, ..sidecar });
             }
         }

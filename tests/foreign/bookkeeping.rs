@@ -45,7 +45,7 @@ fn equal_pools_cover_every_start_and_an_edit_of_their_metadata_is_trained_on_ane
     assert!(report["intervals"].as_str().unwrap().contains("share the demonstrations"));
     assert_eq!(report["cells"].as_array().unwrap().len(), 2);
     for cell in report["cells"].as_array().unwrap() {
-        let taken = cell["datasets"].as_array().unwrap().iter().flat_map(|it| it["episodes"].as_array().unwrap());
+        let taken = cell["datasets"].as_array().unwrap().iter().flat_map(|it| it[1].as_array().unwrap());
         assert_eq!(BTreeSet::from_iter(taken.map(Value::as_u64)).len(), 4, "{cell}");
     }
 

@@ -142,7 +142,8 @@ fn pictures_stay_with_rows_that_start_late_and_run_at_another_rate_and_missing_v
     source.takes[0].times.iter_mut().for_each(|time| *time += 0.5);
     source.write(&lab.path("source"));
     assert!(lab.refusal("curate source --trim --out copy").contains("--no-videos"));
-    assert_eq!(lab.run("convert source --no-videos --out tables")["frames"], 60);
+    assert_eq!(lab.run("convert source --no-videos --out tables")["episodes"], 1);
+    assert_eq!(episodes(&lab.path("tables"))[0].frame_count(), 60);
 
     // The video's picture N has the grey N, so that of row R is 20 + 2 R.
     fs::create_dir_all(lab.path("source/videos/top")).unwrap();
@@ -181,7 +182,10 @@ fn out_may_be_a_link_or_the_current_folder() {
     crate::common::json_of(lab.command("convert ../source --out .").current_dir(lab.path("here")));
     assert!(lab.path("link").is_symlink());
     for folder in ["disk", "here"] {
-        assert_eq!((episodes(&lab.path(folder)).len(), fs::read_dir(lab.path(folder)).unwrap().count()), (3, 2));
+        let mut names = Vec::from_iter(fs::read_dir(lab.path(folder)).unwrap().map(|it| it.unwrap().file_name()));
+        names.sort();
+        assert_eq!(names, [".lock", "data", "meta"]);
+        assert_eq!(episodes(&lab.path(folder)).len(), 3);
     }
 }
 
