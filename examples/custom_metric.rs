@@ -16,8 +16,20 @@ fn path_length(episode: &Motion) -> f64 {
 fn main() -> anyhow::Result<()> {
     let (folder, operator) = (tempfile::tempdir()?, Some(OperatorProfile::load("novice")?));
     let (replay, noise) = (ReplayMethod::default().into(), Default::default());
-    let collection = Collection { modality: Modality::Vr, operator, replay, noise, pictures: None, seed: Seed(0) };
-    collection.run(&Simulator::new(Scenario::load("lift-cube")?)?, 6, &folder.path().join("all"), &Unwatched)?;
+    let collection = Collection {
+        modality: Modality::Vr,
+        operator,
+        replay,
+        noise,
+        pictures: None,
+        seed: Seed(0),
+    };
+    collection.run(
+        &Simulator::new(Scenario::load("lift-cube")?)?,
+        6,
+        &folder.path().join("all"),
+        &Unwatched,
+    )?;
 
     let all = Dataset::open(&folder.path().join("all"))?;
     let lengths = |dataset: &Dataset| {
@@ -28,16 +40,17 @@ fn main() -> anyhow::Result<()> {
     order.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));
     let shorter = [all.select(order.into_iter().take(3))];
     let kept =
-        dataset::join(
-            &shorter,
-            "the shortest paths".into(),
-            &folder.path().join("kept"),
-            || Ok::<_, DatasetError>(()),
-        )?;
+        dataset::join(&shorter, "the shortest paths".into(), &folder.path().join("kept"), || {
+            Ok::<_, DatasetError>(())
+        })?;
 
     let [before, after] = [scores, lengths(&kept)?].map(|it| Estimate::of_mean(&it));
     anyhow::ensure!(after.value < before.value, "the shorter half is not shorter");
-    println!("The simulated operator's paths: {} m in all, and {} m kept.", estimate(before), estimate(after));
+    println!(
+        "The simulated operator's paths: {} m in all, and {} m kept.",
+        estimate(before),
+        estimate(after)
+    );
     Ok(())
 }
 

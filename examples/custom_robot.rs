@@ -1,8 +1,12 @@
 //! A robot of your own behind the `Robot` and `Workcell` traits: here an ideal arm that is always where it was sent.
 
-use showhow::robot::{Command, Gripper, Joints, Pose, Robot, RobotError, RobotState, Setup, Wrench};
+use showhow::robot::{
+    Command, Gripper, Joints, Pose, Robot, RobotError, RobotState, Setup, Wrench,
+};
 use showhow::scenarios::{Described, Scenario};
-use showhow::teach::{InitialState, ObjectState, Progress, Rig, Script, Seed, TeachError, Workcell, run_episode};
+use showhow::teach::{
+    InitialState, ObjectState, Progress, Rig, Script, Seed, TeachError, Workcell, run_episode,
+};
 
 struct IdealArm {
     setup: Setup,
@@ -65,11 +69,17 @@ impl Workcell for EmptyTable {
 
 fn main() -> anyhow::Result<()> {
     let scenario = Scenario::load("lift-cube")?;
-    let arm = IdealArm { setup: scenario.setup(), joints: scenario.arm.home, gripper: Gripper::Open, time: 0.0 };
+    let arm = IdealArm {
+        setup: scenario.setup(),
+        joints: scenario.arm.home,
+        gripper: Gripper::Open,
+        time: 0.0,
+    };
     let target = Pose::translation(0.1, 0.2, 0.0) * arm.setup.model.frames(&arm.joints).tool;
     let mut rig = Rig { robot: Box::new(arm), workcell: Box::new(EmptyTable) };
     let mut script = Script(vec![Command::target(target, Gripper::Open); 20]);
-    let trajectory = run_episode(&mut rig, &scenario, &InitialState::demonstration(Seed(0), 0), &mut script)?;
+    let trajectory =
+        run_episode(&mut rig, &scenario, &InitialState::demonstration(Seed(0), 0), &mut script)?;
     let miss = (trajectory.last.robot.pose.translation.vector - target.translation.vector).norm();
     anyhow::ensure!(miss < 1e-4, "it missed by {miss} m");
     println!("It arrived within {:.1} s.", trajectory.seconds());

@@ -1,6 +1,6 @@
 //! A testbed for teaching robots by demonstration.
 //!
-//! This crate gathers the workspace's parts, and holds what needs several of them. Three traits are the seams:
+//! This crate re-exports the workspace's crates. Three traits are the seams:
 //! [`robot::Robot`], [`teach::Workcell`] and [`teach::ActionSource`]. The examples `custom_robot`, `custom_source` and
 //! `custom_metric` each add something of their own.
 //!
@@ -15,16 +15,9 @@
 //! # anyhow::Ok(())
 //! ```
 
-pub mod animation;
-pub mod lettering;
-pub mod pages;
-pub mod remote;
-pub mod study;
-pub mod trials;
-pub mod user_study;
-
 pub use nalgebra;
 pub use showhow_analysis as analysis;
+pub use showhow_base as base;
 pub use showhow_dataset as dataset;
 pub use showhow_handwriting as handwriting;
 pub use showhow_hardware as hardware;
@@ -33,5 +26,6 @@ pub use showhow_render as render;
 pub use showhow_robot as robot;
 pub use showhow_scenarios as scenarios;
 pub use showhow_sim as sim;
+pub use showhow_study as study;
 pub use showhow_teach as teach;
 pub use showhow_viewer as viewer;

@@ -79,6 +79,7 @@ impl Verb {
         match self {
             Self::Collect(arguments) => arguments.opens_window(),
             Self::Eval(arguments) => arguments.view,
+            Self::UserStudy(verb) => verb.opens_window(),
             verb => matches!(verb, Self::View(_)),
         }
     }
@@ -113,13 +114,17 @@ impl Verb {
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     // These have nothing left to save, so Ctrl-C may end them at once.
-    if !matches!(cli.verb, Verb::Metrics(_) | Verb::Doctor(_) | Verb::UserStudy(_)) {
+    if !matches!(
+        cli.verb,
+        Verb::Metrics(_) | Verb::Doctor(_) | Verb::UserStudy(cli::user_study::Verb::Report(_))
+    ) {
         cli::progress::handle_interrupts()?;
     }
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;
     let started = std::time::Instant::now();
     // A window needs the main thread. All else runs on a worker, so that each parallel step does not have to wake one.
-    let mut output = if cli.verb.opens_window() { cli.verb.run() } else { rayon::scope(|_| cli.verb.run()) }?;
+    let mut output =
+        if cli.verb.opens_window() { cli.verb.run() } else { rayon::scope(|_| cli.verb.run()) }?;
     output.json["wall_seconds"] = started.elapsed().as_secs_f64().into();
     writeln!(
         std::io::stdout(),
@@ -132,6 +137,10 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
 fn main() -> ExitCode {
     run(Cli::parse()).unwrap_or_else(|error| {
         eprintln!("error: {}", cli::printable(&format!("{error:#}")));
-        if cli::progress::is_interrupted() { cli::progress::INTERRUPTED.into() } else { ExitCode::FAILURE }
+        if cli::progress::is_interrupted() {
+            cli::progress::INTERRUPTED.into()
+        } else {
+            ExitCode::FAILURE
+        }
     })
 }

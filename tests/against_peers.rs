@@ -9,13 +9,14 @@ use safetensors::SafeTensors;
 use serde_json::{Value, json};
 use showhow::analysis::Estimate;
 use showhow::analysis::statistics::{Scatter, p_value, rank_correlation};
-use showhow::dataset::{ACTION, Dataset};
-use showhow::policy::Device;
-use showhow::policy::networks::{Cameras, Network, Observed};
+use showhow::base::{Described, Seed};
+use showhow::dataset::{ACTION, Dataset, RotationForm};
+use showhow::policy::networks::{CameraShape, Network, Observed};
+use showhow::policy::{Backbone, Denoiser, Device, TrainOptions};
 use showhow::robot::{ArmModel, Joints};
-use showhow::scenarios::{Denoiser, Described, RotationForm, Scenario, Training, Trunk};
+use showhow::scenarios::Scenario;
 use showhow::sim::Simulator;
-use showhow::teach::{Seed, trial_states};
+use showhow::teach::trial_states;
 
 #[test]
 #[ignore = "needs LeRobot"]
@@ -25,8 +26,12 @@ fn lerobot_reads_back_the_same_numbers() {
     lab.run("collect open-drawer --modality vr --episodes 2 --out vr");
     lab.run("mix guided:1 vr:2 --out mixed");
     for name in ["guided", "mixed"] {
-        let (theirs, dataset) = (python(&lab, "read_dataset.py", &[name]), Dataset::open(&lab.path(name)).unwrap());
-        assert_eq!((&theirs["episodes"], &theirs["fps"]), (&dataset.episode_count().into(), &20.into()));
+        let (theirs, dataset) =
+            (python(&lab, "read_dataset.py", &[name]), Dataset::open(&lab.path(name)).unwrap());
+        assert_eq!(
+            (&theirs["episodes"], &theirs["fps"]),
+            (&dataset.episode_count().into(), &20.into())
+        );
         let (mut index, mut sum) = (0, 0.0);
         for (number, episode) in dataset.episodes(|_| true).map(Result::unwrap).enumerate() {
             let matrices: Vec<_> = dataset
@@ -37,9 +42,9 @@ fn lerobot_reads_back_the_same_numbers() {
                 .collect();
             for frame in 0..episode.frame_count() {
                 let read = &theirs["frames"][index];
-                matrices
-                    .iter()
-                    .for_each(|(feature, matrix)| assert_eq!(read[feature], json!(matrix.row(frame)), "{feature}"));
+                matrices.iter().for_each(|(feature, matrix)| {
+                    assert_eq!(read[feature], json!(matrix.row(frame)), "{feature}")
+                });
                 assert_eq!(
                     [&read["index"][0], &read["episode_index"][0], &read["frame_index"][0]],
                     [index, number, frame]
@@ -50,10 +55,16 @@ fn lerobot_reads_back_the_same_numbers() {
                 );
                 index += 1;
             }
-            sum += episode.matrix(ACTION).unwrap().rows().map(|action| f64::from(action[2])).sum::<f64>();
+            sum += episode
+                .matrix(ACTION)
+                .unwrap()
+                .rows()
+                .map(|action| f64::from(action[2]))
+                .sum::<f64>();
             assert!(
                 number != 1
-                    || theirs["second_episode"] == json!({"length": episode.frame_count(), "padding": [false, true]})
+                    || theirs["second_episode"]
+                        == json!({"length": episode.frame_count(), "padding": [false, true]})
             );
         }
         assert_eq!(theirs["frames"].as_array().unwrap().len(), index);
@@ -71,11 +82,15 @@ fn lerobots_video_datasets_are_measured_without_their_videos_and_curated_with_th
     }
     lab.run("mix curated-v3.0:1 curated-v2.1:1 --out mixed");
     let greys = Vec::from_iter((2..12).chain(28..36).map(|frame| 20 + 6 * frame));
-    for read in python(&lab, "foreign_dataset.py", &["curated-v3.0", "curated-v2.1", "mixed"]).as_array().unwrap() {
+    for read in python(&lab, "foreign_dataset.py", &["curated-v3.0", "curated-v2.1", "mixed"])
+        .as_array()
+        .unwrap()
+    {
         assert_eq!((&read["greys"], &read["tasks"]), (&json!(greys), &json!(["task 0", "task 2"])));
         // Neighbouring frames differ by 6.
         assert!(
-            read["worst"].as_f64().unwrap() < 3.0 && (read["mean"].as_f64().unwrap() - 125.0).abs() < 3.0,
+            read["worst"].as_f64().unwrap() < 3.0
+                && (read["mean"].as_f64().unwrap() - 125.0).abs() < 3.0,
             "{read}"
         );
     }
@@ -100,8 +115,10 @@ fn statistics_and_rotation_forms_match_scipy() {
     let numbers = |value: &Value| serde_json::from_value::<Vec<f64>>(value.clone()).unwrap();
     for sample in theirs["samples"].as_array().unwrap() {
         let (a, b) = (numbers(&sample["a"]), numbers(&sample["b"]));
-        let (differences, scatter) =
-            (Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a - b)), Scatter::pooled([&a[..], &b[..2]]));
+        let (differences, scatter) = (
+            Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a - b)),
+            Scatter::pooled([&a[..], &b[..2]]),
+        );
         let ours = [
             &[p_value(&differences).unwrap()][..],
             &Estimate::of_mean(&differences).interval.unwrap(),
@@ -109,17 +126,26 @@ fn statistics_and_rotation_forms_match_scipy() {
             &scatter.difference(&a, &b[..2]).interval.unwrap(),
             &[rank_correlation(&a, &b).unwrap()],
         ];
-        let expected =
-            [numbers(&sample["paired"]), numbers(&sample["pooled"]), vec![sample["spearman"].as_f64().unwrap()]];
+        let expected = [
+            numbers(&sample["paired"]),
+            numbers(&sample["pooled"]),
+            vec![sample["spearman"].as_f64().unwrap()],
+        ];
         assert!(
             ours.concat().iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 1e-9),
             "{ours:?} {expected:?}"
         );
     }
-    assert_eq!(theirs["rotations"].as_object().unwrap().len(), <RotationForm as strum::VariantNames>::VARIANTS.len());
+    assert_eq!(
+        theirs["rotations"].as_object().unwrap().len(),
+        <RotationForm as strum::VariantNames>::VARIANTS.len()
+    );
     for (form, values) in theirs["rotations"].as_object().unwrap() {
         let read = form.parse::<RotationForm>().unwrap().read(&numbers(values)).unwrap();
-        assert!((read.scaled_axis() - nalgebra::Vector3::new(0.9, -1.7, 0.6)).norm() < 1e-6, "{form}");
+        assert!(
+            (read.scaled_axis() - nalgebra::Vector3::new(0.9, -1.7, 0.6)).norm() < 1e-6,
+            "{form}"
+        );
     }
 }
 
@@ -131,7 +157,9 @@ fn distance_from_mujoco(physics_hz: u32) -> f64 {
     let (start, period) = (scenario.arm.home, scenario.setup().control_period);
     let amplitudes = Joints::from([3.0, -3.0, 2.0, 2.0, 0.8, 0.8, 0.8]);
     let torque = |step: u32| {
-        Joints::from_fn(|joint, _| amplitudes[joint] * (f64::from(step) * period * (3.0 + joint as f64)).cos())
+        Joints::from_fn(|joint, _| {
+            amplitudes[joint] * (f64::from(step) * period * (3.0 + joint as f64)).cos()
+        })
     };
     let torques: Vec<Joints> = (0..physics_hz).map(torque).collect();
 
@@ -141,15 +169,20 @@ fn distance_from_mujoco(physics_hz: u32) -> f64 {
         json!({"model": model, "start": start, "period": period, "torques": torques}).to_string(),
     )
     .unwrap();
-    let theirs: Vec<Joints> = serde_json::from_value(python(&lab, "free_motion.py", &["job.json"])).unwrap();
-    let mut world = Simulator::new(scenario).unwrap().with_model(model).world(&trial_states(Seed(0), 1)[0]);
+    let theirs: Vec<Joints> =
+        serde_json::from_value(python(&lab, "free_motion.py", &["job.json"])).unwrap();
+    let mut world =
+        Simulator::new(scenario).unwrap().with_model(model).world(&trial_states(Seed(0), 1)[0]);
     let (mut error, mut travel) = (0.0f64, Joints::zeros());
     for (torques, theirs) in torques.iter().zip(&theirs) {
         world.step(torques);
-        (error, travel) = (error.max((world.joints() - theirs).amax()), travel.sup(&(theirs - start).abs()));
+        (error, travel) =
+            (error.max((world.joints() - theirs).amax()), travel.sup(&(theirs - start).abs()));
     }
     println!("{physics_hz} Hz: {error:e} rad, while the joints moved by {:.2?}", travel.as_slice());
-    assert!(theirs.len() == torques.len() && travel.min() > 0.05 && world.joints().norm().is_finite());
+    assert!(
+        theirs.len() == torques.len() && travel.min() > 0.05 && world.joints().norm().is_finite()
+    );
     error
 }
 
@@ -162,7 +195,14 @@ fn without_friction_free_motion_is_within_1e_4_rad_of_mujocos() {
 }
 
 fn numbers(file: &SafeTensors, name: &str) -> Vec<f32> {
-    file.tensor(name).unwrap().data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+    file.tensor(name)
+        .unwrap()
+        .data()
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| f32::from_le_bytes(bytes))
+        .collect()
 }
 
 /// The largest difference, as a share of the reference's largest value or of `floor`.
@@ -177,21 +217,37 @@ fn assert_matches_lerobot(cameras: usize) {
     let parameters = python(&lab, "networks.py", &["peer.safetensors", &cameras.to_string()]);
     let bytes = std::fs::read(lab.path("peer.safetensors")).unwrap();
     let peer = SafeTensors::deserialize(&bytes).unwrap();
-    let settings =
-        Training { denoiser: Denoiser::Unet, encoder: Trunk::Resnet18, picture_steps: 2, ..Training::default() };
-    let network =
-        Network::new(&settings, if cameras == 0 { 24 } else { 11 }, 7, Cameras { count: cameras, size: [96, 96] });
-    assert_eq!(parameters, network.blueprint.parameter_count());
+    let settings = TrainOptions {
+        denoiser: Denoiser::Unet,
+        encoder: Backbone::Resnet18,
+        picture_steps: 2,
+        ..TrainOptions::default()
+    };
+    let network = Network::new(
+        &settings,
+        if cameras == 0 { 24 } else { 11 },
+        7,
+        CameraShape { count: cameras, size: [96, 96] },
+    );
+    assert_eq!(parameters, network.layout.parameter_count());
 
-    let weights = network.blueprint.decode(&peer, "weights.", &Device::Cpu.open().unwrap()).unwrap();
+    let weights = network.layout.decode(&peer, "weights.", &Device::Cpu.open().unwrap()).unwrap();
     let observed = Observed {
         states: numbers(&peer, "states"),
         pictures: (0..cameras).map(|at| numbers(&peer, &format!("pictures.{at}"))).collect(),
     };
-    let features = error(&network.features(&weights, observed.clone()), &numbers(&peer, "condition"), 0.0);
-    let fit = network.fit(&weights, observed, numbers(&peer, "noisy"), &[0, 37, 99], numbers(&peer, "targets"), 3);
+    let features =
+        error(&network.features(&weights, observed.clone()), &numbers(&peer, "condition"), 0.0);
+    let fit = network.fit(
+        &weights,
+        observed,
+        numbers(&peer, "noisy"),
+        &[0, 37, 99],
+        numbers(&peer, "targets"),
+        3,
+    );
     let output = error(&fit.output, &numbers(&peer, "output"), 0.0);
-    let bytes = network.blueprint.encode(&[("gradients.", &fit.gradients)]);
+    let bytes = network.layout.encode(&[("gradients.", &fit.gradients)]);
     let ours = SafeTensors::deserialize(&bytes).unwrap();
     // A gradient that is zero but for rounding, such as that of a bias under a softmax, has no scale of its own.
     let gradients = ours
@@ -199,7 +255,9 @@ fn assert_matches_lerobot(cameras: usize) {
         .into_iter()
         .map(|name| error(&numbers(&ours, name), &numbers(&peer, name), 1e-3))
         .fold(0.0, f32::max);
-    println!("{cameras} cameras: features {features:e}, output {output:e}, gradients {gradients:e}");
+    println!(
+        "{cameras} cameras: features {features:e}, output {output:e}, gradients {gradients:e}"
+    );
     assert!(features < 1e-4 && output < 1e-4 && gradients < 1e-4);
 }
 

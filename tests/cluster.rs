@@ -36,7 +36,9 @@ fn local() -> (Lab, String) {
 
 fn assert_same_results(lab: &Lab, local: &str, out: &str) {
     assert_eq!(
-        fs::read_to_string(lab.path(out).join("results.json")).unwrap().replace(&format!("\"{out}/"), "\"local/"),
+        fs::read_to_string(lab.path(out).join("results.json"))
+            .unwrap()
+            .replace(&format!("\"{out}/"), "\"local/"),
         local
     );
 }
@@ -44,17 +46,28 @@ fn assert_same_results(lab: &Lab, local: &str, out: &str) {
 #[test]
 fn the_listed_cells_run_side_by_side_give_a_local_runs_results() {
     let (lab, local) = local();
-    let list =
-        |out: &str| lab.run(&format!("study study.toml --list-cells --out {out}"))["cells"].as_array().unwrap().clone();
+    let list = |out: &str| {
+        lab.run(&format!("study study.toml --list-cells --out {out}"))["cells"]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
     let cells = list("pieces");
-    assert!(cells.len() == 2 + 4 + 1 && cells.iter().all(|it| it["done"] == false) && !lab.path("pieces").exists());
-    let line = |cell: &Value| format!("study study.toml --out pieces --cell {}", cell["id"].as_str().unwrap());
+    assert!(
+        cells.len() == 2 + 4 + 1
+            && cells.iter().all(|it| it["done"] == false)
+            && !lab.path("pieces").exists()
+    );
+    let line = |cell: &Value| {
+        format!("study study.toml --out pieces --cell {}", cell["id"].as_str().unwrap())
+    };
     assert!(
         lab.refusal(&line(&cells[2])).contains("needs `gather-")
             && lab.refusal("study study.toml --cell x").contains("no cell")
     );
     for stage in cells.chunk_by(|a, b| a["stage"] == b["stage"]) {
-        let running = Vec::from_iter(stage.iter().map(|cell| lab.command(&line(cell)).spawn().unwrap()));
+        let running =
+            Vec::from_iter(stage.iter().map(|cell| lab.command(&line(cell)).spawn().unwrap()));
         for output in running.into_iter().map(|it| it.wait_with_output().unwrap()) {
             assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
         }
@@ -67,9 +80,11 @@ fn the_listed_cells_run_side_by_side_give_a_local_runs_results() {
 #[ignore = "needs Slurm, munge and root"]
 fn slurm_gives_a_local_runs_results_also_after_a_job_is_cancelled() {
     let ((lab, local), node) = (local(), tempfile::tempdir().unwrap());
-    let tree =
-        Path::new(&std::env::var_os("SHOWHOW_PEERS").expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers"))
-            .join("slurm");
+    let tree = Path::new(
+        &std::env::var_os("SHOWHOW_PEERS")
+            .expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers"),
+    )
+    .join("slurm");
     let libraries = fs::read_dir(tree.join("usr/lib"))
         .unwrap()
         .flatten()
@@ -87,14 +102,21 @@ fn slurm_gives_a_local_runs_results_also_after_a_job_is_cancelled() {
         .current_dir(node.path())
         .envs(environment.clone());
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers/slurm_node.sh");
-    let mut daemons = daemons.arg(script).arg(&tree).stdin(Stdio::piped()).process_group(0).spawn().unwrap();
+    let mut daemons =
+        daemons.arg(script).arg(&tree).stdin(Stdio::piped()).process_group(0).spawn().unwrap();
     let namespace = format!("--net=/proc/{}/ns/net", daemons.id());
     let inside = |program: &str, line: &str| {
         let mut command = Command::new("nsenter");
-        command.args([&namespace, program]).args(line.split(' ')).current_dir(lab.path("")).envs(environment.clone());
+        command
+            .args([&namespace, program])
+            .args(line.split(' '))
+            .current_dir(lab.path(""))
+            .envs(environment.clone());
         command
     };
-    let printed = |program, line: &str| String::from_utf8(inside(program, line).output().unwrap().stdout).unwrap();
+    let printed = |program, line: &str| {
+        String::from_utf8(inside(program, line).output().unwrap().stdout).unwrap()
+    };
     let wait_until = |is_so: &dyn Fn() -> bool| {
         let started = Instant::now();
         while !is_so() {
@@ -106,14 +128,21 @@ fn slurm_gives_a_local_runs_results_also_after_a_job_is_cancelled() {
             std::thread::sleep(Duration::from_millis(100));
         }
     };
-    wait_until(&|| node.path().join("slurmd.log").exists() && printed("sinfo", "-h -o %t").trim() == "idle");
+    wait_until(&|| {
+        node.path().join("slurmd.log").exists() && printed("sinfo", "-h -o %t").trim() == "idle"
+    });
 
     // The only partition is not the default, so nothing runs unless the user's option arrives.
     const OUT: &str = "it's%a$(folder)";
     let study = |more: &str| {
-        inside(env!("CARGO_BIN_EXE_showhow"), &format!("study study.toml --out {OUT} --json --slurm {more}"))
+        inside(
+            env!("CARGO_BIN_EXE_showhow"),
+            &format!("study study.toml --out {OUT} --json --slurm {more}"),
+        )
     };
-    assert!(String::from_utf8_lossy(&study("--no-wait").output().unwrap().stderr).contains("partition"));
+    assert!(
+        String::from_utf8_lossy(&study("--no-wait").output().unwrap().stderr).contains("partition")
+    );
     assert_eq!(json_of(&mut study("--no-wait -- --partition=lab --hold"))["submitted"], 7);
     assert_eq!(json_of(&mut study("--no-wait -- --partition=lab"))["submitted"], 0);
 

@@ -21,9 +21,10 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
         UnitQuaternion::from_euler_angles(0.0, 0.0, 90f64.to_radians()),
     );
     let foreign = |(state, action): (&[f32], &[f32])| {
-        let ours = pose::from_continuous(state);
+        let ours = pose::from_position_and_6d(state);
         let [now, target] =
-            [ours, pose::displace(&ours, &Vector6::from_row_slice(&action[..6]).cast())].map(|it| frame.inverse() * it);
+            [ours, pose::displace(&ours, &Vector6::from_row_slice(&action[..6]).cast())]
+                .map(|it| frame.inverse() * it);
         let (roll, pitch, yaw) = target.rotation.euler_angles();
         let (quaternion, in_tool, grip) =
             (-now.rotation.coords, now.inverse() * target, 1.0 - 2.0 * f64::from(action[6]));
@@ -35,9 +36,17 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
                 &[1250.0 * f64::from(state[9])],
             ]
             .concat(),
-            [(100.0 * target.translation.vector).as_slice(), &[roll, pitch, yaw].map(f64::to_degrees), &[grip]]
-                .concat(),
-            [(in_tool.translation.vector / 0.05).as_slice(), in_tool.rotation.scaled_axis().as_slice()].concat(),
+            [
+                (100.0 * target.translation.vector).as_slice(),
+                &[roll, pitch, yaw].map(f64::to_degrees),
+                &[grip],
+            ]
+            .concat(),
+            [
+                (in_tool.translation.vector / 0.05).as_slice(),
+                in_tool.rotation.scaled_axis().as_slice(),
+            ]
+            .concat(),
             (20.0 * pose::difference(&target, &now)).as_slice().into(),
         ]
     };
@@ -47,7 +56,11 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
         ("tool", "a b c d e f"),
         ("twist", "a b c d e f"),
     ];
-    lab.store("theirs", &features, vec![("", states.rows().zip(actions.rows()).map(foreign).collect())]);
+    lab.store(
+        "theirs",
+        &features,
+        vec![("", states.rows().zip(actions.rows()).map(foreign).collect())],
+    );
 
     let mapping = |action: &str| {
         let text = format!(
@@ -69,8 +82,19 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
     };
     let vector = "unit = 'rad', form = 'rotation-vector'";
     for (name, action) in [
-        ("absolute", parts("kind = 'absolute'", ACTION, "unit = 'cm'", "unit = 'deg', form = 'roll-pitch-yaw'")),
-        ("delta", parts("kind = 'delta'\naxes = 'tool'", "tool", "unit = 'm', scale = 0.05", vector)),
+        (
+            "absolute",
+            parts(
+                "kind = 'absolute'",
+                ACTION,
+                "unit = 'cm'",
+                "unit = 'deg', form = 'roll-pitch-yaw'",
+            ),
+        ),
+        (
+            "delta",
+            parts("kind = 'delta'\naxes = 'tool'", "tool", "unit = 'm', scale = 0.05", vector),
+        ),
         ("velocity", parts("kind = 'velocity'\naxes = 'world'", "twist", "unit = 'm'", vector)),
     ] {
         mapping(&action);
@@ -101,7 +125,10 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
         (parts("kind = 'absolute'", "tool", "unit = 'deg'", vector), "the `unit` m, cm or mm"),
     ] {
         mapping(&action);
-        assert!(lab.refusal("convert theirs --mapping mapping.toml --out new").contains(cause), "{action}");
+        assert!(
+            lab.refusal("convert theirs --mapping mapping.toml --out new").contains(cause),
+            "{action}"
+        );
     }
 }
 
@@ -113,8 +140,13 @@ fn joint_deltas_become_targets_in_radians() {
         &[(STATE, "hip claw"), (ACTION, "0 1")],
         vec![("", vec![vec![vec![90.0, 0.0], vec![45.0, 10.0]]; 3])],
     );
-    let side = "joints = { columns = [0], unit = 'deg' }\ngripper = { column = 1, open = 0, closed = 40 }";
-    fs::write(lab.path("mapping.toml"), format!("[state]\n{side}\n[action]\nkind = 'delta'\n{side}")).unwrap();
+    let side =
+        "joints = { columns = [0], unit = 'deg' }\ngripper = { column = 1, open = 0, closed = 40 }";
+    fs::write(
+        lab.path("mapping.toml"),
+        format!("[state]\n{side}\n[action]\nkind = 'delta'\n{side}"),
+    )
+    .unwrap();
     assert_eq!(
         lab.run("convert theirs --mapping mapping.toml --out ours")["action"],
         json!({"kind": "state_target", "state_columns": [0, 1]})

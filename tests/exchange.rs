@@ -13,12 +13,12 @@ use common::{Lab, json_of};
 use python::{interpreter, python};
 use serde_json::{Map, Value, json};
 use serving::Served;
+use showhow::base::{Described, Seed};
 use showhow::dataset::{ACTION, Dataset, Image, STATE};
-use showhow::policy::networks::{Cameras, Network, Observed};
-use showhow::policy::{Batch, Device, Policy};
-use showhow::remote::Remote;
-use showhow::scenarios::{Described, Method, Training};
-use showhow::teach::{ChunkPredictor, Interface, Query, Seed};
+use showhow::policy::networks::{CameraShape, Network, Observed};
+use showhow::policy::remote::RemotePolicy;
+use showhow::policy::{Batch, Device, Method, TrainOptions, TrainedPolicy};
+use showhow::teach::{ObservationWindow, Policy, PolicySpec};
 use tungstenite::Message;
 
 fn drawer(options: &str) -> Lab {
@@ -42,14 +42,23 @@ fn every_learner_opens_the_drawer_and_does_the_same_when_it_is_served() {
     ] {
         lab.run(&format!("train data --out {name} {options}"));
         let site = Served::start(&mut lab.command(&format!("serve {name} --port 0")));
-        let result = lab.run(&format!("eval {name} open-drawer --trials 12 --time-limit 10 --against {}", site.url));
-        assert!(result["in_distribution"]["success_rate"].as_f64().unwrap() > 0.6, "{name}: {result}");
+        let result = lab.run(&format!(
+            "eval {name} open-drawer --trials 12 --time-limit 10 --against {}",
+            site.url
+        ));
+        assert!(
+            result["in_distribution"]["success_rate"].as_f64().unwrap() > 0.6,
+            "{name}: {result}"
+        );
         assert_eq!(
             [&result["stages"], &result["success_rate"]],
             [&result["against"][0]["stages"], &result["against"][0]["success_rate"]]
         );
     }
-    assert!(lab.refusal("export act --out new").contains("--policy diffusion --denoiser unet --prediction noise"));
+    assert!(
+        lab.refusal("export act --out new")
+            .contains("--policy diffusion --denoiser unet --prediction noise")
+    );
 }
 
 #[test]
@@ -64,8 +73,9 @@ fn a_client_answers_pings_while_it_waits_and_leaves_with_a_close_frame() {
         while socket.read().is_ok_and(|message| heard.send(message).is_ok()) {}
     });
     let simulator = showhow::sim::Simulator::new(Described::load("lift-cube").unwrap()).unwrap();
-    let (interface, patience) = (Interface::offered_by(&simulator, None).unwrap(), Duration::from_secs(10));
-    let remote = Remote::connect(&url, &interface, "", patience).unwrap();
+    let (spec, patience) =
+        (PolicySpec::offered_by(&simulator, None).unwrap(), Duration::from_secs(10));
+    let remote = RemotePolicy::connect(&url, &spec, "", patience).unwrap();
     assert_eq!(messages.recv_timeout(patience), Ok(Message::Pong("there?".into())));
     drop(remote);
     assert!(messages.recv_timeout(patience).unwrap().is_close());
@@ -74,7 +84,8 @@ fn a_client_answers_pings_while_it_waits_and_leaves_with_a_close_frame() {
 #[test]
 fn the_timeout_ends_an_answer_that_comes_a_byte_at_a_time() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let line = format!("eval ws://{} lift-cube --trials 1 --timeout 1", listener.local_addr().unwrap());
+    let line =
+        format!("eval ws://{} lift-cube --trials 1 --timeout 1", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
         socket.send(Message::binary(vec![0x80])).unwrap();
@@ -97,7 +108,11 @@ fn a_server_that_is_interrupted_sends_a_close_frame() {
     let mut socket = tungstenite::connect(&site.url).unwrap().0;
     assert!(socket.read().unwrap().is_binary());
     assert!(
-        std::process::Command::new("kill").args(["-INT", &site.process.id().to_string()]).status().unwrap().success()
+        std::process::Command::new("kill")
+            .args(["-INT", &site.process.id().to_string()])
+            .status()
+            .unwrap()
+            .success()
     );
     assert!(socket.read().unwrap().is_close());
 }
@@ -105,8 +120,9 @@ fn a_server_that_is_interrupted_sends_a_close_frame() {
 #[test]
 fn a_server_that_stalls_errs_or_sends_nonsense_ends_the_evaluation_with_the_cause() {
     // {"actions": [0.0]} and {"actions": [NaN]}.
-    let actions =
-        |number: f32| Some(Message::binary([&b"\x81\xa7actions\x91\xca"[..], &number.to_be_bytes()].concat()));
+    let actions = |number: f32| {
+        Some(Message::binary([&b"\x81\xa7actions\x91\xca"[..], &number.to_be_bytes()].concat()))
+    };
     for (reply, cause) in [
         (None, "no answer within 1 s"),
         (Some(Message::text("out of memory")), "reports an error: out of memory"),
@@ -114,7 +130,10 @@ fn a_server_that_stalls_errs_or_sends_nonsense_ends_the_evaluation_with_the_caus
         (actions(f32::NAN), "NaN"),
     ] {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let line = format!("eval ws://{} open-drawer --trials 20 --timeout 1", listener.local_addr().unwrap());
+        let line = format!(
+            "eval ws://{} open-drawer --trials 20 --timeout 1",
+            listener.local_addr().unwrap()
+        );
         std::thread::spawn(move || {
             let mut socket = tungstenite::accept(listener.accept().unwrap().0).unwrap();
             socket.send(Message::binary(vec![0x80])).unwrap();
@@ -133,7 +152,8 @@ fn openpis_client_gets_actions_and_each_bad_request_its_cause() {
     let lab = drawer("--episodes 2");
     lab.run("train data --out policy --steps 20");
     let site = Served::start(&mut lab.command("serve policy --port 0"));
-    let errors = json_of(interpreter(&lab, "openpi", "tests/peers/openpi_requests.py").arg(&site.url));
+    let errors =
+        json_of(interpreter(&lab, "openpi", "tests/peers/openpi_requests.py").arg(&site.url));
     let causes = [
         "[steps, 11]",
         "[0, 11]",
@@ -174,7 +194,8 @@ fn the_example_of_a_pytorch_policy_opens_the_drawer() {
 #[test]
 #[ignore = "needs openpi-client, gym-pusht and the human Push-T data"]
 fn outside_data_of_push_t_gives_a_policy_that_scores_in_its_gym() {
-    let (lab, data) = (Lab::new(), std::path::PathBuf::from(std::env::var_os("SHOWHOW_TEST_DATA").unwrap()));
+    let (lab, data) =
+        (Lab::new(), std::path::PathBuf::from(std::env::var_os("SHOWHOW_TEST_DATA").unwrap()));
     json_of(lab.command("train --out policy --steps 2500").arg(data.join("pusht_human")));
     let site = Served::start(&mut lab.command("serve policy --port 0"));
     let result = json_of(
@@ -189,12 +210,21 @@ fn outside_data_of_push_t_gives_a_policy_that_scores_in_its_gym() {
 #[ignore = "needs PyTorch"]
 fn act_and_bc_rnn_have_the_loss_and_the_gradients_of_their_pytorch_twins() {
     for method in [Method::Act, Method::BcRnn] {
-        let (lab, settings) =
-            (Lab::new(), Training { method, widths: vec![32, 32], batch: Some(3), ..Training::default() });
-        let network = Network::new(&settings, 5, 7, Cameras::default());
-        let weights = network.blueprint.initialise(Seed(0), &Device::Cpu.open().unwrap());
-        let (states, chunks) =
-            (normals(15 * settings.observation_steps(), Seed(7)), normals(21 * settings.horizon(), Seed(8)));
+        let (lab, settings) = (
+            Lab::new(),
+            TrainOptions {
+                method,
+                widths: vec![32, 32],
+                batch: Some(3),
+                ..TrainOptions::default()
+            },
+        );
+        let network = Network::new(&settings, 5, 7, CameraShape::default());
+        let weights = network.layout.initialise(Seed(0), &Device::Cpu.open().unwrap());
+        let (states, chunks) = (
+            normals(15 * settings.observation_steps(), Seed(7)),
+            normals(21 * settings.horizon(), Seed(8)),
+        );
         let noise = Vec::from_iter((0..3).flat_map(|at| normals(32, Seed(at))));
         fs::write(
             lab.path("batch.json"),
@@ -209,7 +239,7 @@ fn act_and_bc_rnn_have_the_loss_and_the_gradients_of_their_pytorch_twins() {
         );
         fs::write(
             lab.path("ours.safetensors"),
-            network.blueprint.encode(&[("weights.", &weights), ("gradients.", &fit.gradients)]),
+            network.layout.encode(&[("weights.", &weights), ("gradients.", &fit.gradients)]),
         )
         .unwrap();
         let peer = python(&lab, "learners.py", &[&method.to_string()]);
@@ -223,30 +253,29 @@ fn act_and_bc_rnn_have_the_loss_and_the_gradients_of_their_pytorch_twins() {
 }
 
 /// Two frames of the dataset as a query for the policy in `name`, which is also written for LeRobot.
-fn query(lab: &Lab, name: &str) -> Query {
-    let (policy, dataset) =
-        (Policy::load(&lab.path(name), Device::Cpu).unwrap(), Dataset::open(&lab.path("data")).unwrap());
-    let (interface, episode, seed) = (policy.interface(), dataset.episodes(|_| true).next().unwrap().unwrap(), Seed(5));
-    let rows = Vec::from_iter(
-        interface
-            .inputs
-            .iter()
-            .map(|(feature, _)| [20, 21].map(|at| episode.matrix(feature).unwrap().row(at).to_vec())),
+fn query(lab: &Lab, name: &str) -> ObservationWindow {
+    let (policy, dataset) = (
+        TrainedPolicy::load(&lab.path(name), Device::Cpu).unwrap(),
+        Dataset::open(&lab.path("data")).unwrap(),
     );
-    let pictures = Vec::from_iter(
-        interface
-            .cameras
-            .iter()
-            .map(|(feature, size)| dataset.pictures(&episode, feature, *size).unwrap()[20..22].to_vec()),
-    );
-    let pixels = pictures.iter().map(|steps: &Vec<Image>| json!([steps[0].pixels, steps[1].pixels]));
+    let (spec, episode, seed) =
+        (policy.spec(), dataset.episodes(|_| true).next().unwrap().unwrap(), Seed(5));
+    let rows =
+        Vec::from_iter(spec.inputs.iter().map(|(feature, _)| {
+            [20, 21].map(|at| episode.matrix(feature).unwrap().row(at).to_vec())
+        }));
+    let pictures = Vec::from_iter(spec.cameras.iter().map(|(feature, size)| {
+        dataset.pictures(&episode, feature, *size).unwrap()[20..22].to_vec()
+    }));
+    let pixels =
+        pictures.iter().map(|steps: &Vec<Image>| json!([steps[0].pixels, steps[1].pixels]));
     let written = json!({
-        "inputs": Map::from_iter(interface.inputs.iter().map(|it| it.0.clone()).zip(rows.iter().map(|it| json!(it)))),
-        "pictures": Map::from_iter(interface.cameras.iter().map(|it| it.0.clone()).zip(pixels)),
+        "inputs": Map::from_iter(spec.inputs.iter().map(|it| it.0.clone()).zip(rows.iter().map(|it| json!(it)))),
+        "pictures": Map::from_iter(spec.cameras.iter().map(|it| it.0.clone()).zip(pixels)),
         "noise": normals(16 * 7, seed),
     });
     fs::write(lab.path("query.json"), written.to_string()).unwrap();
-    Query {
+    ObservationWindow {
         step: 0,
         inputs: (0..2).flat_map(|step| rows.iter().flat_map(move |it| it[step].clone())).collect(),
         pictures,
@@ -267,15 +296,19 @@ fn checkpoints_give_the_same_actions_in_lerobot_from_the_same_noise_both_ways() 
         ));
         let query = query(&lab, name);
         let assert_agrees = |checkpoint: &str, theirs: &Value| {
-            let chunk = Policy::load(&lab.path(checkpoint), Device::Cpu)
+            let chunk = TrainedPolicy::load(&lab.path(checkpoint), Device::Cpu)
                 .unwrap()
                 .predict(std::slice::from_ref(&query))
                 .unwrap()
                 .remove(0);
             let theirs: Vec<[f32; 7]> = serde_json::from_value(theirs.clone()).unwrap();
             let worst = (0..7).map(|column| {
-                let largest = |of: &dyn Fn(usize) -> f32| (0..8).map(|row| of(row).abs()).fold(1e-4, f32::max);
-                (0..8).map(|row| (theirs[row][column] - chunk.actions.row(row)[column]).abs()).fold(0.0, f32::max)
+                let largest = |of: &dyn Fn(usize) -> f32| {
+                    (0..8).map(|row| of(row).abs()).fold(1e-4, f32::max)
+                };
+                (0..8)
+                    .map(|row| (theirs[row][column] - chunk.actions.row(row)[column]).abs())
+                    .fold(0.0, f32::max)
                     / largest(&|row| theirs[row][column])
             });
             let worst = worst.fold(0.0, f32::max);
@@ -292,21 +325,30 @@ fn checkpoints_give_the_same_actions_in_lerobot_from_the_same_noise_both_ways() 
         lab.run(&format!("import {name}-theirs --out {name}-imported"));
         assert_agrees(&format!("{name}-imported"), &theirs);
     }
-    assert!(lab.run("eval state-back open-drawer --trials 1 --time-limit 1")["training_steps"].is_null());
+    assert!(
+        lab.run("eval state-back open-drawer --trials 1 --time-limit 1")["training_steps"]
+            .is_null()
+    );
     assert!(lab.refusal("eval state-imported open-drawer").contains("may not move an arm"));
     let config = fs::read_to_string(lab.path("state-theirs/config.json")).unwrap();
     fs::write(lab.path("state-theirs/config.json"), config.replace("epsilon", "sample")).unwrap();
-    assert!(lab.refusal("import state-theirs --out new").contains("`prediction_type` is \"sample\""));
+    assert!(
+        lab.refusal("import state-theirs --out new").contains("`prediction_type` is \"sample\"")
+    );
 }
 
 #[test]
 #[ignore = "needs LeRobot and ffmpeg"]
 fn lerobot_reads_our_v2_1_with_images_and_with_videos() {
     for (format, decoded) in [("image", 2), ("video", 0)] {
-        let lab = drawer(&format!("--episodes 2 --cameras --picture-size 32 --picture-format {format}"));
+        let lab =
+            drawer(&format!("--episodes 2 --cameras --picture-size 32 --picture-format {format}"));
         assert_eq!(lab.run("convert data --out older --format v2.1")["simulated_operator"], true);
         let read = python(&lab, "older_dataset.py", &["older", "data"]);
-        assert!(read["episodes"] == 2 && read["decoded"].as_array().unwrap().len() == decoded, "{read}");
+        assert!(
+            read["episodes"] == 2 && read["decoded"].as_array().unwrap().len() == decoded,
+            "{read}"
+        );
     }
 }
 
@@ -319,8 +361,14 @@ fn a_robomimic_file_becomes_a_dataset_with_our_actions() {
     let plain = Dataset::open(&lab.path("plain")).unwrap();
     assert_eq!(json!(Vec::from_iter((0..12).map(|at| plain.frame_count(at)))), written["lengths"]);
     let last = plain.episodes(|_| true).last().unwrap().unwrap();
-    assert_eq!(last.matrix(STATE).unwrap().row(0), [0.1, 0.2, 11.0, 0.0, 0.0, 0.0, 1.0, 0.03, -0.03]);
-    assert_eq!((last.task(), last.matrix("next.done").unwrap().values.iter().sum::<f32>()), ("Lift", 1.0));
+    assert_eq!(
+        last.matrix(STATE).unwrap().row(0),
+        [0.1, 0.2, 11.0, 0.0, 0.0, 0.0, 1.0, 0.03, -0.03]
+    );
+    assert_eq!(
+        (last.task(), last.matrix("next.done").unwrap().values.iter().sum::<f32>()),
+        ("Lift", 1.0)
+    );
     assert_eq!(
         json!(plain.pictures(&last, "observation.images.agentview", [24, 16]).unwrap()[14].pixels),
         written["last_picture"]
@@ -329,13 +377,22 @@ fn a_robomimic_file_becomes_a_dataset_with_our_actions() {
     lab.run("convert lift.hdf5 --out better --mask better --mapping robomimic --format v2.1");
     let better = Dataset::open(&lab.path("better")).unwrap();
     let actions = better.episodes(|_| true).next().unwrap().unwrap().matrix(ACTION).unwrap();
-    assert!(actions.row(0).iter().zip([0.05, 0.0, -0.025, 0.0, 0.0, 0.1, 1.0]).all(|(a, b)| (a - b).abs() < 1e-6));
+    assert!(
+        actions
+            .row(0)
+            .iter()
+            .zip([0.05, 0.0, -0.025, 0.0, 0.0, 0.1, 1.0])
+            .all(|(a, b)| (a - b).abs() < 1e-6)
+    );
     assert_eq!([better.frame_count(0), better.frame_count(1)], [6, 14]);
     assert!(lab.refusal("convert lift.hdf5 --out new --mask worse").contains("only [better]"));
     let whole = fs::read(lab.path("lift.hdf5")).unwrap();
     fs::write(lab.path("cut.hdf5"), &whole[..whole.len() / 2]).unwrap();
     assert!(lab.refusal("convert cut.hdf5 --out new").contains("cut.hdf5"));
-    assert_eq!(fs::read_dir(lab.path("")).unwrap().flatten().filter(|it| it.path().is_dir()).count(), 2);
+    assert_eq!(
+        fs::read_dir(lab.path("")).unwrap().flatten().filter(|it| it.path().is_dir()).count(),
+        2
+    );
 
     python(&lab, "robomimic_file.py", &["timeless.hdf5", "without-rate"]);
     assert!(lab.refusal("convert timeless.hdf5 --out timed").contains("--fps"));

@@ -10,12 +10,14 @@ use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
 use common::Lab;
+use showhow::base::{Described, Random, Seed};
 use showhow::dataset::Dataset;
+use showhow::dataset::mapping::Mapping;
 use showhow::handwriting::{Alphabet, simulated_writers};
-use showhow::policy::{Device, Policy};
-use showhow::scenarios::mapping::Mapping;
-use showhow::scenarios::{Described, OperatorProfile, Scenario, Study, UserStudy};
-use showhow::teach::{Random, Seed};
+use showhow::policy::{Device, TrainedPolicy};
+use showhow::scenarios::{OperatorProfile, Scenario};
+use showhow::study::file::Study;
+use showhow::study::user_study::UserStudy;
 
 /// Every verb that writes unattended, with `OUT` for its folder.
 const VERBS: [&str; 17] = [
@@ -58,7 +60,11 @@ fn inputs() -> Lab {
     for (at, it) in corpus.demonstrations.iter().enumerate() {
         fs::write(
             lab.path(&format!("letters/{at}.csv")),
-            corpus.pressing.csv(it.character, &it.writer, &[it.recorded.at_rate(100.0).with_lifts()]),
+            corpus.pressing.csv(
+                it.character,
+                &it.writer,
+                &[it.recorded.at_rate(100.0).with_lifts()],
+            ),
         )
         .unwrap();
     }
@@ -68,8 +74,12 @@ fn inputs() -> Lab {
 /// It succeeded, or else it was refused in words for one of these causes.
 fn assert_ended_well(output: &Output, causes: &[&str], line: &str) {
     let message = String::from_utf8_lossy(&output.stderr);
-    let is_refused = output.status.code() == Some(1) && causes.iter().any(|cause| message.contains(cause));
-    assert!((output.status.success() || is_refused) && !message.contains("panicked"), "{line}: {message}");
+    let is_refused =
+        output.status.code() == Some(1) && causes.iter().any(|cause| message.contains(cause));
+    assert!(
+        (output.status.success() || is_refused) && !message.contains("panicked"),
+        "{line}: {message}"
+    );
 }
 
 /// Runs each verb undisturbed, then through `disturb` and once more, and expects the same files.
@@ -115,8 +125,12 @@ fn each_verb_that_is_killed_at_random_moments_ends_with_the_same_files() {
 #[test]
 fn of_two_writers_on_one_folder_the_second_is_refused_or_does_no_harm() {
     each_verb_recovers(|lab, line, _, _| {
-        let outputs = [(); 2].map(|()| lab.command(line).spawn().unwrap()).map(|it| it.wait_with_output().unwrap());
-        outputs.iter().for_each(|it| assert_ended_well(it, &["another process is writing", "exists already"], line));
+        let outputs = [(); 2]
+            .map(|()| lab.command(line).spawn().unwrap())
+            .map(|it| it.wait_with_output().unwrap());
+        outputs.iter().for_each(|it| {
+            assert_ended_well(it, &["another process is writing", "exists already"], line)
+        });
         assert!(outputs.iter().any(|it| it.status.success()), "{line}");
     });
 }
@@ -163,15 +177,27 @@ fn no_verb_removes_or_replaces_what_is_not_its_own() {
 fn each_verb_names_a_full_disk_and_goes_on_once_there_is_room() {
     each_verb_recovers(|lab, line, _, random| {
         // The folder lies on a disk that holds part of it, and what got there is moved to a larger one.
-        let pages = 1 + random.below(lab.files("whole").values().map(Vec::len).sum::<usize>().div_ceil(8192));
+        let pages = 1 + random
+            .below(lab.files("whole").values().map(Vec::len).sum::<usize>().div_ceil(8192));
         let script = format!(
             r#"mkdir -p small && mount -t tmpfs -o size={}k none small && "$@"; status=$?; cp -a small/. .; exit $status"#,
             4 * pages
         );
         let mut command = Command::new("unshare");
-        command.args(["--mount", "--map-root-user", "sh", "-c", &script, "sh", env!("CARGO_BIN_EXE_showhow")]);
-        let output =
-            command.args(line.replace(" out", " small/out").split(' ')).current_dir(lab.path("")).output().unwrap();
+        command.args([
+            "--mount",
+            "--map-root-user",
+            "sh",
+            "-c",
+            &script,
+            "sh",
+            env!("CARGO_BIN_EXE_showhow"),
+        ]);
+        let output = command
+            .args(line.replace(" out", " small/out").split(' '))
+            .current_dir(lab.path(""))
+            .output()
+            .unwrap();
         assert!(!output.status.success(), "{line} fitted into {pages} pages");
         assert_ended_well(&output, &["No space left"], line);
     });
@@ -194,8 +220,9 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_
     let (lab, mut random) = (inputs(), Seed(0).random());
     lab.run("handwriting fit letters --out alphabet --components 2");
     let open = |folder: &str| match folder {
-        "data" => Dataset::open(&lab.path(folder)).is_ok_and(|it| it.episodes(|_| true).all(|episode| episode.is_ok())),
-        "policy" => Policy::load(&lab.path(folder), Device::Cpu).is_ok(),
+        "data" => Dataset::open(&lab.path(folder))
+            .is_ok_and(|it| it.episodes(|_| true).all(|episode| episode.is_ok())),
+        "policy" => TrainedPolicy::load(&lab.path(folder), Device::Cpu).is_ok(),
         _ => Alphabet::load(&lab.path(folder))
             .is_ok_and(|it| it.letters.values().all(|letter| letter.write().duration() > 0.0)),
     };
@@ -216,7 +243,11 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_
             let damaged = damage(&whole, &mut random);
             fs::write(lab.path(file), &damaged).unwrap();
             let opens = open(folder);
-            assert!(!opens || damaged.len() == whole.len(), "{file} opens when it is cut to {} bytes", damaged.len());
+            assert!(
+                !opens || damaged.len() == whole.len(),
+                "{file} opens when it is cut to {} bytes",
+                damaged.len()
+            );
             opened += usize::from(opens);
         }
         println!("{file}: {opened} of {rounds}");
@@ -232,12 +263,16 @@ fn damaged_toml_files_never_panic() {
         let (mut random, mut refused) = (Seed(0).named(T::KIND).random(), 0);
         for (_, text) in T::BUILT_IN.iter().cycle().take(1000) {
             let damaged = damage(text.as_bytes(), &mut random);
-            T::parse(&String::from_utf8_lossy(&damaged), "".as_ref()).map_or_else(|_| refused += 1, &go_on);
+            T::parse(&String::from_utf8_lossy(&damaged), "".as_ref())
+                .map_or_else(|_| refused += 1, &go_on);
         }
         assert!((100..1000).contains(&refused), "{}: {refused}", T::KIND);
     }
     read_damaged(|scenario| {
-        drop(showhow::sim::Simulator::new(scenario).map(|it| it.inspect(&showhow::teach::trial_states(Seed(0), 1))))
+        drop(
+            showhow::sim::Simulator::new(scenario)
+                .map(|it| it.inspect(&showhow::teach::trial_states(Seed(0), 1))),
+        )
     });
     read_damaged(|study: Study| study.scenarios.iter().for_each(|it| drop(study.variants(it))));
     read_damaged(|study: UserStudy| drop((study.order(7), study.tasks_of(7))));

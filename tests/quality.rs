@@ -29,7 +29,9 @@ fn a_dataset_that_holds_an_arms_uptime_is_scored_as_one_that_does_not() {
         frames.iter_mut().for_each(|frame| frame[2][0] = uptime + frame[2][0] / 20.0);
         let features = [JOINT_FEATURES[0], JOINT_FEATURES[1], ("measured_time", "time")];
         lab.store(&format!("after-{uptime}"), &features, vec![("reach", frames)]);
-        lab.run(&format!("metrics after-{uptime}"))["datasets"][0]["episodes"][0]["ldlj"].as_f64().unwrap()
+        lab.run(&format!("metrics after-{uptime}"))["datasets"][0]["episodes"][0]["ldlj"]
+            .as_f64()
+            .unwrap()
     };
     let [fresh, hours, days] = [0.0, 5.0 * 3600.0, 30.0 * 86_400.0].map(smoothness);
     assert!((hours - fresh).abs() < 1e-3 && (days - fresh).abs() < 1e-3, "{fresh} {hours} {days}");
@@ -52,26 +54,37 @@ fn curation_ranks_within_each_task_trims_the_ends_and_keeps_every_column() {
     lab.store("data", &JOINT_FEATURES, shakes.map(|(task, shake)| (task, reach(shake))).into());
     let dry = lab.run("curate data --by ldlj --keep 50% --trim --dry-run --out best");
     assert!(dry["kept"] == json!([2, 3, 5, 6]) && !lab.path("best").exists());
-    assert_eq!(lab.run("curate data --by ldlj --keep 4 --trim --out best")["choices"], dry["choices"]);
+    assert_eq!(
+        lab.run("curate data --by ldlj --keep 4 --trim --out best")["choices"],
+        dry["choices"]
+    );
 
     let (before, after) = (lab.episodes("data"), lab.episodes("best"));
     for (kept, source) in after.iter().zip([2, 3, 5, 6].map(|at| &before[at])) {
         assert_eq!((kept.task(), kept.frame_count()), (source.task(), 41));
         for (feature, _) in JOINT_FEATURES {
             assert!(
-                kept.matrix(feature).unwrap().rows().eq(source.matrix(feature).unwrap().rows().skip(10).take(41)),
+                kept.matrix(feature).unwrap().rows().eq(source
+                    .matrix(feature)
+                    .unwrap()
+                    .rows()
+                    .skip(10)
+                    .take(41)),
                 "{feature}"
             );
         }
     }
-    assert_eq!(lab.run("curate data --episodes 1-5,7 --drop 2,4-5 --out listed")["kept"], json!([1, 3, 7]));
+    assert_eq!(
+        lab.run("curate data --episodes 1-5,7 --drop 2,4-5 --out listed")["kept"],
+        json!([1, 3, 7])
+    );
     lab.store(
         "paused",
         &JOINT_FEATURES,
         vec![("", reach(0.0).into_iter().chain(reach(0.0).into_iter().rev()).collect())],
     );
-    let [ends, all] =
-        ["ends", "all"].map(|it| lab.run(&format!("curate paused --trim {it} --out {it}"))["frames"].clone());
+    let [ends, all] = ["ends", "all"]
+        .map(|it| lab.run(&format!("curate paused --trim {it} --out {it}"))["frames"].clone());
     assert_eq!([ends, all], [100, 82]);
 
     let metrics = lab.run("metrics data best --report page.html --neighbours 20");
@@ -81,7 +94,10 @@ fn curation_ranks_within_each_task_trims_the_ends_and_keeps_every_column() {
             && whole["episodes"][7]["sparc"].is_f64()
             && whole["action_variance"]["rotation"].is_null()
     );
-    assert!(best["jerkiness"]["position"].is_f64() && best["scores"]["idle-share"]["mean"]["value"] == 0.0);
+    assert!(
+        best["jerkiness"]["position"].is_f64()
+            && best["scores"]["idle-share"]["mean"]["value"] == 0.0
+    );
     assert!(
         lab.path("page-figures/sparc.svg").exists()
             && lab.run("metrics best --report page.html")["report"] == "page.html"
@@ -104,8 +120,8 @@ fn curation_ranks_within_each_task_trims_the_ends_and_keeps_every_column() {
 fn cut_pauses_stay_cut_through_a_mix_and_a_bad_episode_can_be_dropped() {
     let lab = Lab::new();
     lab.run("collect open-drawer --modality kinesthetic --episodes 2 --out data");
-    let [ends, all] =
-        ["ends", "all"].map(|it| lab.run(&format!("curate data --trim {it} --out {it}"))["frames"].as_u64());
+    let [ends, all] = ["ends", "all"]
+        .map(|it| lab.run(&format!("curate data --trim {it} --out {it}"))["frames"].as_u64());
     lab.run("mix all --out mixed");
     assert!(all < ends && lab.run("metrics mixed")["datasets"][0]["frames"].as_u64() == all);
 
@@ -127,7 +143,11 @@ fn weights_decide_a_mixs_counts_and_what_a_policy_learns() {
     assert_eq!(lab.run("train few:2 many:5 --steps 1 --held-out 0 --out counted")["frames"], 140);
 
     // The squared error against an action of 0 is the share of the policy's actions that are 1.
-    lab.store("unseen", &[(STATE, "where"), (ACTION, "what")], vec![("", vec![vec![vec![1.0001], vec![0.0]]; 600])]);
+    lab.store(
+        "unseen",
+        &[(STATE, "where"), (ACTION, "what")],
+        vec![("", vec![vec![vec![1.0001], vec![0.0]]; 600])],
+    );
     let share = |datasets: &str, out: &str| {
         lab.run(&format!(
             "train {datasets} --steps 600 --widths 32 --horizon 1 --action-steps 1 --held-out 0 --out {out}"
@@ -156,7 +176,10 @@ fn a_sweep_reports_a_value_at_which_the_operator_cannot_do_the_task() {
     fs::write(lab.path("study.toml"), study).unwrap();
     let result = lab.run("study study.toml");
     let statement = result["operator_dependence"][0]["statement"].as_str().unwrap();
-    assert!(statement.contains("With hand_force = 5, the operator gave up on “kinesthetic, 1 episodes”"));
+    assert!(
+        statement
+            .contains("With hand_force = 5, the operator gave up on “kinesthetic, 1 episodes”")
+    );
     assert_eq!(result["cells"].as_array().unwrap().len(), 2);
 }
 
@@ -167,7 +190,8 @@ fn a_search_over_pools_keeps_to_its_budget_and_confirms_on_other_seeds() {
     lab.run("collect open-drawer --modality kinesthetic --episodes 2 --out guided");
     let line = "search open-drawer --pool vr --pool guided --minutes 0.6 --parts 2 --trials 1 --confirm 5 --steps 3 --widths 8";
     assert!(
-        lab.run(&format!("{line} --dry-run"))["forecast"]["policies"] == 14 && !lab.path("showhow-search").exists()
+        lab.run(&format!("{line} --dry-run"))["forecast"]["policies"] == 14
+            && !lab.path("showhow-search").exists()
     );
     let found = lab.run(line);
     // The two guided episodes cannot fill the budget alone.
@@ -181,8 +205,12 @@ fn a_search_over_pools_keeps_to_its_budget_and_confirms_on_other_seeds() {
             && found["confirmed"][1]["role"] == "even split"
     );
     // Of the 36 s, a VR episode takes about 6 and a guided one 12.
-    let counts: Vec<[usize; 2]> = serde_json::from_value(found["confirmed"][1]["episodes"].clone()).unwrap();
-    assert!(counts.len() == 5 && counts.iter().all(|it| [[3, 1], [2, 2]].contains(it)), "{counts:?}");
+    let counts: Vec<[usize; 2]> =
+        serde_json::from_value(found["confirmed"][1]["episodes"].clone()).unwrap();
+    assert!(
+        counts.len() == 5 && counts.iter().all(|it| [[3, 1], [2, 2]].contains(it)),
+        "{counts:?}"
+    );
 
     let configs = fs::read_dir(lab.path("showhow-search/cells"))
         .unwrap()

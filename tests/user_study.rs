@@ -11,7 +11,7 @@ use common::Lab;
 use serde_json::{Value, json};
 use showhow::analysis::ranks::{Friedman, SignedRank};
 use showhow::analysis::statistics::quantile;
-use showhow::teach::Seed;
+use showhow::base::Seed;
 
 #[test]
 #[ignore = "needs SciPy"]
@@ -20,8 +20,11 @@ fn the_rank_tests_match_scipy_with_ties_and_in_tiny_samples() {
     for subjects in [1, 2, 3, 4, 5, 6, 9, 12, 13, 14, 20, 50, 51, 80] {
         // Seven-point scales, choices of yes or no, and times without ties.
         for (levels, conditions) in [(7, 3), (7, 5), (2, 3), (1 << 40, 4)] {
-            let mut row =
-                || Vec::from_iter((0..conditions).map(|at| (random.below(levels) + at % 2 * levels / 5) as f64));
+            let mut row = || {
+                Vec::from_iter(
+                    (0..conditions).map(|at| (random.below(levels) + at % 2 * levels / 5) as f64),
+                )
+            };
             tables.push(Vec::from_iter((0..subjects).map(|_| row())));
         }
     }
@@ -29,11 +32,14 @@ fn the_rank_tests_match_scipy_with_ties_and_in_tiny_samples() {
     tables.retain(|table| table.len() > 1 || table[0][0] != table[0][1]);
     tables.push(vec![vec![4.0; 3]; 5]);
     fs::write(lab.path("tables.json"), json!(tables).to_string()).unwrap();
-    let peers: Vec<[Option<f64>; 6]> = serde_json::from_value(python::python(&lab, "rank_tests.py", &[])).unwrap();
+    let peers: Vec<[Option<f64>; 6]> =
+        serde_json::from_value(python::python(&lab, "rank_tests.py", &[])).unwrap();
     assert_eq!(peers.len(), tables.len());
     for (table, theirs) in tables.iter().zip(peers) {
-        let (signed, ranked) =
-            (SignedRank::of(&Vec::from_iter(table.iter().map(|it| it[0] - it[1]))).unwrap(), Friedman::of(table));
+        let (signed, ranked) = (
+            SignedRank::of(&Vec::from_iter(table.iter().map(|it| it[0] - it[1]))).unwrap(),
+            Friedman::of(table),
+        );
         let effect = table.iter().any(|it| it[0] != it[1]).then_some(signed.effect);
         let lower = quantile(&Vec::from_iter(table.iter().map(|it| it[0])), 0.25);
         let ours = [
@@ -55,10 +61,15 @@ fn the_rank_tests_match_scipy_with_ties_and_in_tiny_samples() {
 fn synthetic() -> String {
     let row = |at: usize| {
         let (number, kind) = (at / 3, at % 3);
-        let (modality, seconds) =
-            (["kinesthetic", "vr", "spacemouse"][kind], (60 + 7 * number + kind * (20 + number)) as f64 + 0.5);
+        let (modality, seconds) = (
+            ["kinesthetic", "vr", "spacemouse"][kind],
+            (60 + 7 * number + kind * (20 + number)) as f64 + 0.5,
+        );
         let mental = if at == 4 { String::new() } else { (1 + (number + kind) % 7).to_string() };
-        format!("synthetic-{number},{modality},{seconds},{mental},{}\n", if number < 9 { "vr" } else { "kinesthetic" })
+        format!(
+            "synthetic-{number},{modality},{seconds},{mental},{}\n",
+            if number < 9 { "vr" } else { "kinesthetic" }
+        )
     };
     format!(
         "participant,modality,practice_seconds,mental,prefers_for_collection\n{}",
@@ -80,7 +91,10 @@ fn answers_in_a_csv_file_are_tested_in_pairs_and_corrected_together() {
         [&json!(["kinesthetic", "teleoperation"]), &json!(-1.0)]
     );
     // All twelve agree, and it is among the smallest of the twelve tests.
-    assert_eq!([&practice["p_value"], &practice["corrected_p_value"]], [2.0 / 4096.0, 12.0 * 2.0 / 4096.0]);
+    assert_eq!(
+        [&practice["p_value"], &practice["corrected_p_value"]],
+        [2.0 / 4096.0, 12.0 * 2.0 / 4096.0]
+    );
     assert_eq!(
         [&outcomes[0]["friedman"]["effect"], &outcomes[1]["pairs"][0]["participants"]],
         [&json!(1.0), &json!(11)]
@@ -93,17 +107,27 @@ fn answers_in_a_csv_file_are_tested_in_pairs_and_corrected_together() {
         .replace('.', ",")
         .replace("practice_seconds", "Practice (seconds)")
         .replace("vr", "VR");
-    assert_eq!(analyse(&format!("\u{feff}Synthetic answers\r\n\r\n{}", saved.replace('\n', "\r\n"))), outcomes);
+    assert_eq!(
+        analyse(&format!("\u{feff}Synthetic answers\r\n\r\n{}", saved.replace('\n', "\r\n"))),
+        outcomes
+    );
     analyse(&synthetic().replace("spacemouse", "=<b>1"));
     assert!(!fs::read_to_string(lab.path("synthetic.html")).unwrap().contains("<b>"));
-    assert!(fs::read_to_string(lab.path("synthetic-figures/practice.csv")).unwrap().contains("\n'=<b>1"));
+    assert!(
+        fs::read_to_string(lab.path("synthetic-figures/practice.csv"))
+            .unwrap()
+            .contains("\n'=<b>1")
+    );
     for (good, bad, cause) in [
         ("60.5,1,", "60.5,8,", "line 2: `mental` is 8"),
         ("0,vr,80.5", "0,kinesthetic,80.5", "line 3: participant synthetic-0 has a row"),
         ("60.5,1,vr", "60.5,1,glove", "line 2: `prefers_for_collection` is \"glove\""),
     ] {
         fs::write(lab.path("bad.csv"), synthetic().replace(good, bad)).unwrap();
-        assert!(lab.refusal("user-study report bad.csv").contains(&format!("bad.csv: {cause}")), "{cause}");
+        assert!(
+            lab.refusal("user-study report bad.csv").contains(&format!("bad.csv: {cause}")),
+            "{cause}"
+        );
     }
 }
 
@@ -121,27 +145,36 @@ fn participants_take_counterbalanced_turns_and_one_who_is_interrupted_goes_on() 
             .unwrap();
         child.stdin.take().unwrap().write_all(answers.replace(' ', "\n").as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
-        (serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default(), String::from_utf8(output.stderr).unwrap())
+        (
+            serde_json::from_slice::<Value>(&output.stdout).unwrap_or_default(),
+            String::from_utf8(output.stderr).unwrap(),
+        )
     };
     let told = sit("", "9 4  p r  1 2 3 ").1;
     assert!(told.contains("add --participant P01") && !told.contains("the same command"), "{told}");
     assert!(sit("", "").1.contains("P01 has not finished"));
     let (result, told) = sit(" --participant P01", "4 5 6  r  7 7 7 7 7 7 k vr ");
     assert!(
-        result["participant"] == "P01" && !told.contains("experience") && told.matches("Do that 2 times").count() == 1,
+        result["participant"] == "P01"
+            && !told.contains("experience")
+            && told.matches("Do that 2 times").count() == 1,
         "{told}"
     );
     assert_eq!(sit("", "2  r  2 2 2 2 2 2  r  1 1 1 1 1 1 k k ").0["participant"], "P02");
     assert!(lab.refusal("user-study run paper --operator simulated").contains("another protocol"));
 
-    let rows =
-        |id: &str| {
-            let text = fs::read_to_string(lab.path(&format!("showhow-user-study/answers/{id}.csv"))).unwrap();
-            Vec::from_iter(text.lines().skip(1).map(|line| {
-                Vec::from_iter(line.split(',').enumerate().filter(|it| it.0 != 3).map(|it| it.1)).join(" ")
-            }))
-        };
-    assert_eq!(rows("P01"), ["P01 kinesthetic 4 1 2 3 4 5 6 kinesthetic vr", "P01 vr 4 7 7 7 7 7 7 kinesthetic vr"]);
+    let rows = |id: &str| {
+        let text =
+            fs::read_to_string(lab.path(&format!("showhow-user-study/answers/{id}.csv"))).unwrap();
+        Vec::from_iter(text.lines().skip(1).map(|line| {
+            Vec::from_iter(line.split(',').enumerate().filter(|it| it.0 != 3).map(|it| it.1))
+                .join(" ")
+        }))
+    };
+    assert_eq!(
+        rows("P01"),
+        ["P01 kinesthetic 4 1 2 3 4 5 6 kinesthetic vr", "P01 vr 4 7 7 7 7 7 7 kinesthetic vr"]
+    );
     assert!(rows("P02")[0].starts_with("P02 vr 2 2"));
     let result = lab.run("user-study report");
     let quality = result["quality"].as_array().unwrap();
@@ -149,12 +182,10 @@ fn participants_take_counterbalanced_turns_and_one_who_is_interrupted_goes_on() 
         Vec::from_iter(quality.iter().map(|it| &it["task"])),
         ["open-drawer", "open-drawer", "push-sanitizer", "push-sanitizer"]
     );
+    assert!(quality.iter().all(|it| it["episodes"] == 2
+        && it["measures"]["action-variance"]["value"].as_f64().unwrap() > 0.0));
     assert!(
-        quality
-            .iter()
-            .all(|it| it["episodes"] == 2 && it["measures"]["action-variance"]["value"].as_f64().unwrap() > 0.0)
-    );
-    assert!(
-        result["simulated_operator"] == true && result["outcomes"][0]["levels"][0]["median"].as_f64().unwrap() > 0.0
+        result["simulated_operator"] == true
+            && result["outcomes"][0]["levels"][0]["median"].as_f64().unwrap() > 0.0
     );
 }

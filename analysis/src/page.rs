@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, Render, html};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use showhow_dataset::{DatasetError, durable};
+use showhow_base::durable;
+use showhow_dataset::DatasetError;
 
 use crate::figures::{Figure, Table};
 
@@ -29,7 +30,10 @@ pub fn picture(media_type: &str, bytes: impl AsRef<[u8]>, description: &str) -> 
 }
 
 /// Each row's first cell is its heading.
-pub fn table(header: impl IntoIterator<Item = impl Render>, rows: impl IntoIterator<Item = Vec<String>>) -> Markup {
+pub fn table(
+    header: impl IntoIterator<Item = impl Render>,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Markup {
     html! {
         .scroll { table {
             tr { @for title in header { th { (title) } } }
@@ -50,7 +54,10 @@ pub fn simulation_notice() -> Markup {
 
 /// Only what is safe in a file's name and in a link.
 pub fn slug(text: &str) -> String {
-    text.chars().take(60).map(|it| if it.is_ascii_alphanumeric() || it == '_' { it } else { '-' }).collect()
+    text.chars()
+        .take(60)
+        .map(|it| if it.is_ascii_alphanumeric() || it == '_' { it } else { '-' })
+        .collect()
 }
 
 /// A file's name as part of a link.
@@ -134,14 +141,15 @@ impl Page {
                 body { h1 { (title) } (body) }
             }
         };
-        durable::write(&self.path, page.into_string().as_bytes())
+        Ok(durable::write(&self.path, page.into_string().as_bytes())?)
     }
 }
 
 /// Fails if `path` or its folder of figures holds anything but an earlier report whose title begins with `kind`.
 pub fn check_replaceable(path: &Path, kind: &str) -> Result<(), DatasetError> {
     let refuse = |taken| {
-        let cause = "is not a report of showhow's of this kind, and stays as it is; choose another name";
+        let cause =
+            "is not a report of showhow's of this kind, and stays as it is; choose another name";
         Err(DatasetError::unsuitable(taken, cause))
     };
     let figures = path.with_file_name(Page::new(path).folder);

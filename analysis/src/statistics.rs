@@ -1,7 +1,8 @@
 //! Means, intervals, tests and correlations.
 
 use serde::{Deserialize, Serialize};
-use showhow_teach::Seed;
+use showhow_base::Seed;
+use showhow_base::statistics::mean;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::{Data, OrderStatistics, Statistics};
 
@@ -9,19 +10,9 @@ use statrs::statistics::{Data, OrderStatistics, Statistics};
 pub const CONFIDENCE: f64 = 0.95;
 const RESAMPLES: usize = 1000;
 
-/// NaN of no values.
-pub fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
 /// The sample standard deviation. NaN of fewer than two values.
 pub fn deviation(values: &[f64]) -> f64 {
     values.std_dev()
-}
-
-/// NaN of no values.
-pub fn median(values: Vec<f64>) -> f64 {
-    Data::new(values).median()
 }
 
 /// Between the two nearest of at least one value, as NumPy takes it.
@@ -85,7 +76,11 @@ impl Estimate {
 
     /// The mean of at least one value, with Student's interval.
     pub fn of_mean(values: &[f64]) -> Self {
-        Self::with_error(mean(values), deviation(values) / (values.len() as f64).sqrt(), values.len() - 1)
+        Self::with_error(
+            mean(values),
+            deviation(values) / (values.len() as f64).sqrt(),
+            values.len() - 1,
+        )
     }
 
     /// The total of the sums over the total of their counts, with a percentile interval from resampling the pairs.
@@ -94,13 +89,16 @@ impl Estimate {
         let mut parts: Vec<_> = parts.iter().copied().filter(|&(_, count)| count > 0).collect();
         parts.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let ratio = |draw: &mut dyn FnMut(usize) -> usize| {
-            let (sum, count) = (0..parts.len()).map(|at| parts[draw(at)]).fold((0.0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+            let (sum, count) = (0..parts.len())
+                .map(|at| parts[draw(at)])
+                .fold((0.0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
             sum / count as f64
         };
         let mut random = Seed(0).named("bootstrap").random();
         let interval = (parts.len() > 1).then(|| {
-            let mut ratios =
-                Data::new(Vec::from_iter((0..RESAMPLES).map(|_| ratio(&mut |_| random.below(parts.len())))));
+            let mut ratios = Data::new(Vec::from_iter(
+                (0..RESAMPLES).map(|_| ratio(&mut |_| random.below(parts.len()))),
+            ));
             [-0.5, 0.5].map(|side| ratios.quantile(0.5 + side * CONFIDENCE))
         });
         (!parts.is_empty()).then(|| Self { value: ratio(&mut |at| at), interval })
@@ -109,7 +107,10 @@ impl Estimate {
     /// With an interval that holds `least` too, and keeps within `limits`.
     pub fn widened(self, least: [f64; 2], limits: [f64; 2]) -> Self {
         let [low, high] = self.interval.unwrap_or(least);
-        Self { interval: Some([low.min(least[0]).max(limits[0]), high.max(least[1]).min(limits[1])]), ..self }
+        Self {
+            interval: Some([low.min(least[0]).max(limits[0]), high.max(least[1]).min(limits[1])]),
+            ..self
+        }
     }
 
     /// Whether its interval lies to one side of zero.
@@ -119,7 +120,10 @@ impl Estimate {
 
     /// In another unit.
     pub fn scaled(self, factor: f64) -> Self {
-        Self { value: self.value * factor, interval: self.interval.map(|ends| ends.map(|end| end * factor)) }
+        Self {
+            value: self.value * factor,
+            interval: self.interval.map(|ends| ends.map(|end| end * factor)),
+        }
     }
 }
 
@@ -136,7 +140,10 @@ impl Scatter {
         let (mut squares, mut freedom) = (0.0, 0);
         for values in conditions.into_iter().filter(|it| it.as_ref().len() > 1) {
             let values = values.as_ref();
-            (squares, freedom) = (squares + values.variance() * (values.len() - 1) as f64, freedom + values.len() - 1);
+            (squares, freedom) = (
+                squares + values.variance() * (values.len() - 1) as f64,
+                freedom + values.len() - 1,
+            );
         }
         Self { variance: squares / freedom as f64, freedom }
     }

@@ -1,8 +1,7 @@
 //! Numbers and names as the pages and the terminal show them.
 
-use showhow_scenarios::Measure;
-
 use crate::Estimate;
+use crate::metrics::Measure;
 
 /// Stands for a figure that does not exist.
 pub const ABSENT: &str = "-";
@@ -11,13 +10,16 @@ pub const ABSENT: &str = "-";
 pub fn number(value: f64) -> String {
     match value.abs() {
         size if value.fract() == 0.0 && size < 1e9 => format!("{:.0}", value + 0.0),
-        size if (1e-3..1e9).contains(&size) => format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize),
+        size if (1e-3..1e9).contains(&size) => {
+            format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize)
+        }
         _ => format!("{value:.2e}"),
     }
 }
 
 fn bracketed(estimate: Estimate, unit: &str, show: impl Fn(f64) -> String) -> String {
-    let interval = estimate.interval.map(|[low, high]| format!(" ({} to {})", show(low), show(high)));
+    let interval =
+        estimate.interval.map(|[low, high]| format!(" ({} to {})", show(low), show(high)));
     format!("{}{unit}{}", show(estimate.value), interval.unwrap_or_default())
 }
 
@@ -33,7 +35,9 @@ pub fn percent(share: Estimate) -> String {
 
 /// The same for a difference of shares, in percentage points.
 pub fn points(difference: Estimate) -> String {
-    bracketed(difference.scaled(100.0), "", |value| format!("{:+.1}", (10.0 * value).round() / 10.0 + 0.0))
+    bracketed(difference.scaled(100.0), "", |value| {
+        format!("{:+.1}", (10.0 * value).round() / 10.0 + 0.0)
+    })
 }
 
 /// A measure's name with its unit, and the factor that brings it to that unit, for positions in `length`.

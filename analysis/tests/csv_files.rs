@@ -7,7 +7,10 @@ use showhow_analysis::metrics::{Comparison, EpisodeMetrics, Motions};
 fn read(text: &str) -> Result<Vec<EpisodeMetrics>, String> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(file.path(), text).unwrap();
-    Ok(Comparison::default().run(&[Motions::of_csv(file.path()).map_err(|it| it.to_string())?]).remove(0).episodes)
+    Ok(Comparison::default()
+        .run(&[Motions::of_csv(file.path()).map_err(|it| it.to_string())?])
+        .remove(0)
+        .episodes)
 }
 
 fn table(header: &str, times: impl Iterator<Item = f64>, cells: impl Fn(f64) -> String) -> String {
@@ -32,7 +35,10 @@ fn other_separators_cases_titles_and_empty_rows_give_the_clean_result() {
         (2, &1.into(), 2.0, false)
     );
     let quoted = |line: &str| {
-        line.split(',').map(|cell| format!("\"{}\"", cell.replace('.', ","))).collect::<Vec<_>>().join(",")
+        line.split(',')
+            .map(|cell| format!("\"{}\"", cell.replace('.', ",")))
+            .collect::<Vec<_>>()
+            .join(",")
     };
     for variant in [
         clean.replace(',', ";"),
@@ -72,7 +78,8 @@ fn what_is_ambiguous_or_wrong_is_named_with_its_line() {
 
 #[test]
 fn irregular_timestamps_give_the_smoothness_of_regular_ones() {
-    let speed = |time: f64| (std::f64::consts::PI * time / 4.0).sin().powi(2) * (1.3 + (5.0 * time).sin());
+    let speed =
+        |time: f64| (std::f64::consts::PI * time / 4.0).sin().powi(2) * (1.3 + (5.0 * time).sin());
     let regular = || (0..=200).map(|it| f64::from(it) / 50.0);
     let jittered = || {
         regular()
@@ -80,18 +87,17 @@ fn irregular_timestamps_give_the_smoothness_of_regular_ones() {
             .filter(|(at, _)| at % 17 != 5)
             .map(|(_, it)| it + 0.006 * (std::f64::consts::PI * 31.0 * it).sin())
     };
-    for (header, cells) in
-        [("time,speed", &(|it| speed(it).to_string()) as &dyn Fn(f64) -> String), ("time,x,y", &curve)]
-    {
-        let [even, uneven] =
-            [table(header, regular(), cells), table(header, jittered(), cells)].map(|it| read(&it).unwrap().remove(0));
+    for (header, cells) in [
+        ("time,speed", &(|it| speed(it).to_string()) as &dyn Fn(f64) -> String),
+        ("time,x,y", &curve),
+    ] {
+        let [even, uneven] = [table(header, regular(), cells), table(header, jittered(), cells)]
+            .map(|it| read(&it).unwrap().remove(0));
         assert!(uneven.resampled && uneven.speed_peaks == even.speed_peaks);
         assert!(
-            [uneven.sparc.zip(even.sparc), uneven.ldlj.zip(even.ldlj)].iter().all(|it| it.is_some_and(|(a, b)| (a
-                / b
-                - 1.0)
-                .abs()
-                < 0.02)),
+            [uneven.sparc.zip(even.sparc), uneven.ldlj.zip(even.ldlj)]
+                .iter()
+                .all(|it| it.is_some_and(|(a, b)| (a / b - 1.0).abs() < 0.02)),
             "{even:?} {uneven:?}"
         );
     }

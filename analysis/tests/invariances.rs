@@ -6,13 +6,17 @@ use common::{RATE, is_near, motion, poses, set};
 use nalgebra::Isometry3;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use showhow_analysis::metrics::{Comparison, DatasetMetrics, Motion, Motions};
+use showhow_analysis::metrics::{Comparison, DatasetMetrics, Measure, Motion, Motions};
+use showhow_base::Seed;
 use showhow_dataset::{ACTION, Dataset, Description, Episode, Feature, Matrix, STATE, Writer};
-use showhow_scenarios::Measure;
-use showhow_teach::Seed;
 
-const SHAPE_ONLY: [Measure; 5] =
-    [Measure::Sparc, Measure::Ldlj, Measure::SpeedPeaks, Measure::EnvelopeDistance, Measure::IdleShare];
+const SHAPE_ONLY: [Measure; 5] = [
+    Measure::Sparc,
+    Measure::Ldlj,
+    Measure::SpeedPeaks,
+    Measure::EnvelopeDistance,
+    Measure::IdleShare,
+];
 
 /// Six paths of different lengths, each `slowing` times as many steps.
 fn paths(seed: u64, slowing: usize) -> Vec<Vec<Isometry3<f64>>> {
@@ -23,8 +27,13 @@ fn measure(set: Motions) -> DatasetMetrics {
     Comparison { neighbours: 40, equal_counts: true }.run(&[set]).remove(0)
 }
 
-fn measure_paths(paths: &[Vec<Isometry3<f64>>], change: impl Fn(Isometry3<f64>) -> Isometry3<f64>) -> DatasetMetrics {
-    measure(set(paths.iter().map(|path| motion(&path.iter().copied().map(&change).collect::<Vec<_>>()))))
+fn measure_paths(
+    paths: &[Vec<Isometry3<f64>>],
+    change: impl Fn(Isometry3<f64>) -> Isometry3<f64>,
+) -> DatasetMetrics {
+    measure(set(paths
+        .iter()
+        .map(|path| motion(&path.iter().copied().map(&change).collect::<Vec<_>>()))))
 }
 
 /// Those of `measures` that differ by more than `tolerance`.
@@ -44,20 +53,37 @@ fn differing(
 
 /// A dataset as another tool would store it: positions and quaternions, with the next pose as each action.
 fn stored(paths: &[Vec<Isometry3<f64>>], mut sign: impl FnMut() -> f64) -> Motions {
-    let (folder, names) =
-        (tempfile::tempdir().unwrap(), ["ee.x", "ee.y", "ee.z", "ee.qx", "ee.qy", "ee.qz", "ee.qw"].map(String::from));
+    let (folder, names) = (
+        tempfile::tempdir().unwrap(),
+        ["ee.x", "ee.y", "ee.z", "ee.qx", "ee.qy", "ee.qz", "ee.qw"].map(String::from),
+    );
     let features = [STATE, ACTION].map(|it| (it.to_owned(), Feature::vector(&names))).into();
-    let mut writer =
-        Writer::open(folder.path(), Description { fps: RATE, robot_type: None, features, sidecar: None }).unwrap();
+    let mut writer = Writer::open(
+        folder.path(),
+        Description { fps: RATE, robot_type: None, features, sidecar: None },
+    )
+    .unwrap();
     for path in paths {
         let mut numbers = |it: &Isometry3<f64>| {
-            Vec::from_iter(it.translation.vector.iter().chain(&(it.rotation.coords * sign())).map(|&it| it as f32))
+            Vec::from_iter(
+                it.translation
+                    .vector
+                    .iter()
+                    .chain(&(it.rotation.coords * sign()))
+                    .map(|&it| it as f32),
+            )
         };
-        let mut matrix = |poses: &[_]| Matrix { width: 7, values: poses.iter().flat_map(&mut numbers).collect() };
+        let mut matrix = |poses: &[_]| Matrix {
+            width: 7,
+            values: poses.iter().flat_map(&mut numbers).collect(),
+        };
         writer
             .append(&Episode::new(
                 "",
-                [(STATE.into(), matrix(&path[..path.len() - 1])), (ACTION.into(), matrix(&path[1..]))],
+                [
+                    (STATE.into(), matrix(&path[..path.len() - 1])),
+                    (ACTION.into(), matrix(&path[1..])),
+                ],
                 None,
             ))
             .unwrap();

@@ -16,9 +16,13 @@ impl Problem {
     pub fn fit(&self) -> Mixture {
         let (size, weight) = (self.points[0].len(), 1.0 / self.means.len() as f64);
         let unit = |mean: &Vec<f64>| {
-            (weight, Gaussian { mean: mean.clone().into(), covariance: DMatrix::identity(size, size) })
+            (
+                weight,
+                Gaussian { mean: mean.clone().into(), covariance: DMatrix::identity(size, size) },
+            )
         };
-        let start = Mixture::try_from(Vec::from_iter(self.means.iter().map(unit))).expect("a sound start");
+        let start =
+            Mixture::try_from(Vec::from_iter(self.means.iter().map(unit))).expect("a sound start");
         let points = DMatrix::from_vec(size, self.points.len(), self.points.concat());
         Em { iterations: self.iterations, tolerance: 0.0, ..Em::default() }.fit(start, &points).0
     }

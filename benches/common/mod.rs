@@ -4,10 +4,9 @@ use std::convert::Infallible;
 use std::ops::Range;
 
 use serde::Deserialize;
-use showhow::policy::networks::{Cameras, Network, Observed};
-use showhow::policy::{Batch, Device, Learner};
-use showhow::scenarios::Training;
-use showhow::teach::Seed;
+use showhow::base::Seed;
+use showhow::policy::networks::{CameraShape, Network, Observed};
+use showhow::policy::{Batch, Device, TrainOptions, Trainer};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -15,7 +14,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// What to time.
 #[derive(Default, Deserialize)]
 pub struct Model {
-    pub settings: Training,
+    pub settings: TrainOptions,
     pub state_width: usize,
     pub action_width: usize,
     pub cameras: usize,
@@ -25,7 +24,7 @@ pub struct Model {
 pub struct Workload {
     model: Model,
     network: Network,
-    learner: Learner,
+    learner: Trainer,
     noise: Vec<f32>,
 }
 
@@ -35,9 +34,9 @@ impl Workload {
             &model.settings,
             model.state_width,
             model.action_width,
-            Cameras { count: model.cameras, size: model.picture },
+            CameraShape { count: model.cameras, size: model.picture },
         );
-        let learner = Learner::new(
+        let learner = Trainer::new(
             network.clone(),
             model.settings.clone(),
             Seed(0),
@@ -51,7 +50,8 @@ impl Workload {
     }
 
     fn batch(model: &Model, noise: &[f32], examples: usize) -> Batch {
-        let (take, seen) = (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps());
+        let (take, seen) =
+            (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps());
         let pixels = examples * model.settings.picture_steps * model.picture[0] * model.picture[1];
         let pictures = (0..model.cameras).map(|_| take(pixels * 3)).collect();
         let observed = Observed { states: take(seen * model.state_width), pictures };
@@ -60,7 +60,9 @@ impl Workload {
 
     /// Noising, forward, backward, AdamW and weight averaging.
     pub fn training_step(&mut self) -> f32 {
-        let batch = |examples: Range<usize>| Ok::<_, Infallible>(Self::batch(&self.model, &self.noise, examples.len()));
+        let batch = |examples: Range<usize>| {
+            Ok::<_, Infallible>(Self::batch(&self.model, &self.noise, examples.len()))
+        };
         let Ok(loss) = self.learner.step(batch);
         loss
     }
@@ -69,7 +71,7 @@ impl Workload {
     pub fn chunk(&self) -> Vec<f32> {
         let Batch { observed, chunks } = Self::batch(&self.model, &self.noise, 1);
         self.network.sample(
-            self.learner.averaged(),
+            self.learner.ema(),
             &self.model.settings,
             observed,
             &vec![[-3.0, 3.0]; chunks.len()],

@@ -8,8 +8,8 @@ use arrow_array::{Array, ArrayRef, FixedSizeListArray, Float32Array, RecordBatch
 use arrow_schema::{DataType, Field};
 
 use crate::Provenance;
-use crate::catalogue::TaskTable;
-use crate::footage::Clip;
+use crate::episode_index::TaskTable;
+use crate::video_clips::Clip;
 
 /// Rows of equal width, one for each frame.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -52,14 +52,20 @@ impl Matrix {
             DataType::List(item) | DataType::LargeList(item) => {
                 let lists = arrow_cast::cast(array, &DataType::List(item.clone())).ok()?;
                 let width = lists.as_list::<i32>().offsets().lengths().next()?;
-                arrow_cast::cast(&lists, &DataType::FixedSizeList(item.clone(), width.try_into().ok()?))
-                    .ok()?
-                    .as_fixed_size_list()
-                    .clone()
+                arrow_cast::cast(
+                    &lists,
+                    &DataType::FixedSizeList(item.clone(), width.try_into().ok()?),
+                )
+                .ok()?
+                .as_fixed_size_list()
+                .clone()
             }
             scalar if scalar.is_numeric() || scalar == &DataType::Boolean => {
                 let numbers = arrow_cast::cast(array, &DataType::Float32).ok()?;
-                let values = numbers.as_primitive::<Float32Type>().iter().map(|value| value.unwrap_or(f32::NAN));
+                let values = numbers
+                    .as_primitive::<Float32Type>()
+                    .iter()
+                    .map(|value| value.unwrap_or(f32::NAN));
                 return Some(Self { width: 1, values: values.collect() });
             }
             _ => return None,
@@ -100,10 +106,21 @@ impl Episode {
         provenance: Option<Provenance>,
     ) -> Self {
         let columns = columns.into_iter().map(|(name, matrix)| (name, matrix.into_array(), true));
-        let frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
-        let (tasks, clips, picture_stats) = (vec![task.into(); frames.num_rows()], Vec::new(), Vec::new());
+        let frames =
+            RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
+        let (tasks, clips, picture_stats) =
+            (vec![task.into(); frames.num_rows()], Vec::new(), Vec::new());
         let (task_table, notes) = Default::default();
-        Self { frames, tasks, task_table, notes, clips, picture_stats, timestamps: None, provenance }
+        Self {
+            frames,
+            tasks,
+            task_table,
+            notes,
+            clips,
+            picture_stats,
+            timestamps: None,
+            provenance,
+        }
     }
 
     /// The instruction of its first frame.
@@ -131,14 +148,21 @@ impl Episode {
 
     pub(crate) fn add_column(&mut self, feature: &str, column: ArrayRef) {
         let schema = self.frames.schema();
-        let columns = schema.fields().iter().map(|it| it.name().as_str()).zip(self.frames.columns().iter().cloned());
+        let columns = schema
+            .fields()
+            .iter()
+            .map(|it| it.name().as_str())
+            .zip(self.frames.columns().iter().cloned());
         let columns = columns.chain([(feature, column)]).map(|(name, array)| (name, array, true));
-        self.frames = RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
+        self.frames =
+            RecordBatch::try_from_iter_with_nullable(columns).expect("columns of one height");
     }
 
     /// The time of each frame, s.
     pub(crate) fn times(&self, fps: f64) -> Vec<f64> {
-        self.timestamps.clone().unwrap_or_else(|| (0..self.frame_count()).map(|frame| frame as f64 / fps).collect())
+        self.timestamps
+            .clone()
+            .unwrap_or_else(|| (0..self.frame_count()).map(|frame| frame as f64 / fps).collect())
     }
 
     /// These frames of it, in rising order. They keep their intervals, unless some between them are cut.
@@ -153,9 +177,14 @@ impl Episode {
         let timestamps = self.timestamps.take().filter(|_| !has_gaps).map(|_| kept_times);
         let rows = UInt64Array::from_iter_values(kept.iter().map(|&frame| frame as u64));
         if self.frames.num_columns() > 0 {
-            self.frames = arrow_select::take::take_record_batch(&self.frames, &rows).map_err(|it| it.to_string())?;
+            self.frames = arrow_select::take::take_record_batch(&self.frames, &rows)
+                .map_err(|it| it.to_string())?;
         }
-        Ok(Self { tasks: kept.iter().map(|&frame| self.tasks[frame].clone()).collect(), timestamps, ..self })
+        Ok(Self {
+            tasks: kept.iter().map(|&frame| self.tasks[frame].clone()).collect(),
+            timestamps,
+            ..self
+        })
     }
 
     /// How many frames it has.
@@ -165,7 +194,8 @@ impl Episode {
 
     /// A feature's numbers, if it is there and numeric.
     pub fn matrix(&self, feature: &str) -> Option<Matrix> {
-        let name = crate::layout::stored_name(feature, |name| self.frames.column_by_name(name).is_some());
+        let name =
+            crate::layout::stored_name(feature, |name| self.frames.column_by_name(name).is_some());
         Matrix::from_array(self.frames.column_by_name(name)?)
     }
 }

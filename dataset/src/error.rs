@@ -1,71 +1,45 @@
-//! What can go wrong with files, and with datasets among them.
+//! What can go wrong with a dataset.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-const LFS_POINTER: &[u8; 23] = b"version https://git-lfs";
+use showhow_base::{FileError, Interrupted};
 
-/// Each message names the file and the cause.
+/// Why a dataset could not be read or written. Each message names the file and the cause.
 #[derive(Debug, thiserror::Error)]
 pub enum DatasetError {
     /// The folder is not a dataset.
-    #[error("{0}: no dataset here (meta/info.json is missing); give the folder that holds `meta` and `data`")]
+    #[error(
+        "{0}: no dataset here (meta/info.json is missing); give the folder that holds `meta` and `data`"
+    )]
     Missing(PathBuf),
-    /// The operating system refused.
-    #[error("{path}: {cause}")]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// The refusal.
-        cause: std::io::Error,
-    },
-    /// A file's content cannot be right.
-    #[error("{path}: truncated or damaged ({cause}); restore it from a copy")]
-    Damaged {
-        /// The file.
-        path: PathBuf,
-        /// What gave it away.
-        cause: String,
-    },
-    /// The data is sound, but cannot serve the request.
-    #[error("{path}: {cause}")]
-    Unsuitable {
-        /// The file or folder.
-        path: PathBuf,
-        /// Why, and what to do.
-        cause: String,
-    },
-    /// A video was to be read or written.
-    #[error("videos need the program `ffmpeg`, which is not on the PATH; install it, as with `apt install ffmpeg`")]
+    /// One of its files cannot be used.
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// A video was to be read or written, and ffmpeg is not installed.
+    #[error(
+        "videos need the program `ffmpeg`, which is not on the PATH; install it, as with `apt install ffmpeg`"
+    )]
     NoFfmpeg,
-    /// Another process holds the folder.
-    #[error("{0}: another process is writing here; wait for it, or choose another folder")]
-    Locked(PathBuf),
+    /// The job was asked to stop.
+    #[error(transparent)]
+    Interrupted(#[from] Interrupted),
 }
 
 impl DatasetError {
-    /// For `map_err`: an I/O error at `path`.
+    /// Wraps an I/O error at `path`, for use in `map_err`.
     pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
-        move |cause| Self::Io { path: path.into(), cause }
+        move |cause| FileError::io(path)(cause).into()
     }
 
-    /// A [`DatasetError::Damaged`], unless the file only stands in for one that was never downloaded.
+    /// Reports a file whose content cannot be right.
     pub fn damaged(path: &Path, cause: impl Display) -> Self {
-        let mut start = [0; LFS_POINTER.len()];
-        if File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *LFS_POINTER {
-            return Self::unsuitable(
-                path,
-                "is a Git LFS pointer, and not the file itself; fetch that with `git lfs pull`",
-            );
-        }
-        Self::Damaged { path: path.into(), cause: cause.to_string() }
+        FileError::damaged(path, cause).into()
     }
 
-    /// A [`DatasetError::Unsuitable`].
+    /// Reports sound data that cannot serve the request.
     pub fn unsuitable(path: &Path, cause: impl Display) -> Self {
-        Self::Unsuitable { path: path.into(), cause: cause.to_string() }
+        FileError::unsuitable(path, cause).into()
     }
 }
 

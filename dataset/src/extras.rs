@@ -4,10 +4,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
+use showhow_base::durable;
 
 use crate::error::Result;
 use crate::info::{INFO, Info};
-use crate::{Dataset, DatasetError, durable};
+use crate::{Dataset, DatasetError};
 
 /// The file for each episode's further entries, in the layout that has no JSON lines of its own.
 pub(crate) const NOTES: &str = "meta/episode_notes.jsonl";
@@ -61,8 +62,7 @@ pub(crate) fn copy_files(sources: &[Dataset], root: &Path) -> Result<()> {
             } else if fs::read(&from).ok() == fs::read(&to).ok() {
                 continue;
             } else if file.to_string_lossy().contains("task") {
-                let cause =
-                    "differs from an earlier dataset's, so a column that points into it would be wrong in a mix";
+                let cause = "differs from an earlier dataset's, so a column that points into it would be wrong in a mix";
                 return Err(DatasetError::unsuitable(&from, cause));
             } else {
                 let name = file.strip_prefix("meta").unwrap_or(&file);
@@ -75,9 +75,14 @@ pub(crate) fn copy_files(sources: &[Dataset], root: &Path) -> Result<()> {
 
 /// From `root`.
 fn other_files(root: &Path) -> Result<Vec<PathBuf>> {
-    let is_about_it = |name: &String| ["README", "LICEN"].iter().any(|start| name.to_uppercase().starts_with(start));
-    let mut pending = Vec::from_iter(visible_names(root)?.into_iter().filter(is_about_it).map(PathBuf::from));
-    let under_meta = visible_names(&root.join("meta"))?.into_iter().filter(|name| !OWN_FILES.contains(&name.as_str()));
+    let is_about_it = |name: &String| {
+        ["README", "LICEN"].iter().any(|start| name.to_uppercase().starts_with(start))
+    };
+    let mut pending =
+        Vec::from_iter(visible_names(root)?.into_iter().filter(is_about_it).map(PathBuf::from));
+    let under_meta = visible_names(&root.join("meta"))?
+        .into_iter()
+        .filter(|name| !OWN_FILES.contains(&name.as_str()));
     pending.extend(under_meta.map(|name| Path::new("meta").join(name)));
 
     let mut files = Vec::new();
@@ -93,15 +98,22 @@ fn other_files(root: &Path) -> Result<Vec<PathBuf>> {
 
 /// The names in a folder, in order, without unfinished files and those that an operating system hides.
 pub(crate) fn visible_names(folder: &Path) -> Result<Vec<String>> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.collect::<std::io::Result<Vec<_>>>());
-    let names =
-        entries.map_err(DatasetError::io(folder))?.into_iter().map(|it| it.file_name().to_string_lossy().into_owned());
-    let mut names = Vec::from_iter(names.filter(|name| !name.starts_with('.') && !name.ends_with(".partial")));
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.collect::<std::io::Result<Vec<_>>>());
+    let names = entries
+        .map_err(DatasetError::io(folder))?
+        .into_iter()
+        .map(|it| it.file_name().to_string_lossy().into_owned());
+    let mut names =
+        Vec::from_iter(names.filter(|name| !name.starts_with('.') && !name.ends_with(".partial")));
     names.sort();
     Ok(names)
 }
 
 /// Writes one JSON value on each line.
 pub(crate) fn write_lines(path: &Path, lines: &[Value]) -> Result<()> {
-    durable::write(path, String::from_iter(lines.iter().map(|line| format!("{line}\n"))).as_bytes())
+    Ok(durable::write(
+        path,
+        String::from_iter(lines.iter().map(|line| format!("{line}\n"))).as_bytes(),
+    )?)
 }

@@ -5,19 +5,22 @@ use std::path::{Component, Path};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use showhow_base::durable;
 
-use crate::{ACTION, ActionMeaning, DatasetError, Image, STATE, Sidecar, durable};
+use crate::{ACTION, ActionMeaning, DatasetError, Image, STATE, Sidecar};
 
 pub(crate) const INFO: &str = "meta/info.json";
 pub(crate) const TASKS: &str = "meta/tasks.parquet";
 pub(crate) const VERSION: &str = "v3.0";
 pub(crate) const DATA_PATH: &str = "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
-pub(crate) const VIDEO_PATH: &str = "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4";
+pub(crate) const VIDEO_PATH: &str =
+    "videos/{video_key}/chunk-{chunk_index:03d}/file-{file_index:03d}.mp4";
 pub(crate) const STATS: &str = "meta/stats.json";
 /// The versions with a file for each episode, and metadata in JSON lines.
 const OLDER_VERSIONS: [&str; 2] = ["v2.0", "v2.1"];
 /// Columns that follow from an episode's place in its dataset.
-pub(crate) const BOOKKEEPING: [&str; 5] = ["timestamp", "frame_index", "episode_index", "index", "task_index"];
+pub(crate) const BOOKKEEPING: [&str; 5] =
+    ["timestamp", "frame_index", "episode_index", "index", "task_index"];
 
 /// Fills in one of LeRobot's path templates.
 pub(crate) fn file_path(template: &str, chunk: usize, file: usize) -> String {
@@ -30,7 +33,9 @@ pub(crate) fn file_path(template: &str, chunk: usize, file: usize) -> String {
 
 /// LeRobot takes a whole rate only as an integer.
 pub(crate) fn rate(fps: f64) -> serde_json::Number {
-    serde_json::Number::from_f64(fps).filter(|_| fps.fract() != 0.0).unwrap_or_else(|| (fps as u64).into())
+    serde_json::Number::from_f64(fps)
+        .filter(|_| fps.fract() != 0.0)
+        .unwrap_or_else(|| (fps as u64).into())
 }
 
 /// One column, as LeRobot describes it.
@@ -51,13 +56,23 @@ pub struct Feature {
 impl Feature {
     /// A `float32` vector with these column names.
     pub fn vector(names: &[String]) -> Self {
-        Self { dtype: "float32".into(), shape: vec![names.len()], names: names.into(), other: Default::default() }
+        Self {
+            dtype: "float32".into(),
+            shape: vec![names.len()],
+            names: names.into(),
+            other: Default::default(),
+        }
     }
 
     /// Colour pictures of this width and height, as PNG files in the table.
     pub fn image([width, height]: [usize; 2]) -> Self {
         let names = json!(["height", "width", "channels"]);
-        Self { dtype: "image".into(), shape: vec![height, width, 3], names, other: Default::default() }
+        Self {
+            dtype: "image".into(),
+            shape: vec![height, width, 3],
+            names,
+            other: Default::default(),
+        }
     }
 
     /// The same in video files.
@@ -74,7 +89,8 @@ impl Feature {
     pub fn picture_size(&self) -> Option<[usize; 2]> {
         let (&[height, width, 3] | &[3, height, width]) = &self.shape[..] else { return None };
         let size = [width, height];
-        (self.is_visual() && size.iter().all(|side| (1..=Image::MAX_SIDE).contains(side))).then_some(size)
+        (self.is_visual() && size.iter().all(|side| (1..=Image::MAX_SIDE).contains(side)))
+            .then_some(size)
     }
 
     /// Whether it holds pictures.
@@ -89,7 +105,9 @@ impl Feature {
 
     /// The rate of its video files, where it is stated. It may differ from that of the frames.
     pub(crate) fn video_rate(&self) -> Option<f64> {
-        let stated = ["info", "video_info"].into_iter().find_map(|key| self.other.get(key)?["video.fps"].as_f64());
+        let stated = ["info", "video_info"]
+            .into_iter()
+            .find_map(|key| self.other.get(key)?["video.fps"].as_f64());
         stated.filter(|rate| (0.01..=1e4).contains(rate))
     }
 
@@ -107,13 +125,16 @@ impl Feature {
     pub fn column_names(&self) -> Option<Vec<String>> {
         let names: Vec<String> = match &self.names {
             Value::Object(map) if map.values().all(Value::is_u64) => {
-                let by_position: BTreeMap<_, _> = map.iter().map(|(name, at)| (at.as_u64(), name.clone())).collect();
+                let by_position: BTreeMap<_, _> =
+                    map.iter().map(|(name, at)| (at.as_u64(), name.clone())).collect();
                 by_position.into_values().collect()
             }
             // Such as `{"position": ["x", "y"], "force": ["x", "y"]}`, where the keys are needed to tell them apart.
             Value::Object(map) if map.len() > 1 && !is_each_distinct(&texts_in(&self.names)) => map
                 .iter()
-                .flat_map(|(key, names)| texts_in(names).into_iter().map(move |it| format!("{key}.{it}")))
+                .flat_map(|(key, names)| {
+                    texts_in(names).into_iter().map(move |it| format!("{key}.{it}"))
+                })
                 .collect(),
             nested => texts_in(nested),
         };
@@ -157,8 +178,10 @@ impl Info {
         let Description { fps, robot_type, mut features, .. } = description.clone();
         for name in BOOKKEEPING {
             let dtype = if name == "timestamp" { "float32" } else { "int64" }.into();
-            features
-                .insert(name.into(), Feature { dtype, shape: vec![1], names: Value::Null, other: Default::default() });
+            features.insert(
+                name.into(),
+                Feature { dtype, shape: vec![1], names: Value::Null, other: Default::default() },
+            );
         }
         let other = [
             ("total_tasks", json!(tasks)),
@@ -182,7 +205,8 @@ impl Info {
         let value: Value = durable::read_json(path)?;
         let is_unknown = |version: &&str| *version != VERSION && !OLDER_VERSIONS.contains(version);
         if let Some(version) = value["codebase_version"].as_str().filter(is_unknown) {
-            let cause = format!("this is LeRobot {version}, and showhow reads v2.0, v2.1 and {VERSION}");
+            let cause =
+                format!("this is LeRobot {version}, and showhow reads v2.0, v2.1 and {VERSION}");
             return Err(DatasetError::unsuitable(path, cause));
         }
         let info = Self::deserialize(value).map_err(|cause| DatasetError::damaged(path, cause))?;
@@ -190,8 +214,12 @@ impl Info {
             return Err(DatasetError::damaged(path, "`fps` is not positive"));
         }
         let videos = info.features.iter().filter(|(_, it)| it.is_video()).map(|(name, _)| name);
-        let leads_out = |it: &&String| !Path::new(it).components().all(|part| matches!(part, Component::Normal(_)));
-        if let Some(part) = info.video_path.iter().chain([&info.data_path]).chain(videos).find(leads_out) {
+        let leads_out = |it: &&String| {
+            !Path::new(it).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        if let Some(part) =
+            info.video_path.iter().chain([&info.data_path]).chain(videos).find(leads_out)
+        {
             return Err(DatasetError::damaged(path, format!("`{part}` leads out of the dataset")));
         }
         Ok(info)
@@ -219,12 +247,17 @@ impl Description {
 
     /// Whether the feature stored as `name` is `wanted`, under that name or under the one that it stands in for.
     pub(crate) fn is_wanted(&self, name: &str, wanted: impl Fn(&str) -> bool) -> bool {
-        wanted(name) || [STATE, ACTION].into_iter().any(|usual| self.stored_name(usual) == name && wanted(usual))
+        wanted(name)
+            || [STATE, ACTION]
+                .into_iter()
+                .any(|usual| self.stored_name(usual) == name && wanted(usual))
     }
 
     /// What the sidecar declares, or else what the column names imply.
     pub fn action_meaning(&self) -> ActionMeaning {
-        let names = |feature: &str| self.features.get(self.stored_name(feature)).and_then(Feature::column_names);
+        let names = |feature: &str| {
+            self.features.get(self.stored_name(feature)).and_then(Feature::column_names)
+        };
         match &self.sidecar {
             Some(sidecar) => sidecar.action.clone(),
             None => ActionMeaning::from_names(names(ACTION), names(STATE)),
@@ -237,7 +270,11 @@ impl Description {
             .features
             .get(self.stored_name(feature))
             .filter(|it| it.is_numeric() && (1..=4096).contains(&it.width()))?;
-        Some(feature.column_names().unwrap_or_else(|| (0..feature.width()).map(|column| column.to_string()).collect()))
+        Some(
+            feature
+                .column_names()
+                .unwrap_or_else(|| (0..feature.width()).map(|column| column.to_string()).collect()),
+        )
     }
 
     /// The sidecar, or else one that declares no more than the column names imply.
@@ -264,18 +301,22 @@ impl Description {
             .chain(other.features.keys())
             .filter(|name| self.is_wanted(name, &wanted) || other.is_wanted(name, &wanted))
         {
-            let [ours, theirs] =
-                [self, other].map(|side| side.features.get(name).map(|it| (&it.dtype, &it.shape, it.column_names())));
+            let [ours, theirs] = [self, other].map(|side| {
+                side.features.get(name).map(|it| (&it.dtype, &it.shape, it.column_names()))
+            });
             let [our_units, their_units] =
                 [self, other].map(|side| side.sidecar.as_ref().and_then(|it| it.units.get(name)));
             if ours.is_none() || theirs.is_none() {
                 return Some(format!("only one of them has the feature `{name}`"));
             } else if ours != theirs || our_units != their_units {
-                return Some(format!("their features `{name}` differ in type, size, column names or units"));
+                return Some(format!(
+                    "their features `{name}` differ in type, size, column names or units"
+                ));
             }
         }
-        let [ours, theirs] =
-            [self, other].map(|side| (side.action_meaning(), side.sidecar.as_ref().and_then(|it| it.frame.as_ref())));
+        let [ours, theirs] = [self, other].map(|side| {
+            (side.action_meaning(), side.sidecar.as_ref().and_then(|it| it.frame.as_ref()))
+        });
         (ours != theirs).then(|| "their actions differ in meaning or frame".into())
     }
 }

@@ -18,13 +18,15 @@ const ORDINARY_NAMES: [(&str, &str); 2] = [(STATE, "state"), (ACTION, "actions")
 
 /// The name under which a feature is stored, among features that `exist`.
 pub(crate) fn stored_name(feature: &str, exists: impl Fn(&str) -> bool) -> &str {
-    let stands_in = |&(usual, other): &(&str, &str)| usual == feature && !exists(usual) && exists(other);
+    let stands_in =
+        |&(usual, other): &(&str, &str)| usual == feature && !exists(usual) && exists(other);
     ORDINARY_NAMES.into_iter().find(stands_in).map_or(feature, |(_, other)| other)
 }
 
 /// Whether learning uses a feature of this name, so that it must be finite.
 pub(crate) fn is_learned_from(name: &str) -> bool {
-    name == ENVIRONMENT_STATE || ORDINARY_NAMES.iter().any(|&(usual, other)| name == usual || name == other)
+    name == ENVIRONMENT_STATE
+        || ORDINARY_NAMES.iter().any(|&(usual, other)| name == usual || name == other)
 }
 
 /// How the `action` column relates to the state.
@@ -64,14 +66,19 @@ impl ActionMeaning {
     pub(crate) fn agrees_with(&self, episodes: &[(Matrix, Matrix)], quaternion: &[usize]) -> bool {
         let Self::StateTarget { state_columns } = self else { return true };
         let follows = |(column, &state_column): (usize, &usize)| {
-            let pairs = episodes.iter().flat_map(|(states, actions)| actions.rows().zip(states.rows().skip(1)));
-            let pairs = Vec::from_iter(pairs.map(|(action, next)| [action[column], next[state_column]].map(f64::from)));
+            let pairs = episodes
+                .iter()
+                .flat_map(|(states, actions)| actions.rows().zip(states.rows().skip(1)));
+            let pairs = Vec::from_iter(
+                pairs.map(|(action, next)| [action[column], next[state_column]].map(f64::from)),
+            );
             let mean = pairs.iter().map(|[action, _]| action).sum::<f64>() / pairs.len() as f64;
             let from_mean: f64 = pairs.iter().map(|[action, _]| (action - mean).powi(2)).sum();
             let from_state: f64 = pairs.iter().map(|[action, next]| (action - next).powi(2)).sum();
             pairs.iter().any(|[action, _]| *action != pairs[0][0]).then_some(from_state < from_mean)
         };
-        let voters = state_columns.iter().enumerate().filter(|(column, _)| !quaternion.contains(column));
+        let voters =
+            state_columns.iter().enumerate().filter(|(column, _)| !quaternion.contains(column));
         let votes = Vec::from_iter(voters.filter_map(follows));
         votes.is_empty() || 2 * votes.iter().filter(|&&follows| follows).count() > votes.len()
     }
@@ -79,7 +86,10 @@ impl ActionMeaning {
     /// Without a sidecar, action names that are all among the state's suggest absolute targets.
     pub(crate) fn from_names(action: Option<Vec<String>>, state: Option<Vec<String>>) -> Self {
         let matched = action.zip(state).and_then(|(action, state)| {
-            action.iter().map(|name| state.iter().position(|other| other == name)).collect::<Option<Vec<_>>>()
+            action
+                .iter()
+                .map(|name| state.iter().position(|other| other == name))
+                .collect::<Option<Vec<_>>>()
         });
         matched.map_or(Self::Undeclared, |state_columns| Self::StateTarget { state_columns })
     }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::layout::is_learned_from;
-use crate::{ACTION, Dataset, DatasetError, Description, Draft, ENVIRONMENT_STATE, STATE, Sidecar};
+use crate::{
+    ACTION, Dataset, DatasetError, Description, ENVIRONMENT_STATE, STATE, Sidecar, StagedDataset,
+};
 
 /// How many episodes one dataset gives to a mix.
 #[derive(Clone, Debug)]
@@ -32,7 +34,10 @@ impl Share {
                 return Err(DatasetError::unsuitable(dataset.root(), cause));
             }
             views.push(
-                dataset.select((0..available).filter(|it| (it + available - start % available) % available < *count)),
+                dataset.select(
+                    (0..available)
+                        .filter(|it| (it + available - start % available) % available < *count),
+                ),
             );
             start += count;
         }
@@ -41,11 +46,15 @@ impl Share {
 }
 
 /// Fails, naming the first difference, unless the datasets agree in rate, frame and the `wanted` features.
-pub fn check_alike(datasets: &[Dataset], wanted: impl Fn(&str) -> bool) -> Result<(), DatasetError> {
+pub fn check_alike(
+    datasets: &[Dataset],
+    wanted: impl Fn(&str) -> bool,
+) -> Result<(), DatasetError> {
     datasets.iter().try_for_each(|dataset| {
         match dataset.description().conflict_with(datasets[0].description(), &wanted) {
             Some(conflict) => {
-                let cause = format!("cannot be used with {}: {conflict}", datasets[0].root().display());
+                let cause =
+                    format!("cannot be used with {}: {conflict}", datasets[0].root().display());
                 Err(DatasetError::unsuitable(dataset.root(), cause))
             }
             None => Ok(()),
@@ -60,8 +69,11 @@ fn without_repeats(datasets: &[Dataset]) -> Result<Vec<Dataset>, DatasetError> {
         let mut first_seen = Vec::new();
         for (at, episode) in dataset.episodes(is_learned_from).enumerate() {
             let episode = episode?;
-            let numbers = [STATE, ENVIRONMENT_STATE, ACTION].into_iter().filter_map(|feature| episode.matrix(feature));
-            let bytes = Vec::from_iter(numbers.flat_map(|matrix| matrix.values).flat_map(f32::to_le_bytes));
+            let numbers = [STATE, ENVIRONMENT_STATE, ACTION]
+                .into_iter()
+                .filter_map(|feature| episode.matrix(feature));
+            let bytes =
+                Vec::from_iter(numbers.flat_map(|matrix| matrix.values).flat_map(f32::to_le_bytes));
             if bytes.is_empty() || seen.insert((Sha256::digest(bytes), episode.task().to_owned())) {
                 first_seen.push(at);
             }
@@ -79,7 +91,12 @@ pub fn mix<E: From<DatasetError>>(
     on_episode: impl FnMut() -> Result<(), E>,
 ) -> Result<Dataset, E> {
     let sources = shares.iter().map(|it| json!({"dataset": it.dataset.name(), "count": it.count}));
-    join(&without_repeats(&Share::take_in_turn(shares)?)?, json!({"mix": sources.collect::<Vec<_>>()}), out, on_episode)
+    join(
+        &without_repeats(&Share::take_in_turn(shares)?)?,
+        json!({"mix": sources.collect::<Vec<_>>()}),
+        out,
+        on_episode,
+    )
 }
 
 /// Writes every episode of `datasets` to `out`, which appears whole or not at all, and notes `origin` in its sidecar.
@@ -90,7 +107,8 @@ pub fn join<E: From<DatasetError>>(
     out: &Path,
     mut on_episode: impl FnMut() -> Result<(), E>,
 ) -> Result<Dataset, E> {
-    let first = datasets.first().ok_or_else(|| DatasetError::unsuitable(out, "would have no episodes"))?;
+    let first =
+        datasets.first().ok_or_else(|| DatasetError::unsuitable(out, "would have no episodes"))?;
     check_alike(datasets, |_| true)?;
     let mut sidecar = Sidecar { origin, ..first.description().sidecar_or_implied() };
     for other in datasets.iter().map(|it| it.description().sidecar_or_implied()) {
@@ -99,10 +117,26 @@ pub fn join<E: From<DatasetError>>(
             sidecar.scenario = Value::Null;
         }
     }
-    let mut draft = Draft::begin(out, Description { sidecar: Some(sidecar), ..first.description().clone() }, datasets)?;
+    let mut draft = StagedDataset::begin(
+        out,
+        Description { sidecar: Some(sidecar), ..first.description().clone() },
+        datasets,
+    )?;
     for episode in datasets.iter().flat_map(|dataset| dataset.episodes(|_| true)) {
         draft.append(&episode?)?;
         on_episode()?;
     }
     Ok(draft.finish()?)
+}
+
+/// Splits `total` in proportion to `weights`, by largest remainders.
+pub fn apportion(total: usize, weights: &[f64]) -> Vec<usize> {
+    let sum: f64 = weights.iter().sum();
+    let exact: Vec<f64> = weights.iter().map(|weight| total as f64 * weight / sum).collect();
+    let mut counts: Vec<usize> = exact.iter().map(|&share| share as usize).collect();
+    let mut order: Vec<usize> = (0..exact.len()).collect();
+    order.sort_by(|&a, &b| exact[b].fract().total_cmp(&exact[a].fract()));
+    let left = total.saturating_sub(counts.iter().sum());
+    order.into_iter().take(left).for_each(|at| counts[at] += 1);
+    counts
 }

@@ -47,7 +47,12 @@ impl Image {
         }
         let [width, height] = self.size.map(|side| side as u32);
         let whole = ImageBuffer::<Rgb<u8>, _>::from_raw(width, height, self.pixels.as_flattened());
-        image::imageops::thumbnail(&whole.expect("a pixel for each place"), size[0] as u32, size[1] as u32).into()
+        image::imageops::thumbnail(
+            &whole.expect("a pixel for each place"),
+            size[0] as u32,
+            size[1] as u32,
+        )
+        .into()
     }
 
     /// As a PNG file.
@@ -64,7 +69,8 @@ impl Image {
 
     /// Reads a PNG or JPEG file.
     pub fn decode(bytes: &[u8]) -> Result<Self, image::ImageError> {
-        let (mut reader, mut limits) = (ImageReader::new(Cursor::new(bytes)), image::Limits::default());
+        let (mut reader, mut limits) =
+            (ImageReader::new(Cursor::new(bytes)), image::Limits::default());
         [limits.max_image_width, limits.max_image_height] = [Some(Self::MAX_SIDE as u32); 2];
         reader.limits(limits);
         Ok(reader.with_guessed_format()?.decode()?.into_rgb8().into())
@@ -73,7 +79,10 @@ impl Image {
 
 impl From<RgbImage> for Image {
     fn from(image: RgbImage) -> Self {
-        Self { size: [image.width(), image.height()].map(|side| side as usize), pixels: image.as_chunks().0.to_vec() }
+        Self {
+            size: [image.width(), image.height()].map(|side| side as usize),
+            pixels: image.as_chunks().0.to_vec(),
+        }
     }
 }
 
@@ -81,13 +90,18 @@ impl From<RgbImage> for Image {
 pub(crate) fn column(files: &[Vec<u8>]) -> ArrayRef {
     let field = |name, data_type| Arc::new(Field::new(name, data_type, true));
     Arc::new(StructArray::from(vec![
-        (field("bytes", DataType::Binary), Arc::new(BinaryArray::from_iter_values(files)) as ArrayRef),
+        (
+            field("bytes", DataType::Binary),
+            Arc::new(BinaryArray::from_iter_values(files)) as ArrayRef,
+        ),
         (field("path", DataType::Utf8), Arc::new(StringArray::new_null(files.len()))),
     ]))
 }
 
 /// The files in an `image` column, if it holds one for every frame.
 pub(crate) fn files(column: &dyn Array) -> Option<BinaryArray> {
-    let files = arrow_cast::cast(column.as_struct_opt()?.column_by_name("bytes")?, &DataType::Binary).ok()?;
+    let files =
+        arrow_cast::cast(column.as_struct_opt()?.column_by_name("bytes")?, &DataType::Binary)
+            .ok()?;
     (files.null_count() == 0).then(|| files.as_binary().clone())
 }

@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use showhow_base::durable;
 
 use crate::error::Result;
 use crate::info::STATS;
-use crate::{Image, Matrix, catalogue, durable};
+use crate::{Image, Matrix, episode_index};
 
 /// LeRobot's quantiles, each with its share.
-const QUANTILES: [(&str, f64); 5] = [("q01", 0.01), ("q10", 0.1), ("q50", 0.5), ("q90", 0.9), ("q99", 0.99)];
+const QUANTILES: [(&str, f64); 5] =
+    [("q01", 0.01), ("q10", 0.1), ("q50", 0.5), ("q90", 0.9), ("q99", 0.99)];
 /// They come from an even sample of at most this many rows, and this many numbers.
 const SAMPLE_ROWS: usize = 1 << 15;
 const SAMPLE_NUMBERS: usize = 1 << 21;
@@ -28,8 +30,11 @@ struct Column {
 
 impl Column {
     fn add(&mut self, value: f64) {
-        (self.min, self.max) =
-            if self.count == 0 { (value, value) } else { (self.min.min(value), self.max.max(value)) };
+        (self.min, self.max) = if self.count == 0 {
+            (value, value)
+        } else {
+            (self.min.min(value), self.max.max(value))
+        };
         self.count += 1;
         let deviation = value - self.mean;
         self.mean += deviation / self.count as f64;
@@ -75,7 +80,9 @@ impl Stats {
 
     /// With NumPy's linear interpolation.
     fn quantiles_of(&self, column: usize) -> [f64; QUANTILES.len()] {
-        let mut values = Vec::from_iter(self.sample.iter().map(|(_, row)| row[column]).filter(|it| it.is_finite()));
+        let mut values = Vec::from_iter(
+            self.sample.iter().map(|(_, row)| row[column]).filter(|it| it.is_finite()),
+        );
         QUANTILES.map(|(_, share)| {
             let Some(last) = values.len().checked_sub(1) else { return 0.0 };
             let rank = share * last as f64;
@@ -86,7 +93,8 @@ impl Stats {
     }
 
     pub fn to_json(&self) -> Value {
-        let each = |figure: &dyn Fn(&Column) -> f64| self.columns.iter().map(figure).collect::<Vec<_>>();
+        let each =
+            |figure: &dyn Fn(&Column) -> f64| self.columns.iter().map(figure).collect::<Vec<_>>();
         let mut stats = json!({
             "min": each(&|column| column.min),
             "max": each(&|column| column.max),
@@ -120,14 +128,20 @@ impl Channels {
     pub fn add(&mut self, picture: &Image) {
         self.pictures += 1;
         for pixel in picture.pixels.iter().step_by(Self::STRIDE) {
-            self.counts.iter_mut().zip(pixel).for_each(|(counts, &value)| counts[usize::from(value)] += 1);
+            self.counts
+                .iter_mut()
+                .zip(pixel)
+                .for_each(|(counts, &value)| counts[usize::from(value)] += 1);
         }
     }
 
     pub fn to_json(&self) -> Value {
         let channel = |counts: &[u64; 256]| {
             let seen = (0..=255).zip(counts).filter(|(_, count)| **count > 0);
-            pooled(seen.map(|(value, &count)| (f64::from(value) / 255.0, count)).map(|(it, n)| ([it, it, it, 0.0], n)))
+            pooled(
+                seen.map(|(value, &count)| (f64::from(value) / 255.0, count))
+                    .map(|(it, n)| ([it, it, it, 0.0], n)),
+            )
         };
         let mut stats = channels_json(&self.counts.each_ref().map(channel), self.pictures as u64);
         for (key, share) in QUANTILES {
@@ -148,35 +162,51 @@ impl Channels {
 /// Pools the minimum, maximum, mean and deviation of parts, each with its count.
 fn pooled(parts: impl Iterator<Item = ([f64; 4], u64)> + Clone) -> [f64; 4] {
     let total = parts.clone().map(|(_, count)| count).sum::<u64>() as f64;
-    let average = |of: &dyn Fn([f64; 4]) -> f64| parts.clone().map(|(it, n)| of(it) * n as f64 / total).sum::<f64>();
+    let average = |of: &dyn Fn([f64; 4]) -> f64| {
+        parts.clone().map(|(it, n)| of(it) * n as f64 / total).sum::<f64>()
+    };
     let mean = average(&|it| it[2]);
-    let [min, max] = parts.clone().fold([f64::MAX, f64::MIN], |[min, max], (it, _)| [min.min(it[0]), max.max(it[1])]);
+    let [min, max] = parts
+        .clone()
+        .fold([f64::MAX, f64::MIN], |[min, max], (it, _)| [min.min(it[0]), max.max(it[1])]);
     [min, max, mean, average(&|it| it[3].powi(2) + (it[2] - mean).powi(2)).sqrt()]
 }
 
 /// LeRobot gives each figure of pictures the shape `[channels, 1, 1]`.
 fn channels_json(channels: &[[f64; 4]], count: u64) -> Value {
-    let [min, max, mean, std] = [0, 1, 2, 3].map(|figure| Vec::from_iter(channels.iter().map(|it| [[it[figure]]])));
+    let [min, max, mean, std] =
+        [0, 1, 2, 3].map(|figure| Vec::from_iter(channels.iter().map(|it| [[it[figure]]])));
     json!({"min": min, "max": max, "mean": mean, "std": std, "count": [count]})
 }
 
 /// Pools LeRobot's statistics of pictures by each part's count. A part without figures is left out.
 pub(crate) fn pool_channels<'a>(parts: impl Iterator<Item = &'a Value>) -> Value {
     let parts = Vec::from_iter(parts.filter(|part| part["mean"].is_array()));
-    let Some(channels) = parts.first().and_then(|first| first["mean"].as_array()) else { return json!({}) };
+    let Some(channels) = parts.first().and_then(|first| first["mean"].as_array()) else {
+        return json!({});
+    };
     let count = |part: &Value| part["count"][0].as_u64().unwrap_or(1).clamp(1, u32::MAX.into());
     let channel = |channel: usize| {
-        let of = move |part: &Value, figure| part[figure][channel][0][0].as_f64().unwrap_or_default();
-        pooled(parts.iter().map(move |part| (["min", "max", "mean", "std"].map(|it| of(part, it)), count(part))))
+        let of =
+            move |part: &Value, figure| part[figure][channel][0][0].as_f64().unwrap_or_default();
+        pooled(
+            parts.iter().map(move |part| {
+                (["min", "max", "mean", "std"].map(|it| of(part, it)), count(part))
+            }),
+        )
     };
     let total = parts.iter().map(|part| count(part)).sum();
     let mut stats = channels_json(&Vec::from_iter((0..channels.len()).map(channel)), total);
 
     // Quantiles are averaged, as LeRobot does it.
-    for (key, _) in QUANTILES.into_iter().filter(|(key, _)| parts.iter().all(|part| part[key].is_array())) {
-        let share =
-            |part: &Value, channel: usize| part[key][channel][0][0].as_f64().unwrap_or_default() * count(part) as f64;
-        let average = |channel| [[parts.iter().map(|part| share(part, channel)).sum::<f64>() / total as f64]];
+    for (key, _) in
+        QUANTILES.into_iter().filter(|(key, _)| parts.iter().all(|part| part[key].is_array()))
+    {
+        let share = |part: &Value, channel: usize| {
+            part[key][channel][0][0].as_f64().unwrap_or_default() * count(part) as f64
+        };
+        let average =
+            |channel| [[parts.iter().map(|part| share(part, channel)).sum::<f64>() / total as f64]];
         stats[key] = json!(Vec::from_iter((0..channels.len()).map(average)));
     }
     stats
@@ -188,6 +218,7 @@ pub(crate) fn stored_channels(root: &Path, name: &str) -> Result<Value> {
         return Ok(durable::read_json::<Value>(&root.join(STATS))?[name].clone());
     }
     let each = root.join("meta/episodes_stats.jsonl");
-    let episodes: Vec<Value> = if each.exists() { catalogue::json_lines(&each)? } else { Vec::new() };
+    let episodes: Vec<Value> =
+        if each.exists() { episode_index::json_lines(&each)? } else { Vec::new() };
     Ok(pool_channels(episodes.iter().map(|episode| &episode["stats"][name])))
 }

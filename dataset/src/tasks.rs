@@ -24,7 +24,10 @@ impl Tasks {
     /// With the whole table of a dataset, so that its tasks keep their numbers.
     pub fn of(dataset: &Dataset) -> Self {
         let texts = Vec::from_iter(dataset.catalogue.tasks.values().cloned());
-        Self { numbers: texts.iter().cloned().enumerate().rev().map(|(at, text)| (text, at)).collect(), texts }
+        Self {
+            numbers: texts.iter().cloned().enumerate().rev().map(|(at, text)| (text, at)).collect(),
+            texts,
+        }
     }
 
     /// A new text is added.
@@ -44,7 +47,10 @@ impl Tasks {
     /// One of an episode's columns, with any annotation numbered as in this table.
     pub fn renumbered(&mut self, episode: &Episode, name: &str, column: &ArrayRef) -> ArrayRef {
         let is_annotation = name.starts_with(ANNOTATION_PREFIX);
-        is_annotation.then(|| self.translate(episode, column)).flatten().unwrap_or_else(|| column.clone())
+        is_annotation
+            .then(|| self.translate(episode, column))
+            .flatten()
+            .unwrap_or_else(|| column.clone())
     }
 
     /// `None` unless the column holds whole numbers, or lists of them.
@@ -52,14 +58,20 @@ impl Tasks {
         let data = column.to_data();
         if let [items] = data.child_data() {
             let items = self.translate(episode, &arrow_array::make_array(items.clone()))?;
-            return data.into_builder().child_data(vec![items.to_data()]).build().ok().map(arrow_array::make_array);
+            return data
+                .into_builder()
+                .child_data(vec![items.to_data()])
+                .build()
+                .ok()
+                .map(arrow_array::make_array);
         }
-        let numbers = arrow_cast::cast(column, &DataType::Int64).ok().filter(|_| column.data_type().is_integer())?;
+        let numbers = arrow_cast::cast(column, &DataType::Int64)
+            .ok()
+            .filter(|_| column.data_type().is_integer())?;
         let text = |number: i64| episode.task_table.get(&usize::try_from(number).ok()?);
-        let translated = numbers
-            .as_primitive::<Int64Type>()
-            .iter()
-            .map(|number| number.map(|number| text(number).map_or(number, |text| self.number(text) as i64)));
+        let translated = numbers.as_primitive::<Int64Type>().iter().map(|number| {
+            number.map(|number| text(number).map_or(number, |text| self.number(text) as i64))
+        });
         arrow_cast::cast(&arrow_array::Int64Array::from_iter(translated), column.data_type()).ok()
     }
 }

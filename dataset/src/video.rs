@@ -94,8 +94,11 @@ pub fn encode<E: From<DatasetError>>(
         Purpose::Data => (size, "libx264rgb -qp 0 -g 10 -preset veryfast -threads 1"),
         Purpose::Watching => (size, "libx264 -crf 20 -pix_fmt yuv420p -movflags +faststart"),
     };
-    let options = format!("-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i pipe: -c:v {codec} -f mp4 -y");
-    let file = NamedTempFile::new().map_err(DatasetError::io(&std::env::temp_dir()))?.into_temp_path();
+    let options = format!(
+        "-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i pipe: -c:v {codec} -f mp4 -y"
+    );
+    let file =
+        NamedTempFile::new().map_err(DatasetError::io(&std::env::temp_dir()))?.into_temp_path();
     let mut ffmpeg = Ffmpeg::start(&options, &file, "")?;
     let (mut input, mut written) = (ffmpeg.child.stdin.take().expect("it was piped"), Ok(()));
     for picture in pictures {
@@ -129,7 +132,8 @@ pub(crate) fn decode(
     Ok((0..count).map(move |frame| {
         let mut picture = Image::filled(size, [0; 3]);
         output.read_exact(picture.pixels.as_flattened_mut()).map(|()| picture).map_err(|_| {
-            let short = format!("it ends {frame} frames after {start:.2} s, and an episode needs {count}");
+            let short =
+                format!("it ends {frame} frames after {start:.2} s, and an episode needs {count}");
             DatasetError::damaged(&file, ffmpeg.finish().err().unwrap_or(short))
         })
     }))
@@ -142,17 +146,23 @@ pub fn watch(
     crop: Option<[usize; 4]>,
     size @ [width, height]: [usize; 2],
 ) -> Result<(impl Send + use<>, impl Iterator<Item = Result<Image, String>> + Send + use<>)> {
-    let crop = crop.map_or(String::new(), |[left, top, width, height]| format!("crop={width}:{height}:{left}:{top},"));
+    let crop = crop.map_or(String::new(), |[left, top, width, height]| {
+        format!("crop={width}:{height}:{left}:{top},")
+    });
     // Frames are neither held back nor repeated to fill a gap.
-    let after =
-        format!("-vf {crop}scale={width}:{height}:flags=area,setpts=N/FRAME_RATE/TB -pix_fmt rgb24 -f rawvideo pipe:");
+    let after = format!(
+        "-vf {crop}scale={width}:{height}:flags=area,setpts=N/FRAME_RATE/TB -pix_fmt rgb24 -f rawvideo pipe:"
+    );
     let before = words("-fflags nobuffer -flags low_delay").chain(input.iter().map(OsString::from));
     let mut ffmpeg = Ffmpeg::with_arguments(before.chain(words(&after)))?;
     let messages = ffmpeg.messages.try_clone().map_err(DatasetError::io(&std::env::temp_dir()))?;
     let mut output = ffmpeg.child.stdout.take().expect("it was piped");
     let next = move || {
         let mut picture = Image::filled(size, [0; 3]);
-        output.read_exact(picture.pixels.as_flattened_mut()).map(|()| picture).map_err(|_| last_message(&messages))
+        output
+            .read_exact(picture.pixels.as_flattened_mut())
+            .map(|()| picture)
+            .map_err(|_| last_message(&messages))
     };
     Ok((ffmpeg, std::iter::repeat_with(next)))
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow_array::builder::{ListBuilder, StringBuilder};
 use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array};
 use serde_json::{Value, json};
+use showhow_base::durable::{self, FolderLock};
 
-use crate::durable::{self, FolderLock};
 use crate::error::Result;
 use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VIDEO_PATH, file_path};
 use crate::layout::is_learned_from;
@@ -62,7 +62,10 @@ impl Writer {
         if Dataset::exists(root) {
             writer.resume(&Dataset::open(root)?)?;
         } else if root.join("data").exists() {
-            return Err(DatasetError::damaged(&root.join(INFO), "it is missing, although there are episodes"));
+            return Err(DatasetError::damaged(
+                &root.join(INFO),
+                "it is missing, although there are episodes",
+            ));
         } else {
             if let Some(sidecar) = &writer.description.sidecar {
                 durable::write_json(&root.join(SIDECAR), sidecar)?;
@@ -87,14 +90,21 @@ impl Writer {
     pub(crate) fn write_episode(&mut self, episode: &Episode) -> Result<()> {
         let matrices = self.numbers_of(episode)?;
         let has = |name: &String| {
-            episode.frames.column_by_name(name).is_some() || episode.clips.iter().any(|(other, _)| other == name)
+            episode.frames.column_by_name(name).is_some()
+                || episode.clips.iter().any(|(other, _)| other == name)
         };
-        if let Some((name, _)) = self.description.features.iter().find(|(name, it)| it.is_visual() && !has(name)) {
-            return Err(DatasetError::unsuitable(&self.root, format!("the new episode lacks its pictures `{name}`")));
+        if let Some((name, _)) =
+            self.description.features.iter().find(|(name, it)| it.is_visual() && !has(name))
+        {
+            return Err(DatasetError::unsuitable(
+                &self.root,
+                format!("the new episode lacks its pictures `{name}`"),
+            ));
         }
         let (index, length) = (self.provenance.len(), episode.frame_count());
         let (chunk, file) = (index / FILES_PER_CHUNK, index % FILES_PER_CHUNK);
-        let columns = frame_columns(episode, self.description.fps, [index, self.frames], &mut self.tasks);
+        let columns =
+            frame_columns(episode, self.description.fps, [index, self.frames], &mut self.tasks);
         table::write(&self.root.join(file_path(DATA_PATH, chunk, file)), columns, None)?;
 
         let summary = [
@@ -107,7 +117,8 @@ impl Writer {
             ("meta/episodes/chunk_index", chunk),
             ("meta/episodes/file_index", file),
         ];
-        let mut columns = summary.map(|(name, value)| (name.to_owned(), integers([value]))).to_vec();
+        let mut columns =
+            summary.map(|(name, value)| (name.to_owned(), integers([value]))).to_vec();
         let mut tasks = ListBuilder::new(StringBuilder::new());
         tasks.append_value(self.tasks.named_by(episode).iter().map(Some));
         columns.push(("tasks".into(), Arc::new(tasks.finish())));
@@ -126,7 +137,11 @@ impl Writer {
     }
 
     /// Copies in each video file that is not here yet, under `number`, and gives the columns that point into them.
-    fn copy_clips(&mut self, episode: &Episode, number: (usize, usize)) -> Result<Vec<(String, ArrayRef)>> {
+    fn copy_clips(
+        &mut self,
+        episode: &Episode,
+        number: (usize, usize),
+    ) -> Result<Vec<(String, ArrayRef)>> {
         let mut columns = Vec::new();
         for (name, clip) in &episode.clips {
             let clip = clip.without_gaps(&self.description, name)?;
@@ -137,7 +152,9 @@ impl Writer {
             if (chunk, file) == number {
                 durable::copy(
                     &clip.file,
-                    &self.root.join(file_path(VIDEO_PATH, chunk, file).replace("{video_key}", name)),
+                    &self
+                        .root
+                        .join(file_path(VIDEO_PATH, chunk, file).replace("{video_key}", name)),
                 )?;
             }
             let fps = self.description.fps;
@@ -145,7 +162,9 @@ impl Writer {
                 .timestamps
                 .as_ref()
                 .map_or(episode.frame_count() as f64 / fps, |it| it[it.len() - 1] + 1.0 / fps);
-            let time = |seconds: f64| -> ArrayRef { Arc::new(Float64Array::from(vec![clip.start + seconds])) };
+            let time = |seconds: f64| -> ArrayRef {
+                Arc::new(Float64Array::from(vec![clip.start + seconds]))
+            };
             let pointers = [
                 ("chunk_index", integers([chunk])),
                 ("file_index", integers([file])),
@@ -159,11 +178,15 @@ impl Writer {
 
     fn resume(&mut self, dataset: &Dataset) -> Result<()> {
         if dataset.description() != &self.description {
-            let origin =
-                |description: &Description| description.sidecar.as_ref().map_or(Value::Null, |it| it.origin.clone());
+            let origin = |description: &Description| {
+                description.sidecar.as_ref().map_or(Value::Null, |it| it.origin.clone())
+            };
             let (stored, asked) = (origin(dataset.description()), origin(&self.description));
-            let mut names = [&stored, &asked].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
-            let what = names.find(|name| stored[name] != asked[name]).map_or("scenario or features", String::as_str);
+            let mut names =
+                [&stored, &asked].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
+            let what = names
+                .find(|name| stored[name] != asked[name])
+                .map_or("scenario or features", String::as_str);
             let cause = format!(
                 "holds a dataset made with another {what}; repeat its settings to add to it, or choose another folder"
             );
@@ -178,10 +201,14 @@ impl Writer {
         self.tasks = Tasks::of(dataset);
         self.written_tasks = self.tasks.texts.len();
         let features = &dataset.description().features;
-        for name in features.keys().filter(|name| features[*name].is_visual() && dataset.episode_count() > 0) {
+        for name in features
+            .keys()
+            .filter(|name| features[*name].is_visual() && dataset.episode_count() > 0)
+        {
             self.picture_stats.insert(name.clone(), stored_channels(&self.root, name)?);
         }
-        for episode in dataset.episodes(|name| features.get(name).is_some_and(Feature::is_numeric)) {
+        for episode in dataset.episodes(|name| features.get(name).is_some_and(Feature::is_numeric))
+        {
             let episode = episode?;
             self.count(&episode, self.numbers_of(&episode)?);
         }
@@ -196,12 +223,15 @@ impl Writer {
                 let is_sound = |it: &Matrix| {
                     it.width == feature.width()
                         && it.height() > 0
-                        && (!is_learned_from(name) || it.values.iter().all(|value| value.is_finite()))
+                        && (!is_learned_from(name)
+                            || it.values.iter().all(|value| value.is_finite()))
                 };
                 let unsound = || {
                     DatasetError::unsuitable(
                         &self.root,
-                        format!("the new episode's `{name}` is missing, of another size, or not finite"),
+                        format!(
+                            "the new episode's `{name}` is missing, of another size, or not finite"
+                        ),
                     )
                 };
                 Ok((name.clone(), episode.matrix(name).filter(is_sound).ok_or_else(unsound)?))
@@ -219,11 +249,14 @@ impl Writer {
 
     fn write_tasks(&self) -> Result<()> {
         let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks.texts));
-        let columns =
-            vec![("task_index".into(), integers(0..self.tasks.texts.len())), ("task".into(), texts as ArrayRef)];
+        let columns = vec![
+            ("task_index".into(), integers(0..self.tasks.texts.len())),
+            ("task".into(), texts as ArrayRef),
+        ];
         // LeRobot looks tasks up by a pandas index of their texts.
         let column = |name, pandas, numpy| json!({"name": name, "field_name": name, "pandas_type": pandas, "numpy_type": numpy, "metadata": null});
-        let described = [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
+        let described =
+            [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
         let pandas = json!({"index_columns": ["task"], "column_indexes": [], "columns": described});
         table::write(&self.root.join(TASKS), columns, Some(("pandas", pandas.to_string())))
     }
@@ -240,11 +273,14 @@ impl Writer {
             stats.extend(self.stats.iter().map(|(name, stats)| (name.clone(), stats.to_json())));
             durable::write_json(&self.root.join(STATS), &stats)?;
         }
-        let mut info = Info::new(&self.description, [self.provenance.len(), self.frames, self.written_tasks]);
-        info.other
-            .extend([("data_files_size_in_mb".into(), json!(100)), ("video_files_size_in_mb".into(), json!(200))]);
+        let mut info =
+            Info::new(&self.description, [self.provenance.len(), self.frames, self.written_tasks]);
+        info.other.extend([
+            ("data_files_size_in_mb".into(), json!(100)),
+            ("video_files_size_in_mb".into(), json!(200)),
+        ]);
         info.other.extend(self.info_keys.clone());
-        durable::write_json(&self.root.join(INFO), &info)
+        Ok(durable::write_json(&self.root.join(INFO), &info)?)
     }
 }
 
@@ -267,7 +303,9 @@ pub(crate) fn frame_columns(
     ];
     let schema = episode.frames.schema();
     let own = schema.fields().iter().zip(episode.frames.columns());
-    let own = own.map(|(field, column)| (field.name().clone(), tasks.renumbered(episode, field.name(), column)));
+    let own = own.map(|(field, column)| {
+        (field.name().clone(), tasks.renumbered(episode, field.name(), column))
+    });
     own.chain(BOOKKEEPING.map(String::from).into_iter().zip(bookkeeping)).collect()
 }
 

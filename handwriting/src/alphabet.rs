@@ -5,10 +5,10 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{DatasetError, durable};
-use showhow_teach::Seed;
+use showhow_base::{Seed, durable};
+use showhow_dataset::DatasetError;
 
-use crate::{Corpus, Lesson, Letter, Pressing, Result, Settings};
+use crate::{Corpus, Letter, Pressing, Result, Settings, TrainingSet};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -33,12 +33,21 @@ impl Alphabet {
     /// Learns every character of the corpus.
     pub fn fit(corpus: &Corpus, settings: &Settings, seed: Seed) -> Result<Self> {
         let fit = |shown| {
-            let lesson = Lesson::new(shown, settings);
+            let lesson = TrainingSet::new(shown, settings);
             Ok((lesson.character, Letter::fit(&lesson, settings, seed)?))
         };
-        let letters = Vec::from_iter(corpus.by_character()).into_par_iter().map(fit).collect::<Result<_>>()?;
+        let letters = Vec::from_iter(corpus.by_character())
+            .into_par_iter()
+            .map(fit)
+            .collect::<Result<_>>()?;
         let (pressing, simulated_writer) = (corpus.pressing, corpus.is_simulated);
-        Ok(Self { format_version: FORMAT_VERSION, settings: *settings, pressing, simulated_writer, letters })
+        Ok(Self {
+            format_version: FORMAT_VERSION,
+            settings: *settings,
+            pressing,
+            simulated_writer,
+            letters,
+        })
     }
 
     /// Writes its file into `folder`.

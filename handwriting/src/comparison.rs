@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use showhow_teach::Seed;
+use showhow_base::Seed;
+use showhow_base::statistics::mean;
 
 use crate::measures::{Outline, told_apart, traits};
 use crate::{
-    Alphabet, Channels, Corpus, Demonstration, HandwritingError, Lesson, LiftRule, Phase, Result, Settings, Writing,
-    mean,
+    Alphabet, Channels, Corpus, Demonstration, HandwritingError, LiftRule, Phase, Result, Settings,
+    TrainingSet, Writing,
 };
 
 /// Writers are dealt out to this many folds in turn.
@@ -26,7 +27,7 @@ pub type Written = BTreeMap<char, Vec<Writing>>;
 pub enum Method {
     /// Those demonstrations themselves. It shows how far people are from each other.
     OtherWriters,
-    /// See [`Lesson::average`].
+    /// See [`TrainingSet::average`].
     Average,
     /// GMM and GMR.
     Regression(Settings),
@@ -40,11 +41,16 @@ impl Method {
     /// The baselines, the default, the paper's ablations, and the choices that its text and its code leave.
     pub fn usual() -> Vec<(String, Self)> {
         let usual = Settings::default();
-        let mut methods = vec![("other-writers".into(), Self::OtherWriters), ("plain-average".into(), Self::Average)];
+        let mut methods = vec![
+            ("other-writers".into(), Self::OtherWriters),
+            ("plain-average".into(), Self::Average),
+        ];
         for (splits_strokes, ending) in [(true, ""), (false, "-unsplit")] {
-            for (channels, name) in
-                [(Channels::Time, "gmr"), (Channels::Force, "gmr-no-time"), (Channels::Position, "gmr-position")]
-            {
+            for (channels, name) in [
+                (Channels::Time, "gmr"),
+                (Channels::Force, "gmr-no-time"),
+                (Channels::Position, "gmr-position"),
+            ] {
                 methods.push((
                     format!("{name}{ending}"),
                     Self::Regression(Settings { splits_strokes, channels, ..usual }),
@@ -54,7 +60,10 @@ impl Method {
         let others = [
             ("gmr-varied", Self::Varied(usual)),
             ("gmr-on-time", Self::Regression(Settings { phase: Phase::Time, ..usual })),
-            ("gmr-distance-lifts", Self::Regression(Settings { lift_rule: LiftRule::Distance, ..usual })),
+            (
+                "gmr-distance-lifts",
+                Self::Regression(Settings { lift_rule: LiftRule::Distance, ..usual }),
+            ),
             ("gmr-10-central", Self::Regression(Settings { central: Some(10), ..usual })),
         ];
         methods.into_iter().chain(others.map(|(name, method)| (name.into(), method))).collect()
@@ -65,17 +74,24 @@ impl Method {
         let each = |corpus: &Corpus, write: &dyn Fn(&[Demonstration]) -> Vec<Writing>| {
             corpus.by_character().map(|shown| (shown[0].character, write(shown))).collect()
         };
-        let some = |shown: &[Demonstration]| drawn(shown, seed).iter().map(|it| it.writing(JUDGING_RULE)).collect();
+        let some = |shown: &[Demonstration]| {
+            drawn(shown, seed).iter().map(|it| it.writing(JUDGING_RULE)).collect()
+        };
         Ok(match self {
             Self::OtherWriters => each(corpus, &some),
             Self::Given(given) => each(given, &some),
-            Self::Average => each(corpus, &|shown| vec![Lesson::new(shown, &Settings::default()).average()]),
+            Self::Average => {
+                each(corpus, &|shown| vec![TrainingSet::new(shown, &Settings::default()).average()])
+            }
             Self::Regression(settings) | Self::Varied(settings) => {
-                let (amount, count) = if matches!(self, Self::Varied(_)) { (1.0, SAMPLES) } else { (0.0, 1) };
+                let (amount, count) =
+                    if matches!(self, Self::Varied(_)) { (1.0, SAMPLES) } else { (0.0, 1) };
                 let letters = Alphabet::fit(corpus, settings, seed)?.letters.into_par_iter();
                 let seed = |character: char, at| seed.named("vary").at(character as usize).at(at);
                 letters
-                    .map(|(it, letter)| (it, (0..count).map(|at| letter.vary(amount, seed(it, at))).collect()))
+                    .map(|(it, letter)| {
+                        (it, (0..count).map(|at| letter.vary(amount, seed(it, at))).collect())
+                    })
                     .collect()
             }
         })
@@ -99,7 +115,8 @@ pub fn folds(corpus: &Corpus) -> Result<Vec<[Corpus; 2]>> {
     }
     let fold = |fold: usize| {
         let held_out = Vec::from_iter(writers.iter().copied().skip(fold).step_by(FOLDS));
-        let (apart, kept) = corpus.demonstrations.iter().cloned().partition(|it| held_out.contains(&&*it.writer));
+        let (apart, kept) =
+            corpus.demonstrations.iter().cloned().partition(|it| held_out.contains(&&*it.writer));
         [kept, apart].map(|demonstrations| Corpus { demonstrations, ..*corpus })
     };
     Ok((0..FOLDS).map(fold).collect())
@@ -118,25 +135,33 @@ impl Scores {
     /// Adds one fold. Characters that were not written are passed over.
     pub fn add(&mut self, written: &Written, held_out: &Corpus, seed: Seed) {
         let letters = Vec::from_iter(
-            held_out.by_character().filter_map(|shown| Some((shown, written.get(&shown[0].character)?))),
+            held_out
+                .by_character()
+                .filter_map(|shown| Some((shown, written.get(&shown[0].character)?))),
         );
         let gaps = letters.par_iter().flat_map_iter(|&(shown, ours)| {
             let outlines = Vec::from_iter(ours.iter().map(Outline::of));
             shown.iter().map(move |it| {
                 let theirs = Outline::of(&it.writing(JUDGING_RULE));
                 let gaps = Vec::from_iter(
-                    outlines.iter().map(|own| own.gaps(&theirs)).map(|it| [it.shape, it.force, it.timing]),
+                    outlines
+                        .iter()
+                        .map(|own| own.gaps(&theirs))
+                        .map(|it| [it.shape, it.force, it.timing]),
                 );
                 (&it.writer, [0, 1, 2].map(|part| mean(gaps.iter().map(|it| it[part]))))
             })
         });
         let gaps: Vec<_> = gaps.collect();
         for writer in held_out.writers() {
-            let means = [0, 1, 2].map(|part| mean(gaps.iter().filter(|it| it.0 == writer).map(|it| it.1[part])));
+            let means = [0, 1, 2]
+                .map(|part| mean(gaps.iter().filter(|it| it.0 == writer).map(|it| it.1[part])));
             self.gaps.extend(means[0].is_finite().then(|| (writer.to_owned(), means)));
         }
         let sides = |&(shown, ours): &(&[Demonstration], &Vec<Writing>)| {
-            let theirs = Vec::from_iter(drawn(shown, seed).iter().map(|it| traits(&it.writing(JUDGING_RULE))));
+            let theirs = Vec::from_iter(
+                drawn(shown, seed).iter().map(|it| traits(&it.writing(JUDGING_RULE))),
+            );
             let ours = ours.iter().cycle().take(theirs.len()).map(traits).collect();
             [theirs, ours]
         };

@@ -5,12 +5,22 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use showhow_dataset::{DatasetError, Sheet, to_csv};
+use showhow_dataset::{CsvTable, DatasetError, to_csv};
 
 use crate::{FORCE, LiftRule, Point, Stroke, TIME, Writing};
 
-const COLUMNS: [&str; 10] =
-    ["x_mm", "y_mm", "time", "force_n", "pressure", "character", "participant", "repetition", "stroke", "contact"];
+const COLUMNS: [&str; 10] = [
+    "x_mm",
+    "y_mm",
+    "time",
+    "force_n",
+    "pressure",
+    "character",
+    "participant",
+    "repetition",
+    "stroke",
+    "contact",
+];
 const OTHER_NAMES: [(&str, &str); 9] = [
     ("contact_yes_no", "contact"),
     ("letter", "character"),
@@ -77,7 +87,9 @@ pub fn character_named(text: &str) -> Option<char> {
         "lowercase" => letter(pair[0])?.to_lowercase().next(),
         _ => None,
     });
-    let coded = words.iter().find_map(|word| char::from_u32(u32::from_str_radix(word.strip_prefix("U+")?, 16).ok()?));
+    let coded = words
+        .iter()
+        .find_map(|word| char::from_u32(u32::from_str_radix(word.strip_prefix("U+")?, 16).ok()?));
     cased.or(coded).or(text.parse().ok()).filter(|it| !it.is_whitespace() && !it.is_control())
 }
 
@@ -118,13 +130,17 @@ impl Corpus {
 
     /// Reads every CSV file in a folder.
     pub fn read(folder: &Path) -> Result<Self> {
-        let paths = Sheet::files_in(folder)?;
+        let paths = CsvTable::files_in(folder)?;
         let files: Vec<_> = paths.par_iter().map(|path| read_file(path)).collect();
         let files = files.into_iter().collect::<Result<Vec<_>>>()?;
-        let &(pressing, _) = files.first().ok_or_else(|| DatasetError::unsuitable(folder, "holds no CSV files"))?;
+        let &(pressing, _) =
+            files.first().ok_or_else(|| DatasetError::unsuitable(folder, "holds no CSV files"))?;
         if let Some(at) = files.iter().position(|(other, _)| *other != pressing) {
             let [own, first] = [files[at].0, pressing].map(Pressing::column);
-            let cause = format!("has `{own}` where {} has `{first}`; keep them in two folders", paths[0].display());
+            let cause = format!(
+                "has `{own}` where {} has `{first}`; keep them in two folders",
+                paths[0].display()
+            );
             return Err(DatasetError::unsuitable(&paths[at], cause));
         }
         let mut demonstrations = Vec::from_iter(files.into_iter().flat_map(|(_, them)| them));
@@ -145,8 +161,9 @@ impl Corpus {
 
     /// Each once, with numbers in their order.
     pub fn writers(&self) -> Vec<&str> {
-        let names =
-            std::collections::BTreeSet::from_iter(self.demonstrations.iter().map(|it| (it.writer.len(), &*it.writer)));
+        let names = std::collections::BTreeSet::from_iter(
+            self.demonstrations.iter().map(|it| (it.writer.len(), &*it.writer)),
+        );
         names.into_iter().map(|(_, name)| name).collect()
     }
 }
@@ -158,11 +175,27 @@ impl Pressing {
     }
 
     /// The same, with the repetitions numbered from `first`.
-    pub fn csv_from(self, first: usize, letter: char, writer: &str, repetitions: &[Vec<(Point, bool)>]) -> Vec<u8> {
-        let header = ["character", "participant", "repetition", "x_mm", "y_mm", "time", self.column(), "contact"];
+    pub fn csv_from(
+        self,
+        first: usize,
+        letter: char,
+        writer: &str,
+        repetitions: &[Vec<(Point, bool)>],
+    ) -> Vec<u8> {
+        let header = [
+            "character",
+            "participant",
+            "repetition",
+            "x_mm",
+            "y_mm",
+            "time",
+            self.column(),
+            "contact",
+        ];
         let rows = (first..).zip(repetitions).flat_map(|(repetition, rows)| {
             rows.iter().map(move |(point, touches)| {
-                let numbers = [point.x, point.y, point[TIME], point[FORCE]].map(|it| format!("{it:.4}"));
+                let numbers =
+                    [point.x, point.y, point[TIME], point[FORCE]].map(|it| format!("{it:.4}"));
                 let names = [name_of(letter), writer.into(), repetition.to_string()];
                 names.into_iter().chain(numbers).chain([u8::from(*touches).to_string()]).collect()
             })
@@ -171,27 +204,32 @@ impl Pressing {
     }
 }
 
-fn points(sheet: &Sheet, path: &Path) -> Result<(Pressing, Vec<Point>)> {
+fn points(sheet: &CsvTable, path: &Path) -> Result<(Pressing, Vec<Point>)> {
     let column = |name: &str| {
-        sheet.numbers(name)?.ok_or_else(|| DatasetError::unsuitable(path, format!("has no column `{name}`")))
+        sheet
+            .numbers(name)?
+            .ok_or_else(|| DatasetError::unsuitable(path, format!("has no column `{name}`")))
     };
     // A sensor's offset may take it this far past either end of its range.
-    let (pressing, pressed, strongest, offset) = match (sheet.numbers("force_n")?, sheet.numbers("pressure")?) {
-        (Some(forces), _) => (Pressing::Newtons, forces, 100.0, 0.25),
-        (None, Some(pressures)) => (Pressing::Pressure, pressures, 1.0, 0.1),
-        (None, None) => match sheet.ignored().iter().find(|it| names_pressing(it)) {
-            None => (Pressing::Pressure, vec![EVEN_PRESSURE; sheet.row_count()], 1.0, 0.0),
-            Some(name) => {
-                return Err(DatasetError::unsuitable(
-                    path,
-                    format!("call its column {name:?} `force_N` or `pressure`"),
-                ));
-            }
-        },
-    };
+    let (pressing, pressed, strongest, offset) =
+        match (sheet.numbers("force_n")?, sheet.numbers("pressure")?) {
+            (Some(forces), _) => (Pressing::Newtons, forces, 100.0, 0.25),
+            (None, Some(pressures)) => (Pressing::Pressure, pressures, 1.0, 0.1),
+            (None, None) => match sheet.ignored().iter().find(|it| names_pressing(it)) {
+                None => (Pressing::Pressure, vec![EVEN_PRESSURE; sheet.row_count()], 1.0, 0.0),
+                Some(name) => {
+                    return Err(DatasetError::unsuitable(
+                        path,
+                        format!("call its column {name:?} `force_N` or `pressure`"),
+                    ));
+                }
+            },
+        };
     let columns = [column("x_mm")?, column("y_mm")?, pressed, column("time")?];
     let point = |row| match Point::from_fn(|at, _| columns[at][row]) {
-        point if point.xy().amax() > FURTHEST => Err(sheet.error(row, format!("a position is past {FURTHEST} mm"))),
+        point if point.xy().amax() > FURTHEST => {
+            Err(sheet.error(row, format!("a position is past {FURTHEST} mm")))
+        }
         point if !(-offset..=strongest + offset).contains(&point[FORCE]) => {
             Err(sheet.error(row, format!("`{}` must be from 0 to {strongest}", pressing.column())))
         }
@@ -216,17 +254,24 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     /// Whether this point begins the letter anew: it is in the first stroke again, after another or at the first time.
     fn ends_at(&self, point: &Point, stroke: Option<&str>) -> bool {
-        let Some((first, last)) = self.strokes.first().zip(self.strokes.last()) else { return false };
+        let Some((first, last)) = self.strokes.first().zip(self.strokes.last()) else {
+            return false;
+        };
         let (start, end) = (first[0][TIME], last[last.len() - 1][TIME]);
         let is_restart = end - point[TIME] > RESTART && point[TIME] - start < (end - start) / 10.0;
-        let is_return =
-            !self.first.is_empty() && self.strokes.len() > 1 && self.current.is_some_and(|it| it != self.first);
+        let is_return = !self.first.is_empty()
+            && self.strokes.len() > 1
+            && self.current.is_some_and(|it| it != self.first);
         stroke == Some(self.first) && (is_restart || is_return)
     }
 
     /// `stroke` is its stroke's label, or nothing in a lift.
     fn add(&mut self, point: Point, stroke: Option<&'a str>) {
-        match (std::mem::replace(&mut self.current, stroke) == stroke, stroke, self.strokes.last_mut()) {
+        match (
+            std::mem::replace(&mut self.current, stroke) == stroke,
+            stroke,
+            self.strokes.last_mut(),
+        ) {
             (true, Some(_), Some(last)) => last.push(point),
             (_, Some(_), Some(_)) => self.strokes.push(vec![point]),
             (_, Some(label), None) => (self.first, self.strokes) = (label, vec![vec![point]]),
@@ -236,28 +281,50 @@ impl<'a> Reading<'a> {
 }
 
 fn read_file(path: &Path) -> Result<(Pressing, Vec<Demonstration>)> {
-    let sheet = Sheet::read_with_other_names(path, &COLUMNS, &OTHER_NAMES)?;
+    let sheet = CsvTable::read_with_other_names(path, &COLUMNS, &OTHER_NAMES)?;
     let (pressing, points) = points(&sheet, path)?;
     let [characters, writers, repetitions, strokes, contacts] =
-        ["character", "participant", "repetition", "stroke", "contact"].map(|it| sheet.texts(it).map(Vec::from_iter));
+        ["character", "participant", "repetition", "stroke", "contact"]
+            .map(|it| sheet.texts(it).map(Vec::from_iter));
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
 
     let mut found = BTreeMap::<_, Vec<Reading>>::new();
     for (row, &point) in points.iter().enumerate() {
-        let label = |name: &str, column: &'_ Option<Vec<&str>>| match column.as_ref().map(|cells| cells[row]) {
+        let label = |name: &str, column: &'_ Option<Vec<&str>>| match column
+            .as_ref()
+            .map(|cells| cells[row])
+        {
             Some("") => Err(sheet.error(row, format!("`{name}` is empty"))),
             cell => Ok(cell.unwrap_or_default().to_owned()),
         };
         let name = characters.as_ref().map_or(&*stem, |cells| cells[row]);
-        let unnamed =
-            || sheet.error(row, format!("{name:?} names no letter; call the file or its `character` like A_Uppercase"));
+        let unnamed = || {
+            sheet.error(
+                row,
+                format!(
+                    "{name:?} names no letter; call the file or its `character` like A_Uppercase"
+                ),
+            )
+        };
         // A file called 3.csv is the third one, and not the digit.
-        let character = character_named(name).filter(|_| characters.is_some() || name.parse::<u8>().is_err());
-        let key = (character.ok_or_else(unnamed)?, label("participant", &writers)?, label("repetition", &repetitions)?);
-        let stroke = match contacts.as_ref().map_or("1".into(), |cells| cells[row].to_lowercase()).as_str() {
+        let character =
+            character_named(name).filter(|_| characters.is_some() || name.parse::<u8>().is_err());
+        let key = (
+            character.ok_or_else(unnamed)?,
+            label("participant", &writers)?,
+            label("repetition", &repetitions)?,
+        );
+        let stroke = match contacts
+            .as_ref()
+            .map_or("1".into(), |cells| cells[row].to_lowercase())
+            .as_str()
+        {
             "1" | "yes" | "true" => Some(strokes.as_ref().map_or("", |cells| cells[row])),
             "0" | "no" | "false" => None,
-            other => return Err(sheet.error(row, format!("`contact` is {other:?}, and must be 1, 0, yes or no"))),
+            other => {
+                return Err(sheet
+                    .error(row, format!("`contact` is {other:?}, and must be 1, 0, yes or no")));
+            }
         };
 
         let readings = found.entry(key).or_default();
@@ -265,15 +332,23 @@ fn read_file(path: &Path) -> Result<(Pressing, Vec<Demonstration>)> {
             readings.push(Reading::default());
         }
         let reading = readings.last_mut().expect("there is one by now");
-        if reading.strokes.first().is_some_and(|first| (point[TIME] - first[0][TIME]).abs() > LONGEST) {
-            return Err(sheet.error(row, format!("a letter may take at most {LONGEST} s; is `time` in seconds?")));
+        if reading
+            .strokes
+            .first()
+            .is_some_and(|first| (point[TIME] - first[0][TIME]).abs() > LONGEST)
+        {
+            return Err(sheet.error(
+                row,
+                format!("a letter may take at most {LONGEST} s; is `time` in seconds?"),
+            ));
         }
         reading.add(point, stroke);
     }
 
     let (has_lifts, mut demonstrations) = (strokes.is_some() || contacts.is_some(), Vec::new());
     for ((character, writer, _), readings) in found {
-        for Reading { mut strokes, .. } in readings.into_iter().filter(|it| !it.strokes.is_empty()) {
+        for Reading { mut strokes, .. } in readings.into_iter().filter(|it| !it.strokes.is_empty())
+        {
             let mut latest = strokes[0][0][TIME];
             for point in strokes.iter_mut().flatten().filter(|_| has_lifts) {
                 latest = latest.max(point[TIME]);

@@ -1,6 +1,6 @@
 //! Sets text in lines on a sheet.
 
-use showhow_teach::Seed;
+use showhow_base::Seed;
 
 use crate::templates::BOX;
 use crate::{Alphabet, HandwritingError, Point, RATE, Result, TIME, Writing};
@@ -24,7 +24,9 @@ pub fn lay_out(
     let refuse = |cause: String| Err(HandwritingError::Refused(cause));
     if text.chars().count() > MOST_CHARACTERS {
         return refuse(format!("the text is past the limit of {MOST_CHARACTERS} characters"));
-    } else if let Some(unknown) = text.chars().find(|it| !it.is_whitespace() && !alphabet.letters.contains_key(it)) {
+    } else if let Some(unknown) =
+        text.chars().find(|it| !it.is_whitespace() && !alphabet.letters.contains_key(it))
+    {
         return refuse(format!("{unknown:?} cannot be written: the alphabet has no model of it"));
     }
     let (mut strokes, mut count, mut now, mut lines) = (Vec::new(), 0, 0.0, 0.0);
@@ -37,11 +39,16 @@ pub fn lay_out(
                 let letter = alphabet.letters[&character].vary(vary, seed.at(count));
                 let force = |value| alphabet.pressing.as_newtons(value);
                 let [low, high] = letter.bounds();
-                letters.push(
-                    letter
-                        .map(|it| Point::new((it.x - low.x) * scale + end, it.y * scale, force(it.z), it[TIME] + now)),
-                );
-                (end, now, count) = (end + (high.x - low.x + GAPS[0]) * scale, now + high[TIME] + PAUSE, count + 1);
+                letters.push(letter.map(|it| {
+                    Point::new(
+                        (it.x - low.x) * scale + end,
+                        it.y * scale,
+                        force(it.z),
+                        it[TIME] + now,
+                    )
+                }));
+                (end, now, count) =
+                    (end + (high.x - low.x + GAPS[0]) * scale, now + high[TIME] + PAUSE, count + 1);
             }
             end -= GAPS[0] * scale;
             if end > width {

@@ -4,11 +4,11 @@ use std::f64::consts::PI;
 
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
-use showhow_teach::Seed;
+use showhow_base::Seed;
 
-use crate::lesson::{Pace, assemble};
 use crate::mixture::{Em, Gaussian, Mixture};
-use crate::{FORCE, Lesson, Point, Result, Settings, Stroke, TIME, Writing};
+use crate::training_set::{Pace, assemble};
+use crate::{FORCE, Point, Result, Settings, Stroke, TIME, TrainingSet, Writing};
 
 /// The phase is the first dimension.
 const INPUT: [usize; 1] = [0];
@@ -33,12 +33,15 @@ pub struct Letter {
 
 /// Points of one phase stand together, so that most components have no part in a block of columns.
 fn matrix(curves: &[&Stroke], channels: usize) -> DMatrix<f64> {
-    let phases = BETWEEN * (Lesson::POINTS - 1);
+    let phases = BETWEEN * (TrainingSet::POINTS - 1);
     let mut points = DMatrix::zeros(1 + channels, curves.len() * phases);
     for (column, mut point) in points.column_iter_mut().enumerate() {
-        let (place, curve) = (((column / curves.len()) as f64 + 0.5) / BETWEEN as f64, curves[column % curves.len()]);
+        let (place, curve) = (
+            ((column / curves.len()) as f64 + 0.5) / BETWEEN as f64,
+            curves[column % curves.len()],
+        );
         let own = curve[place as usize].lerp(&curve[place as usize + 1], place.fract());
-        point[0] = place / (Lesson::POINTS - 1) as f64;
+        point[0] = place / (TrainingSet::POINTS - 1) as f64;
         point.rows_mut(1, channels).copy_from(&own.rows(0, channels));
     }
     points
@@ -46,8 +49,9 @@ fn matrix(curves: &[&Stroke], channels: usize) -> DMatrix<f64> {
 
 impl Letter {
     /// Fits a mixture to each stroke.
-    pub fn fit(lesson: &Lesson, settings: &Settings, seed: Seed) -> Result<Self> {
-        let (em, channels) = (Em { iterations: ITERATIONS, ..Em::default() }, settings.channels.count());
+    pub fn fit(lesson: &TrainingSet, settings: &Settings, seed: Seed) -> Result<Self> {
+        let (em, channels) =
+            (Em { iterations: ITERATIONS, ..Em::default() }, settings.channels.count());
         let mut writers = Vec::from_iter(&lesson.writers);
         writers.sort();
         writers.dedup();
@@ -55,17 +59,24 @@ impl Letter {
         let fit = |(at, curves): (usize, &Vec<Stroke>)| {
             let seed = seed.at(lesson.character as usize).at(at);
             let part = |is_held_out: bool| {
-                let own = curves.iter().zip(&lesson.writers).filter(|(_, it)| held_out.contains(it) == is_held_out);
+                let own = curves
+                    .iter()
+                    .zip(&lesson.writers)
+                    .filter(|(_, it)| held_out.contains(it) == is_held_out);
                 matrix(&Vec::from_iter(own.map(|(curve, _)| curve)), channels)
             };
             let count = match settings.components {
                 Some(count) => count,
                 None if held_out.is_empty() => {
-                    let cause =
-                        format!("`{}` has only one writer, so none can be held out to choose K", lesson.character);
+                    let cause = format!(
+                        "`{}` has only one writer, so none can be held out to choose K",
+                        lesson.character
+                    );
                     return Err(crate::HandwritingError::Refused(cause));
                 }
-                None => em.choose_components(&part(false), &part(true), &CANDIDATES, &INPUT, seed)?,
+                None => {
+                    em.choose_components(&part(false), &part(true), &CANDIDATES, &INPUT, seed)?
+                }
             };
             let points = matrix(&Vec::from_iter(curves), channels);
             Ok(em.fit(em.start(&points, count, &INPUT, seed)?, &points).0)
@@ -78,11 +89,19 @@ impl Letter {
 
     /// Whether a letter that was read from a file can be written, and within a few minutes.
     pub(crate) fn is_sound(&self) -> bool {
-        let is_near = |(_, it): &(f64, Gaussian)| it.mean.amax() < 1e4 && it.covariance.amax() < 1e8;
+        let is_near =
+            |(_, it): &(f64, Gaussian)| it.mean.amax() < 1e4 && it.covariance.amax() < 1e8;
         (1..=100).contains(&self.mixtures.len())
             && self.paces.len() == self.mixtures.len()
-            && self.mixtures.iter().all(|it| (3..=5).contains(&it.dimensions()) && it.components().iter().all(is_near))
-            && self.paces.iter().flat_map(|it| [it.pause, it.duration, it.force]).all(|it| (0.0..=600.0).contains(&it))
+            && self
+                .mixtures
+                .iter()
+                .all(|it| (3..=5).contains(&it.dimensions()) && it.components().iter().all(is_near))
+            && self
+                .paces
+                .iter()
+                .flat_map(|it| [it.pause, it.duration, it.force])
+                .all(|it| (0.0..=600.0).contains(&it))
     }
 
     /// The conditional mean along each stroke.
@@ -97,10 +116,13 @@ impl Letter {
         let mut draw = || Point::from_fn(|_, _| random.normal()) * amount;
         let shared = draw();
         let curve = |(mixture, pace): (&Mixture, &Pace)| {
-            let (regression, waves) = (mixture.regression(&INPUT), [(); 3].map(|()| [draw(), draw()]));
+            let (regression, waves) =
+                (mixture.regression(&INPUT), [(); 3].map(|()| [draw(), draw()]));
             // Noise at each phase could turn time backward, so the whole stroke is made slower or faster.
             let end = regression.predict(&[1.0]).covariance;
-            let tempo = end.get((TIME, TIME)).map_or(1.0, |variance| (shared[TIME] * variance.sqrt().min(0.5)).exp());
+            let tempo = end
+                .get((TIME, TIME))
+                .map_or(1.0, |variance| (shared[TIME] * variance.sqrt().min(0.5)).exp());
             let point = |at: usize| {
                 let phase = at as f64 / (STEPS - 1) as f64;
                 let wave = |(turns, [a, b]): (usize, &[Point; 2])| {

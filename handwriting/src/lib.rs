@@ -6,22 +6,24 @@ mod alphabet;
 pub mod comparison;
 mod files;
 mod layout;
-mod lesson;
 mod letter;
 pub mod measures;
 pub mod mixture;
+pub mod pages;
 pub mod pen;
+pub mod reports;
 mod strokes;
 pub mod templates;
+mod training_set;
 mod writer;
 mod writing;
 
 pub use alphabet::Alphabet;
 pub use files::{Corpus, Demonstration, Pressing, character_named, name_of};
 pub use layout::lay_out;
-pub use lesson::{Channels, Lesson, Phase, Settings};
 pub use letter::Letter;
 pub use strokes::LiftRule;
+pub use training_set::{Channels, Phase, Settings, TrainingSet};
 pub use writer::simulated_writers;
 pub use writing::{FORCE, Point, RATE, Stroke, TIME, Writing};
 
@@ -39,15 +41,16 @@ pub enum HandwritingError {
     Refused(String),
 }
 
+impl From<showhow_base::FileError> for HandwritingError {
+    fn from(error: showhow_base::FileError) -> Self {
+        Self::File(error.into())
+    }
+}
+
+impl From<showhow_base::Interrupted> for HandwritingError {
+    fn from(error: showhow_base::Interrupted) -> Self {
+        Self::Teach(error.into())
+    }
+}
+
 type Result<T, E = HandwritingError> = std::result::Result<T, E>;
-
-fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
-    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    sum / count
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values = Vec::from_iter(values);
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}

@@ -1,9 +1,10 @@
 //! Objective measures of how near generated writing is to people's. None of them is a perceptual score.
 
 use nalgebra::{SVector, Vector2};
+use showhow_base::statistics::mean;
 
 use crate::writing::{duration, length, resample, step};
-use crate::{FORCE, Point, Stroke, TIME, Writing, mean};
+use crate::{FORCE, Point, Stroke, TIME, Writing};
 
 /// Points of an outline.
 const POINTS: usize = 64;
@@ -32,10 +33,17 @@ impl Outline {
     /// Each stroke gets points in proportion to its length, and at least two.
     pub fn of(writing: &Writing) -> Self {
         let ink = writing.0.iter().map(|stroke| length(stroke)).sum::<f64>().max(1e-9);
-        let (whole, mut passed) = (writing.0.iter().map(|stroke| duration(stroke)).sum::<f64>().max(1e-9), 0.0);
+        let (whole, mut passed) =
+            (writing.0.iter().map(|stroke| duration(stroke)).sum::<f64>().max(1e-9), 0.0);
         let points = |stroke: &Stroke| {
-            let mut points = resample(stroke, ((POINTS as f64 * length(stroke) / ink).round() as usize).max(2), step);
-            points.iter_mut().for_each(|point| point[TIME] = (passed + point[TIME] - stroke[0][TIME]) / whole);
+            let mut points = resample(
+                stroke,
+                ((POINTS as f64 * length(stroke) / ink).round() as usize).max(2),
+                step,
+            );
+            points
+                .iter_mut()
+                .for_each(|point| point[TIME] = (passed + point[TIME] - stroke[0][TIME]) / whole);
             passed += duration(stroke);
             points
         };
@@ -46,7 +54,8 @@ impl Outline {
     pub fn distance(&self, other: &Self) -> f64 {
         let mut costs = vec![f64::INFINITY; other.0.len()];
         for (row, point) in self.0.iter().enumerate() {
-            let (mut diagonal, mut left) = (if row == 0 { 0.0 } else { f64::INFINITY }, f64::INFINITY);
+            let (mut diagonal, mut left) =
+                (if row == 0 { 0.0 } else { f64::INFINITY }, f64::INFINITY);
             for (cost, theirs) in costs.iter_mut().zip(&other.0) {
                 let above = if *cost < diagonal { *cost } else { diagonal };
                 left = (point.xy() - theirs.xy()).norm() + if left < above { left } else { above };
@@ -59,8 +68,9 @@ impl Outline {
     /// In shape, force and timing.
     pub fn gaps(&self, other: &Self) -> Gaps {
         let facing = |at: usize| other.0[at * (other.0.len() - 1) / (self.0.len() - 1)];
-        let rms =
-            |part: usize| mean(self.0.iter().enumerate().map(|(at, own)| (own - facing(at))[part].powi(2))).sqrt();
+        let rms = |part: usize| {
+            mean(self.0.iter().enumerate().map(|(at, own)| (own - facing(at))[part].powi(2))).sqrt()
+        };
         Gaps { shape: self.distance(other), force: rms(FORCE), timing: rms(TIME) }
     }
 }
@@ -70,7 +80,9 @@ pub type Traits = SVector<f64, 10>;
 
 /// Sampled and rounded as every other letter is, whoever wrote it.
 pub fn levelled(writing: &Writing) -> Writing {
-    writing.at_rate(COMMON_RATE).map(|point| point.zip_map(&GRID, |value, step| (value / step).round() * step))
+    writing
+        .at_rate(COMMON_RATE)
+        .map(|point| point.zip_map(&GRID, |value, step| (value / step).round() * step))
 }
 
 /// Its strokes and time in the air; the level, spread and roughness of its speed and force; its rests and its turning.
@@ -81,9 +93,12 @@ pub fn traits(writing: &Writing) -> Traits {
     };
     let level = |values: &[f64]| if values.is_empty() { 0.0 } else { mean(values.iter().copied()) };
     let spread = |values: &[f64]| {
-        (level(&Vec::from_iter(values.iter().map(|it| it * it))) - level(values).powi(2)).max(0.0).sqrt()
+        (level(&Vec::from_iter(values.iter().map(|it| it * it))) - level(values).powi(2))
+            .max(0.0)
+            .sqrt()
     };
-    let chord = |points: &[Point]| -> Vector2<f64> { points[points.len() - 1].xy() - points[0].xy() };
+    let chord =
+        |points: &[Point]| -> Vector2<f64> { points[points.len() - 1].xy() - points[0].xy() };
     let (speeds, forces) = (each(4, &|it| chord(it).norm()), each(1, &|it| it[0][FORCE]));
     Traits::from([
         writing.0.len() as f64,
@@ -106,26 +121,32 @@ pub fn told_apart(letters: &[[Vec<Traits>; 2]]) -> Vec<f64> {
     let mut samples = Vec::new();
     for (letter, sides) in letters.iter().enumerate() {
         let centre = sides.iter().flatten().sum::<Traits>() / sides.iter().flatten().count() as f64;
-        samples.extend((0..2).flat_map(|side| sides[side].iter().map(move |it| (letter, side, it - centre))));
+        samples.extend(
+            (0..2).flat_map(|side| sides[side].iter().map(move |it| (letter, side, it - centre))),
+        );
     }
-    let spread = Traits::from_fn(|at, _| mean(samples.iter().map(|it| it.2[at].powi(2))).sqrt().max(1e-9));
+    let spread =
+        Traits::from_fn(|at, _| mean(samples.iter().map(|it| it.2[at].powi(2))).sqrt().max(1e-9));
     samples.iter_mut().for_each(|it| it.2.component_div_assign(&spread));
     let is_right = |(letter, side, own): &(usize, usize, Traits)| {
         let others = samples.iter().filter(|it| it.0 != *letter);
-        let mut others = Vec::from_iter(others.map(|it| ((it.2 - own).norm_squared(), it.1 == *side)));
+        let mut others =
+            Vec::from_iter(others.map(|it| ((it.2 - own).norm_squared(), it.1 == *side)));
         let voters = NEIGHBOURS.min(others.len());
         others.select_nth_unstable_by(voters - 1, |a, b| a.0.total_cmp(&b.0));
         f64::from(2 * others[..voters].iter().filter(|it| it.1).count() > voters)
     };
     match letters.len() {
         0 | 1 => Vec::new(),
-        _ => samples.chunk_by(|a, b| a.0 == b.0).map(|own| mean(own.iter().map(is_right))).collect(),
+        _ => {
+            samples.chunk_by(|a, b| a.0 == b.0).map(|own| mean(own.iter().map(is_right))).collect()
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use showhow_teach::Seed;
+    use showhow_base::Seed;
 
     use super::*;
 
@@ -133,18 +154,24 @@ mod tests {
     fn the_distance_is_that_between_parallel_lines_whatever_their_speeds() {
         let line = |y, power| {
             Writing(vec![
-                (0..=30).map(|at| Point::new((at as f64 / 30.0).powi(power) * 20.0, y, y, at as f64)).collect(),
+                (0..=30)
+                    .map(|at| Point::new((at as f64 / 30.0).powi(power) * 20.0, y, y, at as f64))
+                    .collect(),
             ])
         };
         let gaps = Outline::of(&line(0.0, 1)).gaps(&Outline::of(&line(2.0, 3)));
-        assert!((gaps.shape - 2.0).abs() < 1e-9 && (gaps.force - 2.0).abs() < 1e-9 && gaps.timing > 0.2, "{gaps:?}");
+        assert!(
+            (gaps.shape - 2.0).abs() < 1e-9 && (gaps.force - 2.0).abs() < 1e-9 && gaps.timing > 0.2,
+            "{gaps:?}"
+        );
     }
 
     #[test]
     fn one_distribution_is_at_chance_and_two_are_told_apart() {
         let mut random = Seed(0).random();
         let mut accuracy = |shift: f64| {
-            let mut side = |shift| (0..10).map(|_| Traits::from_fn(|_, _| random.normal() + shift)).collect();
+            let mut side =
+                |shift| (0..10).map(|_| Traits::from_fn(|_, _| random.normal() + shift)).collect();
             mean(told_apart(&Vec::from_iter((0..50).map(|_| [side(0.0), side(shift)]))))
         };
         assert!((accuracy(0.0) - 0.5).abs() < 0.05 && accuracy(2.0) > 0.98);

@@ -1,6 +1,6 @@
 //! Finds the pen lifts in a recording that does not mark them.
 
-use showhow_scenarios::choice;
+use showhow_base::choice;
 
 use crate::writing::step;
 use crate::{FORCE, Point, TIME, Writing};
@@ -36,7 +36,11 @@ impl LiftRule {
     pub fn split(self, points: &[Point]) -> Writing {
         let gaps = points.windows(2).map(|pair| (pair[1][TIME] - pair[0][TIME]).max(0.0));
         let (mut strokes, mut time) = (vec![vec![points[0]]], points[0][TIME]);
-        let usual = if points.len() > 1 { crate::median(gaps.clone()) } else { 0.0 };
+        let usual = if points.len() > 1 {
+            showhow_base::statistics::median_high(gaps.clone())
+        } else {
+            0.0
+        };
         for (pair, gap) in points.windows(2).zip(gaps) {
             let is_lift = self.is_lift(pair);
             time += if is_lift { gap } else { gap.min(LONGEST_GAP * usual) };
@@ -53,14 +57,32 @@ mod tests {
 
     #[test]
     fn a_lift_splits_while_a_loss_of_contact_and_a_backward_stamp_only_lose_their_time() {
-        let rows =
-            [(0.0, 0.0), (1.0, 0.25), (2.0, 0.5), (2.0, 2.5), (3.0, 2.25), (9.0, 3.25), (10.0, 3.5), (11.0, 3.75)];
+        let rows = [
+            (0.0, 0.0),
+            (1.0, 0.25),
+            (2.0, 0.5),
+            (2.0, 2.5),
+            (3.0, 2.25),
+            (9.0, 3.25),
+            (10.0, 3.5),
+            (11.0, 3.75),
+        ];
         let points = rows.map(|(x, time)| Point::new(x, 0.0, 0.5, time));
         for rule in [LiftRule::Jump, LiftRule::Distance] {
-            let times = rule.split(&points).0.into_iter().map(|it| Vec::from_iter(it.iter().map(|point| point[TIME])));
-            assert_eq!(Vec::from_iter(times), [vec![0.0, 0.25, 0.5, 1.0, 1.0], vec![2.0, 2.25, 2.5]]);
+            let times = rule
+                .split(&points)
+                .0
+                .into_iter()
+                .map(|it| Vec::from_iter(it.iter().map(|point| point[TIME])));
+            assert_eq!(
+                Vec::from_iter(times),
+                [vec![0.0, 0.25, 0.5, 1.0, 1.0], vec![2.0, 2.25, 2.5]]
+            );
         }
         let firm = points.map(|point| point + Point::z());
-        assert_eq!([LiftRule::Jump, LiftRule::Distance].map(|rule| rule.split(&firm).0.len()), [1, 2]);
+        assert_eq!(
+            [LiftRule::Jump, LiftRule::Distance].map(|rule| rule.split(&firm).0.len()),
+            [1, 2]
+        );
     }
 }

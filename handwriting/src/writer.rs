@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use nalgebra::{Vector2, Vector3};
-use showhow_teach::{Random, Seed};
+use showhow_base::{Random, Seed};
 
 use crate::templates::{self, BOX, Template};
 use crate::writing::{length, resample, step};
@@ -32,7 +32,8 @@ struct Hand {
 
 impl Hand {
     fn stroke(&self, corners: &[Vector2<f64>], start: f64, random: &mut Random) -> Vec<Point> {
-        let path = Vec::from_iter(corners.iter().map(|corner| Point::new(corner.x, corner.y, 0.0, 0.0)));
+        let path =
+            Vec::from_iter(corners.iter().map(|corner| Point::new(corner.x, corner.y, 0.0, 0.0)));
         let (whole, middle) = (length(&path), Vector2::repeat(BOX / 2.0));
         let path = resample(&path, (whole / SPACING).ceil() as usize + 1, step);
         let [shift, sway, bend]: [Vector3<f64>; 3] =
@@ -47,13 +48,17 @@ impl Hand {
             let run_up = ((done.min(whole - done).max(0.0) + SPACING) / RUN_UP).min(1.0).sqrt();
             time += SPACING * (1.0 + 12.0 * curvature).cbrt() / (self.speed * run_up);
             let error = shift + sway * (PI * done / 30.0).sin() + bend * (PI * done / 17.0).sin();
-            let styled = middle + (here - middle + Vector2::x() * (here.y - middle.y) * self.slant) * self.size;
+            let styled = middle
+                + (here - middle + Vector2::x() * (here.y - middle.y) * self.slant) * self.size;
             (styled + error.xy()).push(self.force * (1.0 + error.z)).push(time)
         };
         let mut points = Vec::from_iter((0..path.len()).map(point));
         points.insert(0, points[0].xyz().push(start));
         for point in &mut points {
-            point[FORCE] *= 1.0 - 0.7 * (-(point[TIME] - start).min(2.0 * (time - point[TIME])) / PRESSING_TIME).exp();
+            point[FORCE] *= 1.0
+                - 0.7
+                    * (-(point[TIME] - start).min(2.0 * (time - point[TIME])) / PRESSING_TIME)
+                        .exp();
         }
         points
     }
@@ -75,9 +80,18 @@ pub fn simulated_writers(is_wanted: impl Fn(char) -> bool, writers: usize, seed:
     for (character, template) in templates::all().filter(|(character, _)| is_wanted(*character)) {
         for (writer, repetition) in (0..writers).flat_map(|writer| [(writer, 0), (writer, 1)]) {
             let mut habits = seed.at(writer).random();
-            let [slant, size, speed, force] = [0.04, 0.03, 0.2, 0.2].map(|deviation| deviation * habits.normal());
-            let hand = Hand { slant, size: size.exp(), speed: SPEED * speed.exp(), force: USUAL_FORCE * force.exp() };
-            let recorded = hand.write(&template, &mut seed.at(writer).at(character as usize).at(repetition).random());
+            let [slant, size, speed, force] =
+                [0.04, 0.03, 0.2, 0.2].map(|deviation| deviation * habits.normal());
+            let hand = Hand {
+                slant,
+                size: size.exp(),
+                speed: SPEED * speed.exp(),
+                force: USUAL_FORCE * force.exp(),
+            };
+            let recorded = hand.write(
+                &template,
+                &mut seed.at(writer).at(character as usize).at(repetition).random(),
+            );
             let writer = format!("{}-{}", Corpus::SIMULATED, writer + 1);
             demonstrations.push(Demonstration { character, writer, recorded, has_lifts: true });
         }

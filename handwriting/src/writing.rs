@@ -31,7 +31,11 @@ pub(crate) fn duration(points: &[Point]) -> f64 {
 }
 
 /// `count` points from end to end, evenly spaced by a `measure` of each step.
-pub(crate) fn resample(points: &[Point], count: usize, measure: impl Fn(&[Point]) -> f64) -> Stroke {
+pub(crate) fn resample(
+    points: &[Point],
+    count: usize,
+    measure: impl Fn(&[Point]) -> f64,
+) -> Stroke {
     let mut marks = vec![0.0];
     points.windows(2).for_each(|pair| marks.push(marks[marks.len() - 1] + measure(pair)));
     let point = |at: usize| {
@@ -39,7 +43,8 @@ pub(crate) fn resample(points: &[Point], count: usize, measure: impl Fn(&[Point]
         match marks.partition_point(|&passed| passed < mark) {
             0 => points[0],
             next if next == marks.len() => points[next - 1],
-            next => points[next - 1].lerp(&points[next], (mark - marks[next - 1]) / (marks[next] - marks[next - 1])),
+            next => points[next - 1]
+                .lerp(&points[next], (mark - marks[next - 1]) / (marks[next] - marks[next - 1])),
         }
     };
     (0..count).map(point).collect()
@@ -58,7 +63,7 @@ impl Writing {
 
     /// The mean over its points, which are all in contact.
     pub fn force(&self) -> f64 {
-        crate::mean(self.points().map(|point| point[FORCE]))
+        showhow_base::statistics::mean(self.points().map(|point| point[FORCE]))
     }
 
     /// From the first touch to the last, s.
@@ -73,21 +78,29 @@ impl Writing {
 
     /// Its lowest and its highest numbers.
     pub fn bounds(&self) -> [Point; 2] {
-        self.points().fold([self.0[0][0]; 2], |[low, high], point| [low.inf(point), high.sup(point)])
+        self.points()
+            .fold([self.0[0][0]; 2], |[low, high], point| [low.inf(point), high.sup(point)])
     }
 
     /// With each point changed.
     pub fn map(&self, change: impl Fn(Point) -> Point) -> Self {
-        Self(self.0.iter().map(|stroke| stroke.iter().map(|&point| change(point)).collect()).collect())
+        Self(
+            self.0
+                .iter()
+                .map(|stroke| stroke.iter().map(|&point| change(point)).collect())
+                .collect(),
+        )
     }
 
     /// From time zero, with a point at each tick of `rate`. Strokes and pauses are rounded to whole ticks.
     pub fn at_rate(&self, rate: f64) -> Self {
         let (mut tick, mut pauses) = (0, self.pauses());
         let on_ticks = |stroke: &Stroke| {
-            let mut points = resample(stroke, (duration(stroke) * rate).round() as usize + 1, duration);
+            let mut points =
+                resample(stroke, (duration(stroke) * rate).round() as usize + 1, duration);
             (tick..).zip(&mut points).for_each(|(tick, point)| point[TIME] = tick as f64 / rate);
-            tick += points.len() - 1 + ((pauses.next().unwrap_or(0.0) * rate).round() as usize).max(2);
+            tick +=
+                points.len() - 1 + ((pauses.next().unwrap_or(0.0) * rate).round() as usize).max(2);
             points
         };
         Self(self.0.iter().map(on_ticks).collect())
@@ -100,7 +113,9 @@ impl Writing {
             if let Some(&(last, _)) = rows.last() {
                 let ticks = ((stroke[0][TIME] - last[TIME]) * RATE).round() as usize;
                 let line = (1..ticks).map(|tick| last.lerp(&stroke[0], tick as f64 / ticks as f64));
-                rows.extend(line.map(|point| (Point::new(point.x, point.y, 0.0, point[TIME]), false)));
+                rows.extend(
+                    line.map(|point| (Point::new(point.x, point.y, 0.0, point[TIME]), false)),
+                );
             }
             rows.extend(stroke.iter().map(|&point| (point, true)));
         }

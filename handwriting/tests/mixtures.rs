@@ -3,8 +3,8 @@
 use nalgebra::{DMatrix, dmatrix, dvector};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use showhow_base::Seed;
 use showhow_handwriting::mixture::{Em, Gaussian, Mixture};
-use showhow_teach::Seed;
 
 /// Round blobs of unit variance, ten apart along the diagonal.
 fn blobs(size: usize, blobs: usize, count: usize, seed: u64) -> DMatrix<f64> {
@@ -14,8 +14,10 @@ fn blobs(size: usize, blobs: usize, count: usize, seed: u64) -> DMatrix<f64> {
 
 #[test]
 fn one_gaussian_regresses_to_its_conditional() {
-    let joint =
-        Gaussian { mean: dvector![1.0, 2.0, 3.0], covariance: dmatrix![2.0, 1.0, 0.0; 1.0, 4.0, 2.0; 0.0, 2.0, 3.0] };
+    let joint = Gaussian {
+        mean: dvector![1.0, 2.0, 3.0],
+        covariance: dmatrix![2.0, 1.0, 0.0; 1.0, 4.0, 2.0; 0.0, 2.0, 3.0],
+    };
     let given = Mixture::try_from(vec![(1.0, joint)]).unwrap().regression(&[1]).predict(&[6.0]);
     assert!((given.mean - dvector![2.0, 5.0]).norm() < 1e-12);
     assert!((given.covariance - dmatrix![1.75, -0.5; -0.5, 2.0]).norm() < 1e-12);
@@ -23,7 +25,9 @@ fn one_gaussian_regresses_to_its_conditional() {
 
 #[test]
 fn far_from_every_component_the_nearest_one_answers() {
-    let at = |x: f64, y: f64| (0.5, Gaussian { mean: dvector![x, y], covariance: DMatrix::identity(2, 2) * 1e-4 });
+    let at = |x: f64, y: f64| {
+        (0.5, Gaussian { mean: dvector![x, y], covariance: DMatrix::identity(2, 2) * 1e-4 })
+    };
     let regression = Mixture::try_from(vec![at(0.0, 7.0), at(1.0, 9.0)]).unwrap().regression(&[0]);
     assert_eq!([-1e3, 1e3].map(|x| regression.predict(&[x]).mean[0]), [7.0, 9.0]);
     assert!((regression.predict(&[0.5]).covariance[0] - 1.0001).abs() < 1e-9);
@@ -32,7 +36,12 @@ fn far_from_every_component_the_nearest_one_answers() {
 #[test]
 fn held_out_points_choose_the_true_number_of_components() {
     let (points, held_out) = (blobs(3, 4, 200, 0), blobs(3, 4, 400, 1));
-    assert_eq!(Em::default().choose_components(&points, &held_out, &[1, 2, 4, 16], &[0, 1, 2], Seed(0)).unwrap(), 4);
+    assert_eq!(
+        Em::default()
+            .choose_components(&points, &held_out, &[1, 2, 4, 16], &[0, 1, 2], Seed(0))
+            .unwrap(),
+        4
+    );
 }
 
 #[test]

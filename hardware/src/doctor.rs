@@ -4,12 +4,11 @@ use std::time::{Duration, Instant};
 
 use franka::{RealtimeConfig, RobotMode};
 use showhow_robot::Joints;
-use showhow_scenarios::RigFile;
 use showhow_teach::TeachError;
 
 use crate::feed::{self, Feed};
 use crate::franka::load;
-use crate::{SpaceMouse, VrController, realtime};
+use crate::{RigFile, SpaceMouse, VrController, realtime};
 
 /// States that are read to judge the link.
 const STATES: usize = 1000;
@@ -38,8 +37,11 @@ pub const ARM: &str = "arm";
 /// Looks at this machine, at the rig's devices, and at the arm if there is an `address`.
 pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut note = |part: &str, is_needed, result| findings.push(Finding { part: part.into(), result, is_needed });
-    let (said, drives) = (|error: TeachError| error.to_string(), address.is_some() && file.realtime);
+    let mut note = |part: &str, is_needed, result| {
+        findings.push(Finding { part: part.into(), result, is_needed })
+    };
+    let (said, drives) =
+        (|error: TeachError| error.to_string(), address.is_some() && file.realtime);
 
     note("kernel", drives, realtime::check_kernel().map(|()| "real-time".into()));
     let priority = on_own_thread(realtime::raise_priority);
@@ -52,17 +54,28 @@ pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<Finding> {
         if let Ok(Heard { mode, payload, lost, gap, .. }) = listened {
             note("mode", true, mode);
             note("payload", true, payload);
-            let link =
-                format!("{:.1}% of its states were lost, and the longest wait was {:.1} ms", 100.0 * lost, 1e3 * gap);
+            let link = format!(
+                "{:.1}% of its states were lost, and the longest wait was {:.1} ms",
+                100.0 * lost,
+                1e3 * gap
+            );
             let remedy = "use a direct cable, and set the processor's governor to performance";
             let is_sound = lost <= MOST_LOST && gap <= LONGEST_GAP;
-            note("link", drives, if is_sound { Ok(link) } else { Err(format!("{link}; {remedy}")) });
+            note(
+                "link",
+                drives,
+                if is_sound { Ok(link) } else { Err(format!("{link}; {remedy}")) },
+            );
             note("hand", true, examine_hand(address));
         }
     }
 
     let spacemouse = SpaceMouse::open(file.spacemouse.as_deref()).map_err(said);
-    note("SpaceMouse", file.spacemouse.is_some(), spacemouse.and_then(|mouse| await_deflection(&mouse)));
+    note(
+        "SpaceMouse",
+        file.spacemouse.is_some(),
+        spacemouse.and_then(|mouse| await_deflection(&mouse)),
+    );
     note("VR", false, VrController::open().map(|_| "a runtime answers".into()).map_err(said));
     for camera in &file.cameras {
         note(
@@ -103,7 +116,11 @@ fn listen(address: &str, file: &RigFile) -> franka::FrankaResult<Heard> {
     tried.iter().try_for_each(|payload| load::declare(&arm, payload))?;
     let mut states = Vec::with_capacity(STATES);
     arm.read(|state| {
-        states.push((Instant::now(), state.time.as_secs_f64(), Joints::from(state.tau_ext_hat_filtered)));
+        states.push((
+            Instant::now(),
+            state.time.as_secs_f64(),
+            Joints::from(state.tau_ext_hat_filtered),
+        ));
         states.len() < STATES
     })?;
     tried.iter().try_for_each(|_| arm.set_load(before.m_load, before.F_x_Cload, before.I_load))?;
@@ -112,7 +129,10 @@ fn listen(address: &str, file: &RigFile) -> franka::FrankaResult<Heard> {
     let felt = settled.iter().map(|(_, _, torques)| torques).sum::<Joints>() / settled.len() as f64;
     let payload = load::check_declared(&before, file.payload.as_ref()).and_then(|()| {
         if !is_idle {
-            return Err("cannot be weighed until the arm is ready; recover it in Desk, or with `collect`".into());
+            return Err(
+                "cannot be weighed until the arm is ready; recover it in Desk, or with `collect`"
+                    .into(),
+            );
         }
         load::check_balanced(&felt)?;
         let mass = file.payload.map_or(0.0, |payload| payload.mass);
@@ -132,17 +152,26 @@ fn listen(address: &str, file: &RigFile) -> franka::FrankaResult<Heard> {
     };
     let (first, last) = (states[0], states[STATES - 1]);
     Ok(Heard {
-        model: format!("{}, with protocol {}", crate::franka::model(&arm).name, arm.server_version()),
+        model: format!(
+            "{}, with protocol {}",
+            crate::franka::model(&arm).name,
+            arm.server_version()
+        ),
         lost: (1.0 - (STATES - 1) as f64 * 1e-3 / (last.1 - first.1)).max(0.0),
-        gap: states.windows(2).map(|pair| (pair[1].0 - pair[0].0).as_secs_f64()).fold(0.0, f64::max),
+        gap: states
+            .windows(2)
+            .map(|pair| (pair[1].0 - pair[0].0).as_secs_f64())
+            .fold(0.0, f64::max),
         mode,
         payload,
     })
 }
 
 fn examine_hand(address: &str) -> Result<String, String> {
-    let state = franka::Gripper::new(crate::franka::host(address)).and_then(|hand| hand.read_once());
-    let state = state.map_err(|cause| format!("{cause}; choose the Franka Hand as the end effector in Desk"))?;
+    let state =
+        franka::Gripper::new(crate::franka::host(address)).and_then(|hand| hand.read_once());
+    let state = state
+        .map_err(|cause| format!("{cause}; choose the Franka Hand as the end effector in Desk"))?;
     if !crate::franka::is_homed(&state) {
         return Err("not homed; home it in Desk, or let `collect` ask to do so".into());
     }
@@ -151,7 +180,10 @@ fn examine_hand(address: &str) -> Result<String, String> {
 
 /// A puck at rest is silent, and so is a wrong interface. Only a deflection tells them apart.
 fn await_deflection(mouse: &SpaceMouse) -> Result<String, String> {
-    eprintln!("Push the SpaceMouse's puck, within {} s. The arm does not move.", PUCK_PATIENCE.as_secs());
+    eprintln!(
+        "Push the SpaceMouse's puck, within {} s. The arm does not move.",
+        PUCK_PATIENCE.as_secs()
+    );
     let started = Instant::now();
     while !mouse.has_reported() {
         if started.elapsed() > PUCK_PATIENCE {
@@ -169,6 +201,8 @@ fn rate<T: PartialEq + Send + Sync + 'static>(feed: Feed<T>) -> Result<String, S
     std::thread::sleep(Duration::from_secs(1));
     match (count()? - before) as f64 / started.elapsed().as_secs_f64() {
         rate if rate >= SLOWEST_FEED => Ok(format!("{rate:.0} a second")),
-        rate => Err(format!("only {rate:.0} a second; ask it for a higher rate, or a smaller size")),
+        rate => {
+            Err(format!("only {rate:.0} a second; ask it for a higher rate, or a smaller size"))
+        }
     }
 }

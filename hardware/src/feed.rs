@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use showhow_dataset::{Image, video};
 use showhow_robot::Wrench;
-use showhow_scenarios::RigCamera;
 use showhow_teach::TeachError;
+
+use crate::RigCamera;
 
 /// The longest wait for a feed's first value.
 const STARTING: Duration = Duration::from_secs(10);
@@ -23,9 +24,11 @@ struct Staleness {
 }
 
 /// A camera that compresses gives the very same picture of a still scene, so only its silence tells.
-const CAMERA: Staleness = Staleness { silent: Duration::from_millis(500), unchanged: Duration::MAX };
+const CAMERA: Staleness =
+    Staleness { silent: Duration::from_millis(500), unchanged: Duration::MAX };
 /// A force sensor is always noisy.
-const SENSOR: Staleness = Staleness { silent: Duration::from_millis(200), unchanged: Duration::from_secs(3) };
+const SENSOR: Staleness =
+    Staleness { silent: Duration::from_millis(200), unchanged: Duration::from_secs(3) };
 
 /// The newest value of a feed.
 pub struct Newest<T> {
@@ -58,16 +61,22 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
         let shared = slot.clone();
         std::thread::spawn(move || {
             for value in values.chain([Err("it has ended".into())]) {
-                let (mut slot, came) = (shared.lock().expect("nothing panics here"), Instant::now());
+                let (mut slot, came) =
+                    (shared.lock().expect("nothing panics here"), Instant::now());
                 let Ok(last) = &*slot else { return };
                 let count = last.as_ref().map_or(1, |last| last.count + 1);
                 *slot = value.map(|value| {
-                    let changed = last.as_ref().filter(|last| *last.value == value).map_or(came, |last| last.changed);
+                    let changed = last
+                        .as_ref()
+                        .filter(|last| *last.value == value)
+                        .map_or(came, |last| last.changed);
                     Some(Newest { value: value.into(), came, changed, count })
                 });
             }
         });
-        while matches!(*slot.lock().expect("nothing panics here"), Ok(None)) && started.elapsed() < STARTING {
+        while matches!(*slot.lock().expect("nothing panics here"), Ok(None))
+            && started.elapsed() < STARTING
+        {
             std::thread::sleep(Duration::from_millis(5));
         }
         let feed = Self { name, staleness, slot, _process: Box::new(process) };
@@ -78,7 +87,8 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
     pub fn newest(&self) -> Result<Newest<T>, TeachError> {
         let cause = match &*self.slot.lock().expect("nothing panics here") {
             Ok(Some(it))
-                if it.came.elapsed() > self.staleness.silent || it.changed.elapsed() > self.staleness.unchanged =>
+                if it.came.elapsed() > self.staleness.silent
+                    || it.changed.elapsed() > self.staleness.unchanged =>
             {
                 "it is frozen".into()
             }
@@ -86,7 +96,10 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
             Ok(None) => "it gives nothing".into(),
             Err(cause) => cause.clone(),
         };
-        Err(TeachError::Refused(format!("{}: {cause}; check its cable, and its entry in the rig file", self.name)))
+        Err(TeachError::Refused(format!(
+            "{}: {cause}; check its cable, and its entry in the rig file",
+            self.name
+        )))
     }
 }
 
@@ -108,7 +121,8 @@ impl Drop for Program {
 pub fn wrist_sensor(command: &[String]) -> Result<Option<Feed<Wrench>>, TeachError> {
     let Some((program, arguments)) = command.split_first() else { return Ok(None) };
     let name = format!("the wrist sensor's `{program}`");
-    let started = Command::new(program).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
+    let started =
+        Command::new(program).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
     let mut child = started.map_err(|cause| TeachError::Refused(format!("{name}: {cause}")))?;
     let lines = BufReader::new(child.stdout.take().expect("it was piped")).lines();
     let lines = lines.filter(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
@@ -117,10 +131,15 @@ pub fn wrist_sensor(command: &[String]) -> Result<Option<Feed<Wrench>>, TeachErr
 }
 
 fn wrench(line: &str) -> Result<Wrench, String> {
-    let words = line.split(|it: char| it.is_whitespace() || matches!(it, ',' | ';')).filter(|word| !word.is_empty());
-    let numbers: Option<Vec<f64>> = words.map(|word| word.parse().ok().filter(|it: &f64| it.is_finite())).collect();
+    let words = line
+        .split(|it: char| it.is_whitespace() || matches!(it, ',' | ';'))
+        .filter(|word| !word.is_empty());
+    let numbers: Option<Vec<f64>> =
+        words.map(|word| word.parse().ok().filter(|it: &f64| it.is_finite())).collect();
     let numbers = numbers.filter(|numbers| numbers.len() == 6);
-    numbers.map(Wrench::from_vec).ok_or_else(|| format!("it printed {line:.80?} in place of six numbers"))
+    numbers
+        .map(Wrench::from_vec)
+        .ok_or_else(|| format!("it printed {line:.80?} in place of six numbers"))
 }
 
 #[cfg(test)]

@@ -1,18 +1,34 @@
-//! A real rig: the Franka arm behind `Robot`, a person at a terminal as its workcell, cameras, and a SpaceMouse and a VR
-//! controller as action sources.
+//! A real rig: the Franka arm behind `Robot`, a person at a terminal as its workcell, cameras, and a
+//! SpaceMouse and a VR controller as action sources.
 //!
-//! It exists on Linux only, and has run only against software peers.
-#![cfg(target_os = "linux")]
+//! All but the rig file exists on Linux only, and has run only against software peers.
 
+mod rig_file;
+
+pub use rig_file::{RigCamera, RigFile};
+
+#[cfg(target_os = "linux")]
+mod devices;
+#[cfg(target_os = "linux")]
 pub mod doctor;
+#[cfg(target_os = "linux")]
 mod feed;
+#[cfg(target_os = "linux")]
 pub mod franka;
+#[cfg(target_os = "linux")]
 mod realtime;
+#[cfg(target_os = "linux")]
+mod rig;
+#[cfg(target_os = "linux")]
 mod spacemouse;
-mod station;
+#[cfg(target_os = "linux")]
 mod vr;
 
-pub use franka::{Franka, FrankaSettings};
-pub use spacemouse::{Puck, SpaceMouse};
-pub use station::{Station, restore_terminal};
-pub use vr::VrController;
+#[cfg(target_os = "linux")]
+pub use {
+    devices::{InputDevice, open_device},
+    franka::{Franka, FrankaSettings},
+    rig::{RealRig, restore_terminal},
+    spacemouse::{Puck, SpaceMouse},
+    vr::VrController,
+};

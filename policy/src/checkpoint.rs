@@ -7,18 +7,18 @@ use burn::tensor::Device;
 use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use showhow_dataset::{DatasetError, Image, durable};
-use showhow_scenarios::Training;
-use showhow_teach::{Interface, Seed};
+use showhow_base::hash::hexadecimal;
+use showhow_base::{Seed, durable};
+use showhow_dataset::{DatasetError, Image};
+use showhow_teach::PolicySpec;
 
 use crate::actions::Codec;
-use crate::album::Crop;
-use crate::examples::hexadecimal;
 use crate::interface::{MAX_CAMERAS, is_consistent};
-use crate::networks::{Cameras, Network};
-use crate::scaling::Scaling;
+use crate::networks::{CameraShape, Network};
+use crate::normaliser::Normaliser;
+use crate::picture_cache::Crop;
 use crate::weights::Stored;
-use crate::{Blueprint, Measurement, Weights};
+use crate::{Measurement, ParameterLayout, TrainOptions, Weights};
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const CONFIG: &str = "config.json";
@@ -34,7 +34,7 @@ pub fn earlier_weights(step: usize) -> String {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Config {
     pub format_version: u32,
-    pub settings: Training,
+    pub settings: TrainOptions,
     pub seed: Seed,
     /// A hash of the examples, so that training resumes only on the same ones. An imported policy has none.
     pub data: String,
@@ -43,12 +43,12 @@ pub struct Config {
     pub trained_on: Vec<String>,
     /// Whether any demonstration came from a simulated operator.
     pub simulated_operator: bool,
-    pub interface: Interface,
-    pub inputs: Scaling,
+    pub interface: PolicySpec,
+    pub inputs: Normaliser,
     /// For each camera of an imported policy, applied to its channels from -1 to 1.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub pixels: Vec<Scaling>,
-    pub chunks: Scaling,
+    pub pixels: Vec<Normaliser>,
+    pub chunks: Normaliser,
     /// The lowest and highest standardised value that training saw at each place of a chunk.
     pub bounds: Vec<[f32; 2]>,
 }
@@ -76,7 +76,7 @@ impl Config {
     pub fn check(&self, path: &Path) -> Result<(), DatasetError> {
         self.settings.validate().map_err(|cause| DatasetError::damaged(path, cause))?;
         let (interface, chunk) = (&self.interface, self.settings.horizon() * self.action_width());
-        let fits = |it: &Scaling, width| {
+        let fits = |it: &Normaliser, width| {
             width > 0
                 && it.mean.len() == width
                 && it.spread.len() == width
@@ -89,10 +89,22 @@ impl Config {
             && self.bounds.len() == chunk
             && self.bounds.iter().all(|[low, high]| low <= high)
             && interface.cameras.len() <= MAX_CAMERAS
-            && interface.cameras.iter().flat_map(|(_, size)| size).all(|side| (1..=Image::MAX_SIDE).contains(side))
+            && interface
+                .cameras
+                .iter()
+                .flat_map(|(_, size)| size)
+                .all(|side| (1..=Image::MAX_SIDE).contains(side))
             && [interface.observation_steps, interface.picture_steps, interface.action_steps]
-                == [self.settings.observation_steps(), self.settings.picture_steps, self.settings.action_steps()];
-        if is_sound { Ok(()) } else { Err(DatasetError::damaged(path, "its parts do not agree with each other")) }
+                == [
+                    self.settings.observation_steps(),
+                    self.settings.picture_steps,
+                    self.settings.action_steps(),
+                ];
+        if is_sound {
+            Ok(())
+        } else {
+            Err(DatasetError::damaged(path, "its parts do not agree with each other"))
+        }
     }
 
     pub fn codec(&self) -> Codec<'_> {
@@ -104,7 +116,7 @@ impl Config {
     }
 
     pub fn network(&self) -> Network {
-        let cameras = Cameras::cropped(self.interface.cameras.len(), &Crop::of(&self.settings));
+        let cameras = CameraShape::cropped(self.interface.cameras.len(), &Crop::of(&self.settings));
         Network::new(&self.settings, self.inputs.mean.len(), self.action_width(), cameras)
     }
 }
@@ -138,39 +150,46 @@ fn note(bytes: &[u8]) -> Result<Note, Box<dyn std::error::Error>> {
 
 pub fn write(
     path: &Path,
-    blueprint: &Blueprint,
+    layout: &ParameterLayout,
     sets: &[(&str, &Weights)],
     progress: &Progress,
 ) -> Result<(), DatasetError> {
-    let tensors = blueprint.tensors(sets);
+    let tensors = layout.tensors(sets);
     let note = Note {
         progress: progress.clone(),
         checksum: checksum(tensors.iter().map(|it| (&*it.name, &*it.bytes)).collect()),
     };
-    durable::write(path, &Stored::file(&tensors, Some(("progress", serde_json::json!(note).to_string()))))
+    Ok(durable::write(
+        path,
+        &Stored::file(&tensors, Some(("progress", serde_json::json!(note).to_string()))),
+    )?)
 }
 
 /// A hash of each tensor's name and bytes.
 fn checksum(tensors: BTreeMap<&str, &[u8]>) -> String {
-    let hasher =
-        tensors.into_iter().fold(Sha256::new(), |hasher, (name, bytes)| hasher.chain_update(name).chain_update(bytes));
+    let hasher = tensors
+        .into_iter()
+        .fold(Sha256::new(), |hasher, (name, bytes)| hasher.chain_update(name).chain_update(bytes));
     hexadecimal(&hasher.finalize())
 }
 
 pub fn read<const N: usize>(
     path: &Path,
-    blueprint: &Blueprint,
+    layout: &ParameterLayout,
     prefixes: [&str; N],
     device: &Device,
 ) -> Result<([Weights; N], Progress), DatasetError> {
     let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
     let decode = || -> Result<_, Box<dyn std::error::Error>> {
         let (file, note) = (SafeTensors::deserialize(&bytes)?, note(&bytes)?);
-        if checksum(file.iter().map(|(name, view)| (name, view.data())).collect()) != note.checksum {
+        if checksum(file.iter().map(|(name, view)| (name, view.data())).collect()) != note.checksum
+        {
             return Err("its checksum is wrong".into());
         }
-        let sets =
-            prefixes.iter().map(|prefix| blueprint.decode(&file, prefix, device)).collect::<Result<Vec<_>, _>>()?;
+        let sets = prefixes
+            .iter()
+            .map(|prefix| layout.decode(&file, prefix, device))
+            .collect::<Result<Vec<_>, _>>()?;
         Ok((sets.try_into().expect("one set for each prefix"), note.progress))
     };
     decode().map_err(|cause| DatasetError::damaged(path, cause))

@@ -17,4 +17,16 @@ pub enum PolicyError {
     Refused(String),
 }
 
+impl From<showhow_base::FileError> for PolicyError {
+    fn from(error: showhow_base::FileError) -> Self {
+        Self::File(error.into())
+    }
+}
+
+impl From<showhow_base::Interrupted> for PolicyError {
+    fn from(error: showhow_base::Interrupted) -> Self {
+        Self::Teach(error.into())
+    }
+}
+
 pub(crate) type Result<T> = std::result::Result<T, PolicyError>;

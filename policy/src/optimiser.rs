@@ -20,7 +20,10 @@ const PIECE: usize = 1024;
 pub fn learning_rate(peak: f64, step: usize, steps: usize) -> f64 {
     let phase = (step as f64 + 0.5) / steps as f64;
     peak * (phase / WARM_UP).min(1.0)
-        * (0.5 + 0.5 * (std::f64::consts::PI * ((phase - WARM_UP) / (1.0 - WARM_UP)).clamp(0.0, 1.0)).cos())
+        * (0.5
+            + 0.5
+                * (std::f64::consts::PI * ((phase - WARM_UP) / (1.0 - WARM_UP)).clamp(0.0, 1.0))
+                    .cos())
 }
 
 /// The factors of one step.
@@ -46,23 +49,31 @@ impl Update {
     }
 
     /// The definition: weight, average and both moments after a step along the sum of `gradients`.
-    fn define(self, [weight, average, first, second]: [Tensor<3>; 4], gradients: &[Tensor<3>]) -> [Tensor<3>; 4] {
-        let gradient = gradients[1..].iter().fold(gradients[0].clone(), |sum, more| sum + more.clone());
+    fn define(
+        self,
+        [weight, average, first, second]: [Tensor<3>; 4],
+        gradients: &[Tensor<3>],
+    ) -> [Tensor<3>; 4] {
+        let gradient =
+            gradients[1..].iter().fold(gradients[0].clone(), |sum, more| sum + more.clone());
         let first = first * BETAS[0] + gradient.clone() * (1.0 - BETAS[0]);
         let second = second * BETAS[1] + gradient.square() * (1.0 - BETAS[1]);
-        let weight =
-            weight * self.decay - first.clone() * self.stride / ((second.clone() * self.correction).sqrt() + EPSILON);
+        let weight = weight * self.decay
+            - first.clone() * self.stride / ((second.clone() * self.correction).sqrt() + EPSILON);
         let average = average.clone() + (weight.clone() - average) * self.averaging;
         [weight, average, first, second]
     }
 
     /// The same in place and in one pass on the CPU, and the definition anywhere else.
     fn apply(self, state: [Tensor<3>; 4], gradients: &[Tensor<3>]) -> [Tensor<3>; 4] {
-        let Some(arrays) = gradients.iter().cloned().map(Array::of).collect::<Option<Vec<_>>>() else {
+        let Some(arrays) = gradients.iter().cloned().map(Array::of).collect::<Option<Vec<_>>>()
+        else {
             return self.define(state, gradients);
         };
-        let mut state = state.map(|tensor| Array::of(tensor).expect("weights are where their gradients are"));
-        let [weights, averages, firsts, seconds] = state.each_mut().map(|array| array.values_mut().chunks_mut(PIECE));
+        let mut state =
+            state.map(|tensor| Array::of(tensor).expect("weights are where their gradients are"));
+        let [weights, averages, firsts, seconds] =
+            state.each_mut().map(|array| array.values_mut().chunks_mut(PIECE));
         vectorised(
             #[inline(always)]
             || {
@@ -109,9 +120,16 @@ impl State {
             .map(|_| sets.each_mut().map(|set| set.next().expect("sets of one size")))
             .collect();
         let step_one = |(index, state)| {
-            update.apply(state, &gradients.iter().map(|set: &Weights| Tensor::clone(&set.0[index])).collect::<Vec<_>>())
+            update.apply(
+                state,
+                &gradients
+                    .iter()
+                    .map(|set: &Weights| Tensor::clone(&set.0[index]))
+                    .collect::<Vec<_>>(),
+            )
         };
-        let updated: Vec<_> = parameters.into_par_iter().enumerate().with_max_len(2).map(step_one).collect();
+        let updated: Vec<_> =
+            parameters.into_par_iter().enumerate().with_max_len(2).map(step_one).collect();
         for state in updated {
             self.0.iter_mut().zip(state).for_each(|(set, tensor)| set.0.push(tensor));
         }
@@ -127,17 +145,23 @@ mod tests {
 
     fn wave(frequency: f32) -> Tensor<3> {
         Tensor::from_data(
-            TensorData::new((0..2500).map(|at| (at as f32 * frequency).sin()).collect::<Vec<_>>(), [1, 1, 2500]),
+            TensorData::new(
+                (0..2500).map(|at| (at as f32 * frequency).sin()).collect::<Vec<_>>(),
+                [1, 1, 2500],
+            ),
             &Device::flex(),
         )
     }
 
     #[test]
     fn the_fused_update_matches_its_definition() {
-        let (state, gradients) = ([wave(0.1), wave(0.2), wave(0.3), wave(0.4).square()], [wave(0.5), wave(0.6)]);
+        let (state, gradients) =
+            ([wave(0.1), wave(0.2), wave(0.3), wave(0.4).square()], [wave(0.5), wave(0.6)]);
         let update = Update::new(0.01, 7);
-        for (fused, defined) in
-            update.apply(state.clone(), &gradients).into_iter().zip(update.define(state, &gradients))
+        for (fused, defined) in update
+            .apply(state.clone(), &gradients)
+            .into_iter()
+            .zip(update.define(state, &gradients))
         {
             assert!(numbers(fused - defined).iter().all(|difference| difference.abs() < 1e-6));
         }
@@ -148,7 +172,10 @@ mod tests {
         let mut state = State::new(Weights(vec![wave(0.0)]));
         state.update(&[Weights(vec![wave(0.0) + 3.0])], 0.01, 0);
         assert!(
-            state.0[..2].iter().flat_map(|set| numbers(set.0[0].clone())).all(|weight| (weight + 0.01).abs() < 1e-7)
+            state.0[..2]
+                .iter()
+                .flat_map(|set| numbers(set.0[0].clone()))
+                .all(|weight| (weight + 0.01).abs() < 1e-7)
         );
     }
 }

@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use showhow_dataset::durable::{self, FolderLock};
+use showhow_base::durable::{self, FolderLock};
+use showhow_base::{Monitor, Seed};
 use showhow_dataset::{Dataset, DatasetError};
-use showhow_scenarios::Training;
-use showhow_teach::{Interface, Monitor, Seed, TeachError};
+use showhow_teach::{PolicySpec, TeachError};
 
 use crate::checkpoint::{self, CONFIG, Config, Progress, TRAINING, WEIGHTS};
 use crate::error::Result;
 use crate::examples::{self, Examples};
-use crate::{Device, Learner, PolicyError};
+use crate::{Device, PolicyError, TrainOptions, Trainer};
 
 /// Training needs about 50 bytes for each.
 const MAX_PARAMETERS: usize = 400_000_000;
@@ -63,7 +63,7 @@ pub struct Trained {
 /// An interrupted run ends with the same weights as one that was not.
 pub fn train(
     datasets: &[Dataset],
-    settings: &Training,
+    settings: &TrainOptions,
     seed: Seed,
     device: Device,
     out: &Path,
@@ -72,7 +72,7 @@ pub fn train(
     let device = device.open()?;
     let (config, [examples, held_out]) = examples::prepare(datasets, settings, seed, out, monitor)?;
     let (network, settings) = (config.network(), &config.settings);
-    let parameters = network.blueprint.parameter_count();
+    let parameters = network.layout.parameter_count();
     if parameters > MAX_PARAMETERS {
         return Err(PolicyError::Refused(format!(
             "{parameters} parameters are past the limit of {MAX_PARAMETERS}; lower the widths"
@@ -80,11 +80,11 @@ pub fn train(
     }
     let _lock = claim(out, &config)?;
 
-    let mut learner = Learner::new(network, settings.clone(), seed, &device);
+    let mut learner = Trainer::new(network, settings.clone(), seed, &device);
     let mut history = Vec::new();
     if out.join(TRAINING).exists() {
         (learner.state.0, Progress { step: learner.step, history }) =
-            checkpoint::read(&out.join(TRAINING), &learner.network.blueprint, PREFIXES, &device)?;
+            checkpoint::read(&out.join(TRAINING), &learner.network.layout, PREFIXES, &device)?;
     } else {
         history.push(measure(&learner, &config, &held_out, None)?);
     }
@@ -95,7 +95,9 @@ pub fn train(
     while learner.step < settings.steps() && !monitor.interrupted() {
         let loss = learner.step(|numbers| {
             let mut randoms = Vec::from_iter(numbers.map(|number| draw.at(number).random()));
-            let frames = Vec::from_iter(randoms.iter_mut().map(|it| examples.draw(&settings.dataset_weights, it)));
+            let frames = Vec::from_iter(
+                randoms.iter_mut().map(|it| examples.draw(&settings.dataset_weights, it)),
+            );
             examples.batch(&frames, settings, |at, crop| crop.moved(&mut randoms[at]))
         })?;
         if !loss.is_finite() {
@@ -108,8 +110,9 @@ pub fn train(
             history.push(measure(&learner, &config, &held_out, Some(loss))?);
         }
         if kept_steps[1..].contains(&learner.step) {
-            let (path, progress) = (out.join(checkpoint::earlier_weights(learner.step)), progress(&learner, &history));
-            checkpoint::write(&path, &learner.network.blueprint, &[("", learner.averaged())], &progress)?;
+            let (path, progress) =
+                (out.join(checkpoint::earlier_weights(learner.step)), progress(&learner, &history));
+            checkpoint::write(&path, &learner.network.layout, &[("", learner.ema())], &progress)?;
         }
         if saved_at.elapsed() > SAVE_INTERVAL {
             save(&learner, &history, out)?;
@@ -123,13 +126,18 @@ pub fn train(
     if learner.step < settings.steps() {
         return Err(TeachError::Interrupted.into());
     }
-    let Interface { inputs, cameras, .. } = &config.interface;
+    let PolicySpec { inputs, cameras, .. } = &config.interface;
     let (frames, held_out_frames) = (examples.count(), held_out.count());
     Ok(Trained {
         steps: learner.step,
         resumed_from,
         parameters,
-        inputs: inputs.iter().map(|(feature, _)| feature).chain(cameras.iter().map(|(it, _)| it)).cloned().collect(),
+        inputs: inputs
+            .iter()
+            .map(|(feature, _)| feature)
+            .chain(cameras.iter().map(|(it, _)| it))
+            .cloned()
+            .collect(),
         frames,
         held_out_frames,
         simulated_operator: config.simulated_operator,
@@ -158,24 +166,32 @@ fn claim(out: &Path, config: &Config) -> Result<FolderLock> {
     .into())
 }
 
-fn progress(learner: &Learner, history: &[Measurement]) -> Progress {
+fn progress(learner: &Trainer, history: &[Measurement]) -> Progress {
     Progress { step: learner.step, history: history.to_vec() }
 }
 
-fn save(learner: &Learner, history: &[Measurement], out: &Path) -> Result<()> {
-    let (blueprint, progress) = (&learner.network.blueprint, progress(learner, history));
+fn save(learner: &Trainer, history: &[Measurement], out: &Path) -> Result<()> {
+    let (layout, progress) = (&learner.network.layout, progress(learner, history));
     // In this order, so that a finished training state always has its weights beside it.
-    checkpoint::write(&out.join(WEIGHTS), blueprint, &[("", learner.averaged())], &progress)?;
+    checkpoint::write(&out.join(WEIGHTS), layout, &[("", learner.ema())], &progress)?;
     let sets: Vec<_> = PREFIXES.into_iter().zip(&learner.state.0).collect();
-    Ok(checkpoint::write(&out.join(TRAINING), blueprint, &sets, &progress)?)
+    Ok(checkpoint::write(&out.join(TRAINING), layout, &sets, &progress)?)
 }
 
-fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option<f32>) -> Result<Measurement> {
-    let (network, weights, settings) = (&learner.network, learner.averaged(), &config.settings);
-    let frames: Vec<usize> = (0..held_out.count()).step_by(held_out.count().div_ceil(MEASURED_FRAMES).max(1)).collect();
-    let [lead, executed] = [settings.lead(), settings.action_steps()].map(|steps| steps * config.action_width());
+fn measure(
+    learner: &Trainer,
+    config: &Config,
+    held_out: &Examples,
+    loss: Option<f32>,
+) -> Result<Measurement> {
+    let (network, weights, settings) = (&learner.network, learner.ema(), &config.settings);
+    let frames: Vec<usize> =
+        (0..held_out.count()).step_by(held_out.count().div_ceil(MEASURED_FRAMES).max(1)).collect();
+    let [lead, executed] =
+        [settings.lead(), settings.action_steps()].map(|steps| steps * config.action_width());
     let squared_error = |frames: &[usize]| {
-        let mut randoms: Vec<_> = frames.iter().map(|&frame| config.seed.named("measure").at(frame).random()).collect();
+        let mut randoms: Vec<_> =
+            frames.iter().map(|&frame| config.seed.named("measure").at(frame).random()).collect();
         let sampled = network.sample(
             weights,
             settings,
@@ -183,16 +199,18 @@ fn measure(learner: &Learner, config: &Config, held_out: &Examples, loss: Option
             &config.bounds,
             &mut randoms,
         );
-        let pairs = sampled
-            .chunks_exact(config.bounds.len())
-            .zip(frames)
-            .flat_map(|(chunk, &frame)| chunk[lead..][..executed].iter().zip(&held_out.chunks.row(frame)[lead..]));
+        let pairs =
+            sampled.chunks_exact(config.bounds.len()).zip(frames).flat_map(|(chunk, &frame)| {
+                chunk[lead..][..executed].iter().zip(&held_out.chunks.row(frame)[lead..])
+            });
         Ok(pairs.map(|(sampled, shown)| (sampled - shown).powi(2)).sum::<f32>())
     };
-    let total: f32 = frames.par_chunks(64).map(squared_error).collect::<Result<Vec<_>>>()?.iter().sum();
+    let total: f32 =
+        frames.par_chunks(64).map(squared_error).collect::<Result<Vec<_>>>()?.iter().sum();
     Ok(Measurement {
         step: learner.step,
         loss,
-        held_out_error: (!frames.is_empty()).then(|| (total / (frames.len() * executed) as f32).sqrt()),
+        held_out_error: (!frames.is_empty())
+            .then(|| (total / (frames.len() * executed) as f32).sqrt()),
     })
 }

@@ -3,7 +3,7 @@
 use burn::tensor::{Device, Gradients, Tensor, TensorData};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use showhow_teach::Seed;
+use showhow_base::Seed;
 
 use crate::ops::PANEL;
 
@@ -41,9 +41,12 @@ impl Parameter {
 
     /// Where the number at `index` in a file is in memory.
     fn place(&self, index: usize) -> usize {
-        let Role::Kernel { depth, width, taps, is_transposed, .. } = self.role else { return index };
+        let Role::Kernel { depth, width, taps, is_transposed, .. } = self.role else {
+            return index;
+        };
         let (pair, tap) = (index / taps, index % taps);
-        let (input, output) = if is_transposed { (pair / width, pair % width) } else { (pair % depth, pair / depth) };
+        let (input, output) =
+            if is_transposed { (pair / width, pair % width) } else { (pair % depth, pair / depth) };
         ((output / PANEL * taps + tap) * depth + input) * PANEL + output % PANEL
     }
 
@@ -62,9 +65,9 @@ pub(crate) struct Slot(usize);
 
 /// The list of a network's parameters.
 #[derive(Clone, Debug, Default)]
-pub struct Blueprint(Vec<Parameter>);
+pub struct ParameterLayout(Vec<Parameter>);
 
-/// One tensor for each parameter of a [`Blueprint`].
+/// One tensor for each parameter of a [`ParameterLayout`].
 #[derive(Clone, Debug)]
 pub struct Weights(pub(crate) Vec<Tensor<3>>);
 
@@ -88,14 +91,18 @@ impl Stored {
     /// A safetensors file. It has one entry of metadata at most, since several would come in any order.
     pub fn file(tensors: &[Self], metadata: Option<(&str, String)>) -> Vec<u8> {
         let views = tensors.iter().map(|it| {
-            (&it.name, TensorView::new(Dtype::F32, it.shape.clone(), &it.bytes).expect("the bytes fill the shape"))
+            (
+                &it.name,
+                TensorView::new(Dtype::F32, it.shape.clone(), &it.bytes)
+                    .expect("the bytes fill the shape"),
+            )
         });
         safetensors::serialize(views, metadata.map(|(key, text)| [(key.into(), text)].into()))
             .expect("names and shapes are valid")
     }
 }
 
-impl Blueprint {
+impl ParameterLayout {
     pub(crate) fn add(&mut self, name: String, shape: Vec<usize>, role: Role) -> Slot {
         self.0.push(Parameter { name, shape, role });
         Slot(self.0.len() - 1)
@@ -125,8 +132,13 @@ impl Blueprint {
         let entries = sets.iter().flat_map(|(prefix, weights)| {
             self.0.iter().zip(&weights.0).map(move |(parameter, tensor)| {
                 let values = numbers(tensor.clone());
-                let in_file_order = (0..parameter.count()).map(|index| values[parameter.place(index)]);
-                Stored::new(format!("{prefix}{}", parameter.name), parameter.shape.clone(), in_file_order)
+                let in_file_order =
+                    (0..parameter.count()).map(|index| values[parameter.place(index)]);
+                Stored::new(
+                    format!("{prefix}{}", parameter.name),
+                    parameter.shape.clone(),
+                    in_file_order,
+                )
             })
         });
         entries.collect()
@@ -138,7 +150,12 @@ impl Blueprint {
     }
 
     /// The weights under `prefix` in a safetensors file. Each must be there, finite and of its shape.
-    pub fn decode(&self, file: &SafeTensors, prefix: &str, device: &Device) -> Result<Weights, String> {
+    pub fn decode(
+        &self,
+        file: &SafeTensors,
+        prefix: &str,
+        device: &Device,
+    ) -> Result<Weights, String> {
         self.decode_as(file, |name| format!("{prefix}{name}"), device)
     }
 
@@ -151,10 +168,15 @@ impl Blueprint {
     ) -> Result<Weights, String> {
         let read = |parameter: &Parameter| {
             let name = stored(&parameter.name);
-            let view =
-                file.tensor(&name).ok().filter(|view| view.dtype() == Dtype::F32 && view.shape() == parameter.shape);
-            let bytes =
-                view.ok_or_else(|| format!("it lacks `{name}` as float32 of shape {:?}", parameter.shape))?.data();
+            let view = file
+                .tensor(&name)
+                .ok()
+                .filter(|view| view.dtype() == Dtype::F32 && view.shape() == parameter.shape);
+            let bytes = view
+                .ok_or_else(|| {
+                    format!("it lacks `{name}` as float32 of shape {:?}", parameter.shape)
+                })?
+                .data();
             let values = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
             match values.clone().all(f32::is_finite) {
                 true => Ok(parameter.tensor(values, device)),
@@ -191,7 +213,9 @@ impl Weights {
         Self(
             self.0
                 .iter()
-                .map(|tensor| tensor.grad_remove(&mut gradients).expect("every parameter has a gradient"))
+                .map(|tensor| {
+                    tensor.grad_remove(&mut gradients).expect("every parameter has a gradient")
+                })
                 .collect(),
         )
     }

@@ -61,9 +61,12 @@ impl Gains {
     /// Maps the wrench that the tool exerts at rest to the target's offset from it: `J (J' Kx J + Kq)⁻¹ J'`.
     pub fn compliance(&self, frames: &Frames) -> Matrix6<f64> {
         let (flange, tool) = (frames.jacobian(&frames.flange), frames.jacobian(&frames.tool));
-        let stiffness = flange.tr_mul(&(Matrix6::from_diagonal(&diagonal(self.cartesian_stiffness)) * flange))
+        let stiffness = flange
+            .tr_mul(&(Matrix6::from_diagonal(&diagonal(self.cartesian_stiffness)) * flange))
             + SMatrix::from_diagonal(&self.joint_stiffness);
-        stiffness.cholesky().map_or(Matrix6::zeros(), |factors| tool * factors.solve(&tool.transpose()))
+        stiffness
+            .cholesky()
+            .map_or(Matrix6::zeros(), |factors| tool * factors.solve(&tool.transpose()))
     }
 }
 
@@ -124,7 +127,8 @@ impl Controller {
     pub fn aim(&mut self, goal: Option<Joints>, seconds: f64, joints: &Joints) {
         let progress = self.elapsed / self.duration;
         let is_under_way = self.is_stiff() && progress < 1.0 - 1e-9;
-        self.from = if is_under_way { self.from.lerp(&self.to, progress) } else { self.goal(joints) };
+        self.from =
+            if is_under_way { self.from.lerp(&self.to, progress) } else { self.goal(joints) };
         self.to = goal.unwrap_or(self.from);
         self.mode = if goal.is_some() { Mode::Tracking } else { Mode::Guiding };
         (self.duration, self.elapsed) = (seconds, 0.0);
@@ -144,12 +148,15 @@ impl Controller {
     /// `frames` are those of `joints`.
     pub fn torque(&mut self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
         self.elapsed += self.setup.control_period;
-        if self.mode == Mode::Braking && (speeds.amax() < BRAKED_SPEED || self.elapsed > self.duration) {
+        if self.mode == Mode::Braking
+            && (speeds.amax() < BRAKED_SPEED || self.elapsed > self.duration)
+        {
             (self.mode, self.from, self.to) = (Mode::Holding, *joints, *joints);
         }
 
         // Add up the terms of this mode.
-        let mut torque = frames.coriolis(&self.links, speeds) + self.setup.wall_torque(frames, joints, speeds);
+        let mut torque =
+            frames.coriolis(&self.links, speeds) + self.setup.wall_torque(frames, joints, speeds);
         if self.is_stiff() {
             torque += self.impedance(frames, joints, speeds);
         }
@@ -159,7 +166,8 @@ impl Controller {
 
         // Limit the rate of change, then the size.
         let change = self.setup.model.max_torque_rate * self.setup.control_period;
-        let smooth = torque.sup(&self.torque.add_scalar(-change)).inf(&self.torque.add_scalar(change));
+        let smooth =
+            torque.sup(&self.torque.add_scalar(-change)).inf(&self.torque.add_scalar(change));
         let rated = self.setup.model.per_joint(|joint| joint.max_torque);
         self.torque = smooth.sup(&-rated).inf(&rated);
         self.torque
@@ -178,7 +186,11 @@ impl Controller {
     fn impedance(&self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
         let Setup { model, gains, .. } = &self.setup;
         let progress = self.elapsed / self.duration;
-        let target_speeds = if progress < 1.0 + 1e-9 { (self.to - self.from) / self.duration } else { Joints::zeros() };
+        let target_speeds = if progress < 1.0 + 1e-9 {
+            (self.to - self.from) / self.duration
+        } else {
+            Joints::zeros()
+        };
         let error = self.from.lerp(&self.to, progress.min(1.0)) - joints;
         let speed_error = target_speeds * gains.velocity_feed_forward - speeds;
 
@@ -189,6 +201,7 @@ impl Controller {
         jacobian.tr_mul(&wrench)
             + gains.joint_stiffness.component_mul(&error)
             + gains.joint_damping.component_mul(&speed_error)
-            + model.per_joint(|joint| joint.friction).component_mul(&direction) * gains.friction_feed_forward
+            + model.per_joint(|joint| joint.friction).component_mul(&direction)
+                * gains.friction_feed_forward
     }
 }

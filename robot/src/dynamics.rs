@@ -20,7 +20,8 @@ impl ArmModel {
 
             let arm = frame.rotation * link.centre;
             let linear = link.mass * (velocity + spin.cross(&arm));
-            let own = frame.rotation * (link.tensor * frame.rotation.inverse_transform_vector(&spin));
+            let own =
+                frame.rotation * (link.tensor * frame.rotation.inverse_transform_vector(&spin));
             (linear, own + (origin + arm).cross(&linear))
         });
         frames.carry(&momenta) + self.per_joint(|joint| joint.armature).component_mul(rates)
@@ -43,9 +44,13 @@ impl Frames {
 
             let rotation = frame.rotation.to_rotation_matrix().into_inner();
             let arm = rotation * link.centre;
-            let force = link.mass * (acceleration + spin_rate.cross(&arm) + spin.cross(&spin.cross(&arm)));
+            let force =
+                link.mass * (acceleration + spin_rate.cross(&arm) + spin.cross(&spin.cross(&arm)));
             let momentum = |rate: &Vector3<f64>| rotation * (link.tensor * rotation.tr_mul(rate));
-            (force, momentum(&spin_rate) + spin.cross(&momentum(&spin)) + (origin + arm).cross(&force))
+            (
+                force,
+                momentum(&spin_rate) + spin.cross(&momentum(&spin)) + (origin + arm).cross(&force),
+            )
         });
         self.carry(&loads)
     }
@@ -65,7 +70,8 @@ impl Frames {
         for i in (0..7).rev() {
             force += loads[i].0;
             moment += loads[i].1;
-            torques[i] = self.axis(i).dot(&(moment - self.links[i].translation.vector.cross(&force)));
+            torques[i] =
+                self.axis(i).dot(&(moment - self.links[i].translation.vector.cross(&force)));
         }
         torques
     }

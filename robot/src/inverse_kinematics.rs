@@ -36,8 +36,10 @@ impl ArmModel {
                     return joints;
                 };
                 step = avoidance + jacobian.tr_mul(&factors.solve(&(error - jacobian * avoidance)));
-                let blocked =
-                    |&i: &usize| (joints[i] <= lower[i] && step[i] < 0.0) || (joints[i] >= upper[i] && step[i] > 0.0);
+                let blocked = |&i: &usize| {
+                    (joints[i] <= lower[i] && step[i] < 0.0)
+                        || (joints[i] >= upper[i] && step[i] > 0.0)
+                };
                 let Some(joint) = (0..7).find(blocked) else { break };
                 jacobian.column_mut(joint).fill(0.0);
                 avoidance[joint] = 0.0;

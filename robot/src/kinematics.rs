@@ -25,12 +25,19 @@ impl ArmModel {
     pub fn frames(&self, joints: &Joints) -> Frames {
         let mut link = Pose::identity();
         let links = std::array::from_fn(|i| {
-            link = link * self.joints[i].origin * UnitQuaternion::from_axis_angle(&Vector3::z_axis(), joints[i]);
+            link = link
+                * self.joints[i].origin
+                * UnitQuaternion::from_axis_angle(&Vector3::z_axis(), joints[i]);
             link
         });
         let flange = link * self.flange;
         let hand = flange * self.hand.mount;
-        Frames { links, flange, hand, tool: hand * Pose::translation(0.0, 0.0, self.hand.tool_offset) }
+        Frames {
+            links,
+            flange,
+            hand,
+            tool: hand * Pose::translation(0.0, 0.0, self.hand.tool_offset),
+        }
     }
 }
 
@@ -44,7 +51,10 @@ impl Frames {
     pub fn jacobian(&self, frame: &Pose) -> Jacobian {
         Jacobian::from_columns(&std::array::from_fn::<_, 7, _>(|i| {
             let axis = self.axis(i);
-            pose::join(axis.cross(&(frame.translation.vector - self.links[i].translation.vector)), axis)
+            pose::join(
+                axis.cross(&(frame.translation.vector - self.links[i].translation.vector)),
+                axis,
+            )
         }))
     }
 }

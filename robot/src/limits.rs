@@ -62,9 +62,10 @@ impl SafetyLimits {
     }
 
     /// `target` brought into the workspace, then within reach of `measured`.
-    pub fn restrain(&self, target: &Pose, measured: &Pose) -> Pose {
+    pub fn clamp(&self, target: &Pose, measured: &Pose) -> Pose {
         let position = target.translation.vector.sup(&self.workspace_min).inf(&self.workspace_max);
-        let offset = pose::difference(&Pose::from_parts(position.into(), target.rotation), measured);
+        let offset =
+            pose::difference(&Pose::from_parts(position.into(), target.rotation), measured);
         pose::displace(measured, &pose::cap(&offset, self.max_offset, self.max_turn))
     }
 

@@ -24,7 +24,11 @@ pub struct Inertia {
 impl Inertia {
     /// From moments in the order xx, yy, zz, xy, xz, yz.
     pub fn new(mass: f64, centre: [f64; 3], [xx, yy, zz, xy, xz, yz]: [f64; 6]) -> Self {
-        Self { mass, centre: centre.into(), tensor: Matrix3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz) }
+        Self {
+            mass,
+            centre: centre.into(),
+            tensor: Matrix3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz),
+        }
     }
 
     /// This body with `other` bolted on at `mount`.
@@ -33,7 +37,8 @@ impl Inertia {
         let other_centre = mount.translation.vector + rotation * other.centre;
         let mass = self.mass + other.mass;
         let centre = (self.centre * self.mass + other_centre * other.mass) / mass;
-        let parallel_axis = |mass: f64, at: Vector3<f64>| -mass * (at - centre).cross_matrix().pow(2);
+        let parallel_axis =
+            |mass: f64, at: Vector3<f64>| -mass * (at - centre).cross_matrix().pow(2);
         let tensor = self.tensor
             + rotation * other.tensor * rotation.transpose()
             + parallel_axis(self.mass, self.centre)
@@ -69,7 +74,7 @@ pub struct Joint {
 
 /// A parallel gripper whose fingers slide along its y axis.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hand {
+pub struct GripperModel {
     /// The hand's frame, in the flange's.
     pub mount: Pose,
     /// Fingers included.
@@ -88,7 +93,7 @@ pub struct Hand {
     pub latency: f64,
 }
 
-impl Hand {
+impl GripperModel {
     /// The temperature that the hand of showhow's twin reports. No real hand does, so a rehearsal can be told by it.
     pub const TWIN_TEMPERATURE: u16 = u16::MAX;
 }
@@ -103,7 +108,7 @@ pub struct ArmModel {
     /// The flange's frame, in the last link's.
     pub flange: Pose,
     /// The tool.
-    pub hand: Hand,
+    pub hand: GripperModel,
     /// Nm/s.
     pub max_torque_rate: f64,
 }
@@ -143,7 +148,7 @@ impl ArmModel {
                 link: links[i],
             }),
             flange: Pose::translation(0.0, 0.0, 0.107),
-            hand: Hand {
+            hand: GripperModel {
                 mount: Pose::rotation(Vector3::z() * -FRAC_PI_4),
                 inertia: Inertia::new(0.73, [-0.01, 0.0, 0.03], [0.001, 0.0025, 0.0017, 0.0, 0.0, 0.0]),
                 finger_offset: 0.0584,
@@ -181,7 +186,9 @@ impl ArmModel {
             Joints::from_fn(|i, _| {
                 let Joint { range, max_speed, braking, .. } = self.joints[i];
                 let distance = [joints[i] - range[0], range[1] - joints[i]][end].max(0.0);
-                let braked = |[deceleration, offset]: [f64; 2]| (2.0 * deceleration * distance).sqrt() - offset;
+                let braked = |[deceleration, offset]: [f64; 2]| {
+                    (2.0 * deceleration * distance).sqrt() - offset
+                };
                 braking.map_or(max_speed, braked).clamp(0.0, max_speed)
             })
         })
@@ -189,7 +196,11 @@ impl ArmModel {
 
     /// Fails unless the arm can take these angles.
     pub fn check_home(&self, home: &Joints) -> Result<(), RobotError> {
-        if home.norm().is_finite() && self.joint_margin(home) >= 0.0 { Ok(()) } else { Err(RobotError::InvalidHome) }
+        if home.norm().is_finite() && self.joint_margin(home) >= 0.0 {
+            Ok(())
+        } else {
+            Err(RobotError::InvalidHome)
+        }
     }
 
     /// Each link's inertia, with the hand's added to the last. The hand's is given in the flange's frame.

@@ -26,7 +26,10 @@ pub fn angular(vector: &Vector6<f64>) -> Vector3<f64> {
 
 /// `to - from`, by the shortest arc.
 pub fn difference(to: &Pose, from: &Pose) -> Delta {
-    join(to.translation.vector - from.translation.vector, (to.rotation * from.rotation.inverse()).scaled_axis())
+    join(
+        to.translation.vector - from.translation.vector,
+        (to.rotation * from.rotation.inverse()).scaled_axis(),
+    )
 }
 
 /// `pose + delta`, so that `displace(from, difference(to, from)) = to`.
@@ -53,21 +56,35 @@ pub fn wrench_from(frame: &Pose, wrench: &Wrench, to: &Vector3<f64>) -> Wrench {
 }
 
 /// The position, then the first two columns of the rotation matrix: a form without jumps.
-pub fn to_continuous(pose: &Pose) -> [f64; 9] {
-    let (position, matrix) = (pose.translation.vector, pose.rotation.to_rotation_matrix().into_inner());
+pub fn to_position_and_6d(pose: &Pose) -> [f64; 9] {
+    let (position, matrix) =
+        (pose.translation.vector, pose.rotation.to_rotation_matrix().into_inner());
     std::array::from_fn(|i| if i < 3 { position[i] } else { matrix[i - 3] })
 }
 
 /// Inverts [`to_continuous`], making the two columns orthonormal first.
-pub fn from_continuous(values: &[f32]) -> Pose {
-    let [position, x, y] = [0, 3, 6].map(|at| Vector3::from_column_slice(&values[at..at + 3]).cast::<f64>());
+pub fn from_position_and_6d(values: &[f32]) -> Pose {
+    let [position, x, y] =
+        [0, 3, 6].map(|at| Vector3::from_column_slice(&values[at..at + 3]).cast::<f64>());
     let x = x.normalize();
     let z = x.cross(&y).normalize();
     let rotation = Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[x, z.cross(&x), z]));
-    Pose::from_parts(position.into(), UnitQuaternion::new_normalize(*UnitQuaternion::from(rotation)))
+    Pose::from_parts(
+        position.into(),
+        UnitQuaternion::new_normalize(*UnitQuaternion::from(rotation)),
+    )
 }
 
 /// Whether the position is finite and the rotation a unit quaternion.
 pub fn is_valid(pose: &Pose) -> bool {
     pose.translation.vector.norm().is_finite() && (pose.rotation.coords.norm() - 1.0).abs() < 1e-3
+}
+
+/// A pose from a position and roll, pitch and yaw in degrees, about the fixed x, y and z axes in that order.
+pub fn placement(position: Vector3<f64>, rotation_deg: Vector3<f64>) -> Pose {
+    let angles = rotation_deg.map(f64::to_radians);
+    Pose::from_parts(
+        position.into(),
+        UnitQuaternion::from_euler_angles(angles.x, angles.y, angles.z),
+    )
 }

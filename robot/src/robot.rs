@@ -124,6 +124,10 @@ pub trait Robot: Send {
     fn backend(&self) -> &str;
     /// The model, gains and limits in force.
     fn setup(&self) -> &Setup;
+    /// Tells whether its measurements hold a [`RobotState::wrist_wrench`].
+    fn has_wrist_sensor(&self) -> bool {
+        false
+    }
     /// The newest measurement.
     fn observe(&mut self) -> Result<RobotState, RobotError>;
     /// Opens the gripper and brings the arm to rest at `home`.

@@ -27,7 +27,11 @@ impl Setup {
         Joints::from_fn(|i, _| {
             // Toward an end that is near, any speed is too much.
             let joint = &self.model.joints[i];
-            let allowed = if intrusion[i] * speeds[i] > 0.0 { 0.0 } else { joint.max_speed * self.limits.speed_share };
+            let allowed = if intrusion[i] * speeds[i] > 0.0 {
+                0.0
+            } else {
+                joint.max_speed * self.limits.speed_share
+            };
             let excess = speeds[i] - speeds[i].clamp(-allowed, allowed);
             -joint.max_torque * JOINT_DAMPING * excess
         })

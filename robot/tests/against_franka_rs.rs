@@ -11,20 +11,30 @@ use showhow_robot::{ArmModel, Jacobian, Joints};
 
 /// Joint angles within their ranges, and speeds within theirs.
 fn motion() -> impl Strategy<Value = (Joints, Joints)> {
-    (prop::array::uniform7(0.0..1.0), prop::array::uniform7(-1.0..1.0)).prop_map(|(at, speed): ([f64; 7], [f64; 7])| {
-        let model = ArmModel::panda();
-        let joints = Joints::from_fn(|i, _| {
-            let [min, max] = model.joints[i].range;
-            min + at[i] * (max - min)
-        });
-        (joints, model.per_joint(|joint| joint.max_speed).component_mul(&Joints::from(speed)))
-    })
+    (prop::array::uniform7(0.0..1.0), prop::array::uniform7(-1.0..1.0)).prop_map(
+        |(at, speed): ([f64; 7], [f64; 7])| {
+            let model = ArmModel::panda();
+            let joints = Joints::from_fn(|i, _| {
+                let [min, max] = model.joints[i].range;
+                min + at[i] * (max - min)
+            });
+            (joints, model.per_joint(|joint| joint.max_speed).component_mul(&Joints::from(speed)))
+        },
+    )
 }
 
 fn coriolis(peer: &Model, joints: Joints, speeds: Joints) -> Joints {
     let hand = ArmModel::panda().hand.inertia;
     let tensor = hand.tensor.as_slice().try_into().unwrap();
-    peer.coriolis_q(&joints.into(), &speeds.into(), tensor, hand.mass, &hand.centre.into(), &[0.0, 0.0, -9.81]).into()
+    peer.coriolis_q(
+        &joints.into(),
+        &speeds.into(),
+        tensor,
+        hand.mass,
+        &hand.centre.into(),
+        &[0.0, 0.0, -9.81],
+    )
+    .into()
 }
 
 /// The peer's own Panda, with its fitted link inertias replaced by ours.
@@ -34,11 +44,24 @@ fn peer_with_our_inertias() -> Model {
     let mut urdf = parts.next().unwrap().to_owned();
     for (joint, part) in ArmModel::panda().joints.iter().zip(parts) {
         let (centre, tensor) = (joint.link.centre, joint.link.tensor);
-        write!(urdf, r#"<inertial><origin rpy="0 0 0" xyz="{} {} {}"/>"#, centre.x, centre.y, centre.z).unwrap();
-        write!(urdf, r#"<mass value="{}"/><inertia ixx="{}" iyy="{}" "#, joint.link.mass, tensor.m11, tensor.m22)
-            .unwrap();
-        write!(urdf, r#"izz="{}" ixy="{}" ixz="{}" iyz="{}"/>"#, tensor.m33, tensor.m12, tensor.m13, tensor.m23)
-            .unwrap();
+        write!(
+            urdf,
+            r#"<inertial><origin rpy="0 0 0" xyz="{} {} {}"/>"#,
+            centre.x, centre.y, centre.z
+        )
+        .unwrap();
+        write!(
+            urdf,
+            r#"<mass value="{}"/><inertia ixx="{}" iyy="{}" "#,
+            joint.link.mass, tensor.m11, tensor.m22
+        )
+        .unwrap();
+        write!(
+            urdf,
+            r#"izz="{}" ixy="{}" ixz="{}" iyz="{}"/>"#,
+            tensor.m33, tensor.m12, tensor.m13, tensor.m23
+        )
+        .unwrap();
         urdf += &part[part.find("</inertial>").unwrap()..];
     }
     Model::from_urdf(&urdf).unwrap()
@@ -98,7 +121,14 @@ fn the_fr3s_ranges_and_speeds_are_libfrankas() {
     for share in [0.0, 0.01, 0.04, 0.5, 0.9, 0.98, 1.0] {
         let joints = Joints::from(min).lerp(&max.into(), share);
         let [down, up] = model.top_speeds(&joints);
-        assert!((up - Joints::from(franka::compute_upper_limits_joint_velocity(&joints.into()))).amax() < 2e-3);
-        assert!((down + Joints::from(franka::compute_lower_limits_joint_velocity(&joints.into()))).amax() < 2e-3);
+        assert!(
+            (up - Joints::from(franka::compute_upper_limits_joint_velocity(&joints.into()))).amax()
+                < 2e-3
+        );
+        assert!(
+            (down + Joints::from(franka::compute_lower_limits_joint_velocity(&joints.into())))
+                .amax()
+                < 2e-3
+        );
     }
 }

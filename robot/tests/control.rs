@@ -3,7 +3,9 @@
 use nalgebra::{UnitQuaternion, Vector3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use showhow_robot::{ArmModel, Controller, Delta, Gains, Joints, Motion, Pose, RobotError, SafetyLimits, Setup, pose};
+use showhow_robot::{
+    ArmModel, Controller, Delta, Gains, Joints, Motion, Pose, RobotError, SafetyLimits, Setup, pose,
+};
 
 fn setup() -> Setup {
     let (gains, limits) = (Gains::default(), SafetyLimits::default());
@@ -34,7 +36,7 @@ proptest! {
     #[test]
     fn the_continuous_form_round_trips(start in delta(1.0, 3.0)) {
         let original = pose::displace(&Pose::identity(), &start);
-        let restored = pose::from_continuous(&pose::to_continuous(&original).map(|value| value as f32));
+        let restored = pose::from_position_and_6d(&pose::to_position_and_6d(&original).map(|value| value as f32));
         prop_assert!(pose::difference(&restored, &original).norm() < 1e-6);
     }
 
@@ -96,10 +98,19 @@ proptest! {
 fn a_non_finite_target_is_refused_and_the_arm_holds() {
     let mut controller = Controller::new(setup(), &home());
     let no_rotation = UnitQuaternion::new_unchecked(nalgebra::Quaternion::new(0.0, 0.0, 0.0, 0.0));
-    for target in [Pose::translation(f64::NAN, 0.0, 0.0), Pose::from_parts(Vector3::zeros().into(), no_rotation)] {
-        assert!(matches!(controller.command(Motion::Target(target), &home()), Err(RobotError::InvalidTarget)));
+    for target in [
+        Pose::translation(f64::NAN, 0.0, 0.0),
+        Pose::from_parts(Vector3::zeros().into(), no_rotation),
+    ] {
+        assert!(matches!(
+            controller.command(Motion::Target(target), &home()),
+            Err(RobotError::InvalidTarget)
+        ));
     }
-    assert_eq!(controller.torque(&setup().model.frames(&home()), &home(), &Joints::zeros()), Joints::zeros());
+    assert_eq!(
+        controller.torque(&setup().model.frames(&home()), &home(), &Joints::zeros()),
+        Joints::zeros()
+    );
 }
 
 #[test]
@@ -113,5 +124,9 @@ fn guiding_gives_no_torque_but_against_motion_into_a_wall() {
     let mut joints = home();
     assert!(torque(joints, 0.5).abs() < 1e-9);
     joints[6] = 2.88;
-    assert!(torque(joints, 0.0) == 0.0 && torque(joints, -0.5).abs() < 1e-9 && torque(joints, 0.5) < -0.9);
+    assert!(
+        torque(joints, 0.0) == 0.0
+            && torque(joints, -0.5).abs() < 1e-9
+            && torque(joints, 0.5) < -0.9
+    );
 }

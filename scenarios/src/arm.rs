@@ -6,8 +6,18 @@ use showhow_robot::{ArmModel, Joints, Pose};
 use crate::{Geometry, Shape};
 
 /// The arm's rigid parts: the base, links 1 to 7, and the two fingers.
-pub const PARTS: [&str; 10] =
-    ["base", "link 1", "link 2", "link 3", "link 4", "link 5", "link 6", "hand", "left finger", "right finger"];
+pub const PARTS: [&str; 10] = [
+    "base",
+    "link 1",
+    "link 2",
+    "link 3",
+    "link 4",
+    "link 5",
+    "link 6",
+    "hand",
+    "left finger",
+    "right finger",
+];
 /// The index of the part that carries the hand.
 pub const HAND: usize = 7;
 /// The indices of the fingers.
@@ -25,7 +35,11 @@ pub fn part_poses(model: &ArmModel, joints: &Joints, gripper_width: f64) -> [Pos
     std::array::from_fn(|part| match part {
         0 => Pose::identity(),
         1..=HAND => links[part - 1],
-        _ => links[6] * finger_mount(model, part - FINGERS[0]) * Pose::translation(0.0, gripper_width / 2.0, 0.0),
+        _ => {
+            links[6]
+                * finger_mount(model, part - FINGERS[0])
+                * Pose::translation(0.0, gripper_width / 2.0, 0.0)
+        }
     })
 }
 

@@ -2,9 +2,10 @@
 
 use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
+use showhow_base::checks::within;
+use showhow_base::choice;
 use showhow_robot::Pose;
 
-use crate::file::{choice, within};
 use crate::{Scenario, SceneState};
 
 /// A pinhole camera in the base frame.
@@ -23,7 +24,12 @@ pub struct Camera {
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { position: [1.1, -1.1, 0.75].into(), look_at: [0.3, 0.0, 0.35].into(), up: Vector3::z(), fov_deg: 40.0 }
+        Self {
+            position: [1.1, -1.1, 0.75].into(),
+            look_at: [0.3, 0.0, 0.35].into(),
+            up: Vector3::z(),
+            fov_deg: 40.0,
+        }
     }
 }
 
@@ -39,13 +45,17 @@ impl Camera {
     }
 
     pub(crate) fn validate(&self) -> Result<(), String> {
-        for (name, vector) in [("`position`", self.position), ("`look_at`", self.look_at), ("`up`", self.up)] {
+        for (name, vector) in
+            [("`position`", self.position), ("`look_at`", self.look_at), ("`up`", self.up)]
+        {
             vector.iter().try_for_each(|&part| within(name, part, -10.0..=10.0))?;
         }
         within("`fov_deg`", self.fov_deg, 5.0..=150.0)?;
         match (self.look_at - self.position).cross(&self.up).norm() > 1e-3 {
             true => Ok(()),
-            false => Err("the camera must look away from its `position`, and not along `up`".into()),
+            false => {
+                Err("the camera must look away from its `position`, and not along `up`".into())
+            }
         }
     }
 }
@@ -64,13 +74,18 @@ pub struct WristCamera {
 
 impl Default for WristCamera {
     fn default() -> Self {
-        Self { position: [0.05, 0.0, -0.075].into(), look_at: [0.0, 0.0, 0.08].into(), fov_deg: 80.0 }
+        Self {
+            position: [0.05, 0.0, -0.075].into(),
+            look_at: [0.0, 0.0, 0.08].into(),
+            fov_deg: 80.0,
+        }
     }
 }
 
 impl WristCamera {
     pub(crate) fn on(&self, tool: &Pose) -> Camera {
-        let [position, look_at] = [self.position, self.look_at].map(|it| tool.transform_point(&it.into()).coords);
+        let [position, look_at] =
+            [self.position, self.look_at].map(|it| tool.transform_point(&it.into()).coords);
         Camera { position, look_at, up: tool.rotation * Vector3::x(), fov_deg: self.fov_deg }
     }
 }
@@ -78,7 +93,7 @@ impl WristCamera {
 /// What a camera policy sees through.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Cameras {
+pub struct CameraPlacement {
     /// Left out, it is the scenario's view.
     pub external: Option<Camera>,
     /// It has no mass, and collides with nothing.
@@ -135,6 +150,8 @@ impl Filming {
 
     /// Fails on a width or height outside [`Filming::SIDES`].
     pub fn check_size(size: [usize; 2]) -> Result<(), String> {
-        size.iter().try_for_each(|&side| within("a side of the pictures", side, Self::SIDES[0]..=Self::SIDES[1]))
+        size.iter().try_for_each(|&side| {
+            within("a side of the pictures", side, Self::SIDES[0]..=Self::SIDES[1])
+        })
     }
 }

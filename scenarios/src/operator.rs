@@ -1,44 +1,12 @@
-//! How demonstrations are given: modality, replay, injected noise, and the simulated operator's profile.
+//! How demonstrations are given: the replay, injected noise, and the simulated operator's profile.
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use showhow_base::checks::{list, within};
+use showhow_base::{Described, choice};
 
-use crate::Described;
-use crate::file::{choice, list, within};
-
-choice! {
-    /// How the operator moves the arm.
-    Modality {
-        /// By hand, followed by a replay.
-        Kinesthetic,
-        /// With a tracked controller and a clutch.
-        Vr,
-        /// With a six-axis rate controller.
-        Spacemouse,
-        /// A person drags the simulated arm and feels no force. A replay follows.
-        Mouse,
-        /// A person steps the target with keys.
-        Keyboard,
-    }
-}
-
-impl Modality {
-    /// Whether the arm is moved by hand, so that a replay has to find the actions.
-    pub fn is_guided(self) -> bool {
-        matches!(self, Self::Kinesthetic | Self::Mouse)
-    }
-
-    /// Fails for those of which there is no simulated operator.
-    pub fn check_simulated(self) -> Result<(), String> {
-        match self {
-            Self::Kinesthetic | Self::Vr | Self::Spacemouse => Ok(()),
-            Self::Mouse | Self::Keyboard => {
-                Err(format!("only a person can use the modality `{self}`; run `showhow collect --operator human`"))
-            }
-        }
-    }
-}
+use crate::modality::Modality;
 
 choice! {
     /// How a kinesthetic recording becomes actions.
@@ -69,7 +37,11 @@ pub struct Noise {
 impl Noise {
     /// Fails on a value that is negative or beyond 5 cm.
     pub fn validate(&self) -> Result<(), String> {
-        within("the system noise", self.system, 0.0..=0.05).and(within("the action noise", self.action, 0.0..=0.05))
+        within("the system noise", self.system, 0.0..=0.05).and(within(
+            "the action noise",
+            self.action,
+            0.0..=0.05,
+        ))
     }
 }
 

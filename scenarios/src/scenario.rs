@@ -3,15 +3,42 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
+use showhow_base::{Described, choice};
 use showhow_robot::{ArmModel, Gains, Joints, SafetyLimits, Setup};
 
 use crate::urdf::Urdf;
-use crate::{Body, Camera, Cameras, Check, Described, Geometry, Stage, Step};
+use crate::{Body, Camera, CameraPlacement, Check, Geometry, Stage, Step};
+
+choice! {
+    /// The make of the arm.
+    #[derive(Default)]
+    ArmName {
+        /// The Franka Emika Panda.
+        #[default]
+        Panda,
+    }
+}
+
+choice! {
+    /// The make of the gripper.
+    #[derive(Default)]
+    GripperName {
+        /// The Franka Hand.
+        #[default]
+        Franka,
+    }
+}
 
 /// The arm's part of a scenario.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Arm {
+    /// Which arm does the task.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model: ArmName,
+    /// Which gripper it carries.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gripper: GripperName,
     /// The joint angles at which every episode starts.
     pub home: Joints,
     /// The controller's settings.
@@ -25,10 +52,26 @@ pub struct Arm {
 impl Default for Arm {
     fn default() -> Self {
         Self {
+            model: ArmName::default(),
+            gripper: GripperName::default(),
             home: [0.0, -0.4, 0.0, -2.2, 0.0, 1.8, 0.785].into(),
             gains: Gains::default(),
             limits: SafetyLimits::default(),
             collision_force: 20.0,
+        }
+    }
+}
+
+/// A default is not stored, so that datasets which were begun without the key can be added to.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Arm {
+    /// Gives the kinematics and inertias of this arm with its gripper.
+    pub fn robot_model(&self) -> ArmModel {
+        match (self.model, self.gripper) {
+            (ArmName::Panda, GripperName::Franka) => ArmModel::panda(),
         }
     }
 }
@@ -77,7 +120,7 @@ pub struct Scenario {
     pub view: Camera,
     /// Those of a camera policy.
     #[serde(default)]
-    pub cameras: Cameras,
+    pub cameras: CameraPlacement,
     /// Parents come before their children.
     #[serde(default, rename = "body")]
     pub bodies: Vec<Body>,
@@ -105,7 +148,8 @@ fn usual_physics_rate() -> u32 {
 impl Scenario {
     /// Reads the copy that a dataset holds, which refers to no other file.
     pub fn from_stored(stored: &serde_json::Value) -> Result<Self, String> {
-        let scenario = Self::deserialize(stored).map_err(|error| format!("its scenario is damaged ({error})"))?;
+        let scenario = Self::deserialize(stored)
+            .map_err(|error| format!("its scenario is damaged ({error})"))?;
         scenario.validate().map(|()| scenario)
     }
 
@@ -114,12 +158,18 @@ impl Scenario {
     /// # Panics
     /// If there is none of that name. Loading checks every name in the scenario.
     pub fn body_index(&self, name: &str) -> usize {
-        self.bodies.iter().position(|body| body.name == name).unwrap_or_else(|| panic!("no body `{name}`"))
+        self.bodies
+            .iter()
+            .position(|body| body.name == name)
+            .unwrap_or_else(|| panic!("no body `{name}`"))
     }
 
     /// The body at the top of the chain of parents that starts at body `index`.
     pub fn root_of(&self, index: usize) -> usize {
-        self.bodies[index].parent.as_ref().map_or(index, |parent| self.root_of(self.body_index(parent)))
+        self.bodies[index]
+            .parent
+            .as_ref()
+            .map_or(index, |parent| self.root_of(self.body_index(parent)))
     }
 
     /// Whether body `index` goes where the hand goes.
@@ -131,7 +181,9 @@ impl Scenario {
     pub fn can_move(&self, body: &Body) -> bool {
         match &body.parent {
             None => body.mass.is_some() || body.on_tool,
-            Some(parent) => body.joint.is_some() || self.can_move(&self.bodies[self.body_index(parent)]),
+            Some(parent) => {
+                body.joint.is_some() || self.can_move(&self.bodies[self.body_index(parent)])
+            }
         }
     }
 
@@ -148,7 +200,7 @@ impl Scenario {
     /// The simulated robot's settings for this scenario.
     pub fn setup(&self) -> Setup {
         Setup {
-            model: ArmModel::panda(),
+            model: self.arm.robot_model(),
             gains: self.arm.gains,
             limits: self.arm.limits,
             action_period: f64::from(self.rate_hz).recip(),

@@ -1,16 +1,11 @@
 //! Bodies, their shapes and their joints.
 
-use nalgebra::{UnitQuaternion, Vector3};
+use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
+use showhow_robot::pose::placement;
 use showhow_robot::{Inertia, Joints, Pose};
 
 use crate::MeshSource;
-
-/// A pose from a position and roll, pitch and yaw in degrees, about the fixed x, y and z axes in that order.
-pub fn placement(position: Vector3<f64>, rotation_deg: Vector3<f64>) -> Pose {
-    let angles = rotation_deg.map(f64::to_radians);
-    Pose::from_parts(position.into(), UnitQuaternion::from_euler_angles(angles.x, angles.y, angles.z))
-}
 
 /// A solid, centred on its own origin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -76,7 +71,14 @@ pub(crate) fn yes() -> bool {
 impl Shape {
     /// A colliding shape with the default colour and friction.
     pub fn new(geometry: Geometry, position: Vector3<f64>, rotation_deg: Vector3<f64>) -> Self {
-        Self { geometry, position, rotation_deg, color: grey(), friction: usual_friction(), collides: true }
+        Self {
+            geometry,
+            position,
+            rotation_deg,
+            color: grey(),
+            friction: usual_friction(),
+            collides: true,
+        }
     }
 
     /// In the body's frame.

@@ -60,7 +60,9 @@ impl Check {
         match self {
             Self::Near { body, of, .. } => body.iter().chain([of]).collect(),
             Self::Grasped(body) | Self::Released(body) | Self::Still(body) => vec![body],
-            Self::Joint(bounds) | Self::Height(bounds) | Self::TiltDeg(bounds) => vec![&bounds.body],
+            Self::Joint(bounds) | Self::Height(bounds) | Self::TiltDeg(bounds) => {
+                vec![&bounds.body]
+            }
         }
     }
 }
@@ -103,9 +105,11 @@ impl Goal {
     pub fn pose(&self, body: &Pose) -> Pose {
         let z = self.approach.normalize();
         let x = self.fingers.cross(&z).normalize();
-        let rotation = Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[x, z.cross(&x), z]));
+        let rotation =
+            Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[x, z.cross(&x), z]));
         let axes = if self.turn_with_body { body.rotation } else { UnitQuaternion::identity() };
-        Pose::from_parts(body.translation, axes) * Pose::from_parts(self.position.into(), rotation.into())
+        Pose::from_parts(body.translation, axes)
+            * Pose::from_parts(self.position.into(), rotation.into())
     }
 }
 

@@ -1,9 +1,8 @@
 //! Checks a scenario's values and names, so that nothing later has to.
 
 use nalgebra::Vector3;
-use showhow_robot::ArmModel;
+use showhow_base::checks::{distinct, list, within};
 
-use crate::file::{distinct, list, within};
 use crate::{Arm, Body, Check, Geometry, Scenario, Step};
 
 type Verdict = Result<(), String>;
@@ -33,7 +32,10 @@ impl Scenario {
     pub(crate) fn validate(&self) -> Verdict {
         within("`rate_hz`", self.rate_hz, 5..=200)?;
         within("`physics_hz`", self.physics_hz, 200..=4000)?;
-        ensure(self.physics_hz.is_multiple_of(self.rate_hz), "`physics_hz` must be a multiple of `rate_hz`")?;
+        ensure(
+            self.physics_hz.is_multiple_of(self.rate_hz),
+            "`physics_hz` must be a multiple of `rate_hz`",
+        )?;
         within("`time_limit`", self.time_limit, 1.0..=600.0)?;
         within("the number of bodies", self.bodies.len(), 1..=MAX_BODIES)?;
         within("the number of stages", self.stages.len(), 1..=20)?;
@@ -62,7 +64,10 @@ impl Scenario {
                 let body = self.named(name).map_err(|cause| format!("[[vary]]: {cause}"))?;
                 ensure(!body.on_tool, &format!("[[vary]]: `{name}` moves with the hand"))?;
                 let is_root = body.parent.is_none();
-                ensure(is_root, &format!("[[vary]]: `{name}` moves with its parent, so name that"))?;
+                ensure(
+                    is_root,
+                    &format!("[[vary]]: `{name}` moves with its parent, so name that"),
+                )?;
             }
         }
         for stage in &self.stages {
@@ -73,15 +78,18 @@ impl Scenario {
             ));
             at(format_args!("stage `{}`", stage.name), verdict.and(self.checks(&stage.when)))?;
         }
-        self.plan
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, step)| at(format_args!("plan step {}", index + 1), self.step(step)))
+        self.plan.iter().enumerate().try_for_each(|(index, step)| {
+            at(format_args!("plan step {}", index + 1), self.step(step))
+        })
     }
 
     fn named(&self, name: &str) -> Result<&Body, String> {
-        let unknown =
-            || format!("there is no body `{name}`; the bodies are {}", list(self.bodies.iter().map(|body| &body.name)));
+        let unknown = || {
+            format!(
+                "there is no body `{name}`; the bodies are {}",
+                list(self.bodies.iter().map(|body| &body.name))
+            )
+        };
         self.bodies.iter().find(|body| body.name == name).ok_or_else(unknown)
     }
 
@@ -89,14 +97,17 @@ impl Scenario {
         for check in checks {
             check.bodies().into_iter().try_for_each(|name| self.named(name).map(drop))?;
             match check {
-                Check::Near { at, within, .. } => {
-                    each_within("at", at.as_slice(), -FAR, FAR).and(each_within("within", &[*within], 1e-4, FAR))?
-                }
+                Check::Near { at, within, .. } => each_within("at", at.as_slice(), -FAR, FAR)
+                    .and(each_within("within", &[*within], 1e-4, FAR))?,
                 Check::Joint(bounds) | Check::Height(bounds) | Check::TiltDeg(bounds) => {
                     let given: Vec<f64> = bounds.min.into_iter().chain(bounds.max).collect();
-                    ensure(!given.is_empty() && given.is_sorted(), "give `min`, `max`, or both in order")?;
+                    ensure(
+                        !given.is_empty() && given.is_sorted(),
+                        "give `min`, `max`, or both in order",
+                    )?;
                     each_within("min` or `max", &given, -180.0, 180.0)?;
-                    let lacks_joint = matches!(check, Check::Joint(_)) && self.named(&bounds.body)?.joint.is_none();
+                    let lacks_joint = matches!(check, Check::Joint(_))
+                        && self.named(&bounds.body)?.joint.is_none();
                     ensure(!lacks_joint, &format!("`{}` has no joint", bounds.body))?;
                 }
                 Check::Grasped(_) | Check::Released(_) | Check::Still(_) => {}
@@ -110,7 +121,9 @@ impl Scenario {
         within("`tolerance_deg`", step.tolerance_deg, 0.1..=180.0)?;
         within("`pause`", step.pause, 0.0..=self.time_limit)?;
         self.checks(&step.until)?;
-        let Some(goal) = &step.move_to else { return ensure(step.until.is_empty(), "`until` needs `move_to`") };
+        let Some(goal) = &step.move_to else {
+            return ensure(step.until.is_empty(), "`until` needs `move_to`");
+        };
         goal.carry.iter().chain([&goal.body]).try_for_each(|name| self.named(name).map(drop))?;
         each_within("position", goal.position.as_slice(), -FAR, FAR)?;
         ensure(
@@ -136,15 +149,19 @@ impl Scenario {
             }
             None => ensure(body.joint.is_none(), "a joint needs a `parent`")?,
         }
-        ensure(body.joint.is_none() || body.mass.is_some(), "it has a joint, so it needs a `mass`")?;
+        ensure(
+            body.joint.is_none() || body.mass.is_some(),
+            "it has a joint, so it needs a `mass`",
+        )?;
         if let Some(mass) = body.mass.filter(|_| self.can_move(body)) {
             within("`mass`", mass, 1e-3..=1e3)?;
             let has_bulk = body.inertia.is_some() || body.shapes.iter().any(|shape| shape.collides);
             ensure(has_bulk, "it can move, so it needs a colliding shape")?;
         }
         if let Some(inertia) = &body.inertia {
-            let is_sound =
-                inertia.tensor.norm().is_finite() && inertia.tensor.cholesky().is_some() && inertia.centre.norm() < FAR;
+            let is_sound = inertia.tensor.norm().is_finite()
+                && inertia.tensor.cholesky().is_some()
+                && inertia.centre.norm() < FAR;
             ensure(
                 is_sound && body.mass == Some(inertia.mass),
                 "its inertia must be positive definite, and of its `mass`",
@@ -161,7 +178,10 @@ impl Scenario {
             ensure(joint.preload == 0.0 || joint.stiffness > 0.0, "`preload` needs `stiffness`")?;
             if let Some([min, max]) = joint.range {
                 each_within("range", &[min, max], -100.0, 100.0)?;
-                ensure(min <= 0.0 && 0.0 <= max && min < max, "a joint starts at 0, so its `range` must include 0")?;
+                ensure(
+                    min <= 0.0 && 0.0 <= max && min < max,
+                    "a joint starts at 0, so its `range` must include 0",
+                )?;
             }
         }
         for shape in &body.shapes {
@@ -170,7 +190,9 @@ impl Scenario {
             let sizes = match &shape.geometry {
                 Geometry::Box(size) => size.as_slice().to_vec(),
                 Geometry::Sphere(radius) => vec![*radius],
-                Geometry::Cylinder { radius, height } | Geometry::Capsule { radius, height } => vec![*radius, *height],
+                Geometry::Cylinder { radius, height } | Geometry::Capsule { radius, height } => {
+                    vec![*radius, *height]
+                }
                 Geometry::Mesh(source) => source.mesh.check().map(|()| Vec::new())?,
             };
             each_within("geometry", &sizes, 1e-4, FAR)?;
@@ -179,10 +201,15 @@ impl Scenario {
     }
 }
 
-fn arm(Arm { home, gains, limits, collision_force }: &Arm) -> Verdict {
-    let model = ArmModel::panda();
+fn arm(arm: &Arm) -> Verdict {
+    let Arm { home, gains, limits, collision_force, .. } = arm;
+    let model = arm.robot_model();
     for (index, (joint, &angle)) in model.joints.iter().zip(home).enumerate() {
-        within(format_args!("joint {} of `home`", index + 1), angle, joint.range[0]..=joint.range[1])?;
+        within(
+            format_args!("joint {} of `home`", index + 1),
+            angle,
+            joint.range[0]..=joint.range[1],
+        )?;
     }
     each_within("cartesian_stiffness", &gains.cartesian_stiffness, 0.0, 5000.0)?;
     each_within("cartesian_damping", &gains.cartesian_damping, 0.0, 300.0)?;
@@ -201,5 +228,8 @@ fn arm(Arm { home, gains, limits, collision_force }: &Arm) -> Verdict {
         -FAR,
         FAR,
     )?;
-    ensure(limits.excursion(&model.frames(home).tool).norm() == 0.0, "at `home` the tool is outside the workspace")
+    ensure(
+        limits.excursion(&model.frames(home).tool).norm() == 0.0,
+        "at `home` the tool is outside the workspace",
+    )
 }

@@ -3,10 +3,14 @@
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use nalgebra::Vector3;
+use showhow_base::Seed;
 use showhow_render::Renderer;
 use showhow_robot::{ArmModel, Delta, Joints, Pose, Setup};
 use showhow_scenarios::{OperatorProfile, Scenario};
-use showhow_teach::{Backend, Cameras, InitialState, ObjectState, Operator, Progress, Rig, Seed, TeachError, Workcell};
+use showhow_teach::{
+    Backend, BackendProvider, Cameras, Capabilities, InitialState, ObjectState, Operator, Progress,
+    Rig, TeachError, Workcell,
+};
 
 use crate::hand::GuidingHand;
 use crate::operator::SimulatedOperator;
@@ -17,7 +21,7 @@ use crate::{Snapshot, World};
 
 /// All that rigs of one scenario share.
 #[derive(Clone)]
-pub(crate) struct Blueprint {
+pub(crate) struct SimulatorModel {
     pub scenario: Scenario,
     pub setup: Setup,
     pub solids: Solids,
@@ -25,7 +29,7 @@ pub(crate) struct Blueprint {
     pub renderer: OnceLock<Arc<Renderer>>,
 }
 
-impl Blueprint {
+impl SimulatorModel {
     pub fn world(&self, joints: &Joints, poses: &[Pose]) -> World {
         World::new(&self.scenario, &self.setup, &self.solids, joints, poses)
     }
@@ -33,14 +37,20 @@ impl Blueprint {
 
 /// Makes simulated rigs for one scenario.
 #[derive(Clone)]
-pub struct Simulator(pub(crate) Arc<Blueprint>);
+pub struct Simulator(pub(crate) Arc<SimulatorModel>);
 
 impl Simulator {
     /// Splits the scenario's meshes into convex pieces, which can take seconds.
     pub fn new(scenario: Scenario) -> Result<Self, TeachError> {
         let solids = Solids::new(&scenario).map_err(TeachError::Refused)?;
         let (setup, renderer) = (scenario.setup(), OnceLock::new());
-        Ok(Self(Arc::new(Blueprint { setup, scenario, solids, wrist_sensor: false, renderer })))
+        Ok(Self(Arc::new(SimulatorModel {
+            setup,
+            scenario,
+            solids,
+            wrist_sensor: false,
+            renderer,
+        })))
     }
 
     /// Fits or removes a force and torque sensor between flange and hand.
@@ -90,15 +100,32 @@ impl Backend for Simulator {
         Ok((rig, handle.operator(profile)))
     }
 
+    fn fit_wrist_sensor(&self) -> Option<Box<dyn Backend>> {
+        Some(Box::new(self.clone().with_wrist_sensor(true)))
+    }
+
     fn cameras(&self) -> &dyn Cameras {
         self
+    }
+}
+
+/// Opens a [`Simulator`] for any scenario.
+pub struct Simulation;
+
+impl BackendProvider for Simulation {
+    fn capabilities(&self) -> Capabilities {
+        Capabilities { simulated_operator: true, object_poses: true, repeatable: true }
+    }
+
+    fn open(&self, scenario: &Scenario) -> Result<Box<dyn Backend>, TeachError> {
+        Ok(Box::new(Simulator::new(scenario.clone())?))
     }
 }
 
 /// A way into a simulated rig that a real one does not have. The simulated operator sees and pushes through it.
 #[derive(Clone)]
 pub struct Handle {
-    pub(crate) blueprint: Arc<Blueprint>,
+    pub(crate) blueprint: Arc<SimulatorModel>,
     plant: Arc<Mutex<Plant>>,
 }
 
@@ -124,7 +151,8 @@ impl Handle {
 
     /// Takes hold of the arm with a hand like that of `profile`, which moves at `velocity` until it is told otherwise.
     pub fn guide(&self, profile: &OperatorProfile, measured: &Pose, velocity: Delta) {
-        self.plant().hand.get_or_insert_with(|| GuidingHand::new(profile, *measured)).velocity = velocity;
+        self.plant().hand.get_or_insert_with(|| GuidingHand::new(profile, *measured)).velocity =
+            velocity;
     }
 
     /// The work that the hand did since the last reset, J.
@@ -136,7 +164,11 @@ impl Handle {
 impl Workcell for Handle {
     fn reset(&mut self, state: &InitialState) -> Result<(), TeachError> {
         let mut plant = self.plant();
-        *plant = Plant::new(self.blueprint.clone(), plant.world.joints(), &state.body_poses(&self.blueprint.scenario));
+        *plant = Plant::new(
+            self.blueprint.clone(),
+            plant.world.joints(),
+            &state.body_poses(&self.blueprint.scenario),
+        );
         Ok(())
     }
 

@@ -45,8 +45,12 @@ pub enum Fault {
 impl std::fmt::Display for Fault {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Penetration { between: [a, b] } => write!(out, "`{a}` and `{b}` start inside each other"),
-            Self::Unreachable { plan_step } => write!(out, "the goal of plan step {plan_step} is unreachable"),
+            Self::Penetration { between: [a, b] } => {
+                write!(out, "`{a}` and `{b}` start inside each other")
+            }
+            Self::Unreachable { plan_step } => {
+                write!(out, "the goal of plan step {plan_step} is unreachable")
+            }
             Self::Collision { plan_step, between: [a, b] } => {
                 write!(out, "at plan step {plan_step}, `{a}` is inside `{b}`")
             }
@@ -86,13 +90,18 @@ impl Simulator {
             Owner::Arm(part) => arm::PARTS[part].to_owned(),
             Owner::Body(index) => scenario.bodies[index].name.clone(),
         };
-        let mut inspection = Inspection { findings: Vec::new(), joint_margin: f64::INFINITY, scenes: Vec::new() };
+        let mut inspection =
+            Inspection { findings: Vec::new(), joint_margin: f64::INFINITY, scenes: Vec::new() };
         let mut findings = BTreeMap::<Fault, Finding>::new();
         for state in states {
             let bodies = state.body_poses(scenario);
             let overlaps = |joints: &Joints| {
-                let deep =
-                    self.0.world(joints, &bodies).overlaps().into_iter().filter(|(_, depth)| *depth > ALLOWED_OVERLAP);
+                let deep = self
+                    .0
+                    .world(joints, &bodies)
+                    .overlaps()
+                    .into_iter()
+                    .filter(|(_, depth)| *depth > ALLOWED_OVERLAP);
                 deep.map(|([a, b], depth)| ([a.min(b), a.max(b)], depth)).collect::<Vec<_>>()
             };
             let mut joints = scenario.arm.home;
@@ -102,24 +111,26 @@ impl Simulator {
                 .collect();
             let mut stops = vec![joints];
 
-            for (plan_step, goal) in
-                (1..).zip(&scenario.plan).filter_map(|(number, step)| Some((number, step.move_to.as_ref()?)))
+            for (plan_step, goal) in (1..)
+                .zip(&scenario.plan)
+                .filter_map(|(number, step)| Some((number, step.move_to.as_ref()?)))
             {
                 let target = goal.pose(&bodies[scenario.body_index(&goal.body)]);
                 joints = self.follow(&joints, &target, &mut inspection.joint_margin);
                 stops.push(joints);
                 let miss = pose::difference(&target, &model.frames(&joints).tool);
-                let distance = pose::linear(&miss).norm().max(self.0.setup.limits.excursion(&target).norm());
-                if distance > REACH_TOLERANCE[0] || pose::angular(&miss).norm() > REACH_TOLERANCE[1] {
+                let distance =
+                    pose::linear(&miss).norm().max(self.0.setup.limits.excursion(&target).norm());
+                if distance > REACH_TOLERANCE[0] || pose::angular(&miss).norm() > REACH_TOLERANCE[1]
+                {
                     faults.push((Fault::Unreachable { plan_step }, distance));
                 }
                 let hits_fixture = |(pair, _): &([Owner; 2], f64)| matches!(pair, [Owner::Arm(_), Owner::Body(body)] if !scenario.can_move(&scenario.bodies[*body]));
-                faults.extend(
-                    overlaps(&joints)
-                        .into_iter()
-                        .filter(hits_fixture)
-                        .map(|(pair, depth)| (Fault::Collision { plan_step, between: pair.map(name) }, depth)),
-                );
+                faults.extend(overlaps(&joints).into_iter().filter(hits_fixture).map(
+                    |(pair, depth)| {
+                        (Fault::Collision { plan_step, between: pair.map(name) }, depth)
+                    },
+                ));
             }
 
             // The largest figure of each fault comes last, and is the one that the map keeps.
@@ -140,7 +151,9 @@ impl Simulator {
                 let from_home = model.frames(&scenario.arm.home).tool.inverse();
                 let scene = |joints| {
                     let moved = model.frames(&joints).tool * from_home;
-                    let place = |(index, &pose)| if scenario.is_on_tool(index) { moved * pose } else { pose };
+                    let place = |(index, &pose)| {
+                        if scenario.is_on_tool(index) { moved * pose } else { pose }
+                    };
                     let bodies = bodies.iter().enumerate().map(place).collect();
                     SceneState { joints, gripper_width: model.hand.max_width, bodies }
                 };
@@ -153,11 +166,16 @@ impl Simulator {
     /// The joints after a straight move to `target`. Lowers `margin` to the closest approach to a joint limit.
     fn follow(&self, start: &Joints, target: &Pose, margin: &mut f64) -> Joints {
         let (model, keep_off) = (&self.0.setup.model, self.0.setup.limits.joint_margin);
-        let (lower, upper) =
-            (model.per_joint(|it| it.range[0] + keep_off), model.per_joint(|it| it.range[1] - keep_off));
+        let (lower, upper) = (
+            model.per_joint(|it| it.range[0] + keep_off),
+            model.per_joint(|it| it.range[1] - keep_off),
+        );
         let from = model.frames(start).tool;
         (1..=PATH_STEPS).fold(*start, |joints, step| {
-            let waypoint = pose::displace(&from, &(pose::difference(target, &from) * step as f64 / PATH_STEPS as f64));
+            let waypoint = pose::displace(
+                &from,
+                &(pose::difference(target, &from) * step as f64 / PATH_STEPS as f64),
+            );
             let joints = model.solve(&waypoint, &joints, &lower, &upper);
             *margin = margin.min(model.joint_margin(&joints));
             joints
@@ -166,8 +184,9 @@ impl Simulator {
 
     /// The convex pieces that the physics uses: for each part of the arm, and for each body.
     pub fn collision_meshes(&self) -> [Vec<Vec<Mesh>>; 2] {
-        [&self.0.solids.arm, &self.0.solids.bodies]
-            .map(|owners| owners.iter().map(|solids| solids.iter().map(triangulate).collect()).collect())
+        [&self.0.solids.arm, &self.0.solids.bodies].map(|owners| {
+            owners.iter().map(|solids| solids.iter().map(triangulate).collect()).collect()
+        })
     }
 }
 
@@ -183,7 +202,10 @@ fn triangulate(solid: &Solid) -> Mesh {
         _ => unreachable!("solids are made of no other shape"),
     };
     Mesh {
-        vertices: points.iter().map(|point| solid.pose.cast() * Point3::from(point.to_array())).collect(),
+        vertices: points
+            .iter()
+            .map(|point| solid.pose.cast() * Point3::from(point.to_array()))
+            .collect(),
         triangles,
     }
 }

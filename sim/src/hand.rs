@@ -22,7 +22,8 @@ pub(crate) struct GuidingHand {
 
 impl GuidingHand {
     pub fn new(profile: &OperatorProfile, tool: Pose) -> Self {
-        let (stiffness, damping_time) = ([profile.hand_stiffness, profile.wrist_stiffness], profile.hand_damping_time);
+        let (stiffness, damping_time) =
+            ([profile.hand_stiffness, profile.wrist_stiffness], profile.hand_damping_time);
         Self {
             stiffness,
             damping_time,
@@ -37,8 +38,12 @@ impl GuidingHand {
     pub fn step(&mut self, frames: &Frames, joint_speeds: &Joints, period: f64) -> Wrench {
         // The hand feels resistance at once, and yields to it.
         let [linear, angular] = self.stiffness;
-        let stretch = pose::difference(&pose::displace(&self.anchor, &(self.velocity * period)), &frames.tool);
-        let stretch = pose::cap(&stretch, self.max_force / linear, self.max_force * WRIST_LEVER / angular);
+        let stretch = pose::difference(
+            &pose::displace(&self.anchor, &(self.velocity * period)),
+            &frames.tool,
+        );
+        let stretch =
+            pose::cap(&stretch, self.max_force / linear, self.max_force * WRIST_LEVER / angular);
         self.anchor = pose::displace(&frames.tool, &stretch);
 
         // The spring acts at the flange, where the hand is.
@@ -46,8 +51,11 @@ impl GuidingHand {
         let velocity = frames.jacobian(&frames.tool) * joint_speeds;
         let lead = stretch + (self.velocity - velocity) * self.damping_time;
         let lead_at_flange = pose::linear(&lead) + pose::angular(&lead).cross(&(flange - tool));
-        let wrench =
-            pose::shift_wrench(&pose::join(lead_at_flange * linear, pose::angular(&lead) * angular), &flange, &tool);
+        let wrench = pose::shift_wrench(
+            &pose::join(lead_at_flange * linear, pose::angular(&lead) * angular),
+            &flange,
+            &tool,
+        );
         self.work += wrench.dot(&velocity).abs() * period;
         wrench
     }

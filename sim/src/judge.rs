@@ -20,12 +20,15 @@ impl Snapshot {
         let state = |name: &str| &self.bodies[scenario.body_index(name)];
         match check {
             Check::Near { body, of, at, within } => {
-                let point = body.as_ref().map_or(&self.tool, |body| &state(body).pose).translation.vector;
+                let point =
+                    body.as_ref().map_or(&self.tool, |body| &state(body).pose).translation.vector;
                 (point - state(of).pose.transform_point(&(*at).into()).coords).norm() <= *within
             }
             Check::Grasped(body) => {
                 self.gripper_width > 1e-3
-                    && arm::FINGERS.iter().all(|&finger| state(body).pressed_by[finger] >= GRASP_FORCE)
+                    && arm::FINGERS
+                        .iter()
+                        .all(|&finger| state(body).pressed_by[finger] >= GRASP_FORCE)
             }
             Check::Released(body) => state(body).pressed_by.iter().sum::<f64>() < TOUCH_FORCE,
             Check::Still(body) => {
@@ -34,9 +37,11 @@ impl Snapshot {
             }
             Check::Joint(bounds) => bounds.admit(state(&bounds.body).joint),
             Check::Height(bounds) => bounds.admit(state(&bounds.body).pose.translation.z),
-            Check::TiltDeg(bounds) => {
-                bounds.admit((state(&bounds.body).pose.rotation * Vector3::z()).angle(&Vector3::z()).to_degrees())
-            }
+            Check::TiltDeg(bounds) => bounds.admit(
+                (state(&bounds.body).pose.rotation * Vector3::z())
+                    .angle(&Vector3::z())
+                    .to_degrees(),
+            ),
         }
     }
 }
@@ -51,8 +56,11 @@ pub(crate) struct Judge {
 
 impl Judge {
     pub fn update(&mut self, scenario: &Scenario, scene: &Snapshot, time: f64) {
-        self.progress.failed |= scenario.fail_when.iter().any(|check| scene.satisfies(check, scenario));
-        while let Some(stage) = scenario.stages.get(self.progress.stages).filter(|_| !self.progress.failed) {
+        self.progress.failed |=
+            scenario.fail_when.iter().any(|check| scene.satisfies(check, scenario));
+        while let Some(stage) =
+            scenario.stages.get(self.progress.stages).filter(|_| !self.progress.failed)
+        {
             if !stage.when.iter().all(|check| scene.satisfies(check, scenario)) {
                 self.true_since = None;
                 return;

@@ -13,6 +13,6 @@ mod sensors;
 pub mod twin;
 mod world;
 
-pub use backend::{Handle, Simulator};
+pub use backend::{Handle, Simulation, Simulator};
 pub use check::{Fault, Finding, Inspection};
 pub use world::{BodyState, Snapshot, World};

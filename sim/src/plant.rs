@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
+use showhow_base::Random;
 use showhow_robot::{Joints, Pose, RobotState, Wrench};
-use showhow_teach::Random;
 
-use crate::backend::Blueprint;
+use crate::backend::SimulatorModel;
 use crate::hand::GuidingHand;
 use crate::judge::Judge;
 use crate::sensors::WrenchSensors;
@@ -14,7 +14,7 @@ use crate::{Snapshot, World};
 
 /// One attempt's state. Each reset makes a new one, so that no episode depends on the one before.
 pub(crate) struct Plant {
-    blueprint: Arc<Blueprint>,
+    blueprint: Arc<SimulatorModel>,
     pub world: World,
     pub sensors: WrenchSensors,
     steps: usize,
@@ -25,7 +25,7 @@ pub(crate) struct Plant {
 }
 
 impl Plant {
-    pub fn new(blueprint: Arc<Blueprint>, joints: &Joints, poses: &[Pose]) -> Self {
+    pub fn new(blueprint: Arc<SimulatorModel>, joints: &Joints, poses: &[Pose]) -> Self {
         let world = blueprint.world(joints, poses);
         let scene = world.snapshot();
         Self {
@@ -47,7 +47,8 @@ impl Plant {
     pub fn observe(&self, random: &mut Random) -> RobotState {
         let (joints, frames) = (self.world.joints(), self.world.frames());
         // Both are drawn on every rig, so that fitting the sensor changes nothing else.
-        let (wrench, wrist) = (self.sensors.estimate(frames, joints, random), self.sensors.wrist(random));
+        let (wrench, wrist) =
+            (self.sensors.estimate(frames, joints, random), self.sensors.wrist(random));
         RobotState {
             time: self.time(),
             joints: *joints,
@@ -63,7 +64,8 @@ impl Plant {
     pub fn step(&mut self, mut torques: Joints, push: &Wrench) {
         let period = self.blueprint.setup.control_period;
         let (frames, speeds) = (self.world.frames(), self.world.joint_speeds());
-        let outside = push + self.hand.as_mut().map_or(Wrench::zeros(), |hand| hand.step(frames, speeds, period));
+        let outside = push
+            + self.hand.as_mut().map_or(Wrench::zeros(), |hand| hand.step(frames, speeds, period));
         if outside != Wrench::zeros() {
             torques += frames.jacobian(&frames.tool).tr_mul(&outside);
         }

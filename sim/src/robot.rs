@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use nalgebra::Vector3;
+use showhow_base::Random;
 use showhow_robot::{
-    Command, Controller, Gripper, Joints, Motion, Pose, Robot, RobotError, RobotState, Setup, Wrench, pose,
+    Command, Controller, Gripper, Joints, Motion, Pose, Robot, RobotError, RobotState, Setup,
+    Wrench, pose,
 };
-use showhow_teach::Random;
 
 use crate::Handle;
 use crate::plant::Plant;
@@ -29,7 +30,11 @@ struct Drive {
 
 impl Drive {
     fn new(setup: &Setup, joints: &Joints) -> Self {
-        Self { controller: Controller::new(setup.clone(), joints), gripper: Gripper::Open, delayed: VecDeque::new() }
+        Self {
+            controller: Controller::new(setup.clone(), joints),
+            gripper: Gripper::Open,
+            delayed: VecDeque::new(),
+        }
     }
 
     fn tick(&mut self, plant: &mut Plant, push: &Wrench) {
@@ -57,6 +62,10 @@ impl Robot for SimulatedRobot {
 
     fn setup(&self) -> &Setup {
         &self.handle.blueprint.setup
+    }
+
+    fn has_wrist_sensor(&self) -> bool {
+        self.handle.blueprint.wrist_sensor
     }
 
     fn observe(&mut self) -> Result<RobotState, RobotError> {
@@ -89,14 +98,18 @@ impl Robot for SimulatedRobot {
 
         // Run the physics for one action period.
         let push = match motion {
-            Motion::Target(_) => pose::join(disturbance * setup.gains.cartesian_stiffness[0], Vector3::zeros()),
+            Motion::Target(_) => {
+                pose::join(disturbance * setup.gains.cartesian_stiffness[0], Vector3::zeros())
+            }
             Motion::Guide => Wrench::zeros(),
         };
         for _ in 0..scenario.physics_hz / scenario.rate_hz {
             drive.tick(&mut plant, &push);
         }
         if !plant.world.joints().norm().is_finite() {
-            return Err(RobotError::Fault("the simulation blew up; lower the gains or raise `physics_hz`".into()));
+            return Err(RobotError::Fault(
+                "the simulation blew up; lower the gains or raise `physics_hz`".into(),
+            ));
         }
         plant.take_stock();
         Ok(Command { motion, gripper: command.gripper })

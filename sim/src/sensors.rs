@@ -1,7 +1,7 @@
 //! The arm's wrench estimate and the wrist sensor, with the flaws of real ones.
 
+use showhow_base::Random;
 use showhow_robot::{Frames, Joints, Wrench, pose};
-use showhow_teach::Random;
 
 /// Both readings are filtered with this time constant, s.
 const FILTER_TIME: f64 = 0.015;

@@ -4,10 +4,11 @@ mod common;
 
 use common::{attempt, simulator, state};
 use nalgebra::{Matrix6, SMatrix, Vector3, Vector6};
+use showhow_base::{Described, Seed};
 use showhow_robot::{ArmModel, Command, Gripper, Joints, Motion, Pose, pose};
-use showhow_scenarios::{Described, Modality, Scenario};
+use showhow_scenarios::{Modality, Scenario};
 use showhow_sim::Simulator;
-use showhow_teach::{Backend, Observation, Script, Seed, Trajectory, run_episode};
+use showhow_teach::{Backend, Observation, Script, Trajectory, run_episode};
 
 /// Moves the tool through these poses in straight lines of 1.5 s, with a rest of 0.5 s at each.
 fn drive(simulator: &Simulator, gripper: Gripper, poses: &[Pose]) -> Trajectory {
@@ -15,11 +16,19 @@ fn drive(simulator: &Simulator, gripper: Gripper, poses: &[Pose]) -> Trajectory 
     let home = ArmModel::panda().frames(&scenario.arm.home).tool;
     let leg = |(from, to): (&Pose, &Pose)| {
         (1..=40)
-            .map(|step| Command::target(from.lerp_slerp(to, f64::from(step.min(30)) / 30.0), gripper))
+            .map(|step| {
+                Command::target(from.lerp_slerp(to, f64::from(step.min(30)) / 30.0), gripper)
+            })
             .collect::<Vec<_>>()
     };
     let commands = [&home].into_iter().chain(poses).zip(poses).flat_map(leg).collect();
-    run_episode(&mut simulator.rig(Seed(0), 0.0).unwrap(), scenario, &state(0), &mut Script(commands)).unwrap()
+    run_episode(
+        &mut simulator.rig(Seed(0), 0.0).unwrap(),
+        scenario,
+        &state(0),
+        &mut Script(commands),
+    )
+    .unwrap()
 }
 
 fn pointing_down(position: Vector3<f64>) -> Pose {
@@ -27,7 +36,9 @@ fn pointing_down(position: Vector3<f64>) -> Pose {
 }
 
 fn start_of(simulator: &Simulator, body: &str) -> Vector3<f64> {
-    state(0).body_poses(simulator.scenario())[simulator.scenario().body_index(body)].translation.vector
+    state(0).body_poses(simulator.scenario())[simulator.scenario().body_index(body)]
+        .translation
+        .vector
 }
 
 fn pose_of(simulator: &Simulator, seen: &Observation, body: &str) -> Pose {
@@ -41,9 +52,11 @@ fn without_friction_the_pressing_force_is_within_5_percent_of_the_law() {
     let simulator = simulator("open-drawer").with_model(model.clone()).with_wrist_sensor(true);
     let top = start_of(&simulator, "cabinet") + Vector3::new(0.04, 0.0, 0.319);
     for depth in [0.012, 0.025, 0.04] {
-        let (above, below) = (pointing_down(top + Vector3::z() * 0.05), pointing_down(top - Vector3::z() * depth));
+        let (above, below) =
+            (pointing_down(top + Vector3::z() * 0.05), pointing_down(top - Vector3::z() * depth));
         let pressed = drive(&simulator, Gripper::Closed, &[above, below, below]);
-        let (robot, Motion::Target(target)) = (pressed.last.robot, pressed.frames.last().unwrap().applied.motion)
+        let (robot, Motion::Target(target)) =
+            (pressed.last.robot, pressed.frames.last().unwrap().applied.motion)
         else {
             panic!("not a target")
         };
@@ -51,11 +64,13 @@ fn without_friction_the_pressing_force_is_within_5_percent_of_the_law() {
         // At rest, (J' Kx J + Kq)(q_d - q) = J' w, with Polymetis's gains.
         let frames = model.frames(&robot.joints);
         let (flange, tool) = (frames.jacobian(&frames.flange), frames.jacobian(&frames.tool));
-        let stiffness =
-            flange.transpose() * Matrix6::from_diagonal(&Vector6::new(750.0, 750.0, 750.0, 15.0, 15.0, 15.0)) * flange
-                + SMatrix::from_diagonal(&Joints::from([40.0, 30.0, 50.0, 25.0, 35.0, 25.0, 10.0]));
+        let stiffness = flange.transpose()
+            * Matrix6::from_diagonal(&Vector6::new(750.0, 750.0, 750.0, 15.0, 15.0, 15.0))
+            * flange
+            + SMatrix::from_diagonal(&Joints::from([40.0, 30.0, 50.0, 25.0, 35.0, 25.0, 10.0]));
         let compliance = tool * stiffness.try_inverse().unwrap() * tool.transpose();
-        let predicted = (compliance.try_inverse().unwrap() * pose::difference(&target, &robot.pose)).z;
+        let predicted =
+            (compliance.try_inverse().unwrap() * pose::difference(&target, &robot.pose)).z;
         let measured = robot.wrist_wrench.unwrap().z;
         println!("{depth} m deep: {measured:.2} N against {predicted:.2} N");
         assert!(predicted < -700.0 * depth && (measured / predicted - 1.0).abs() < 0.05);
@@ -90,17 +105,23 @@ fn a_joint_stops_at_the_end_of_its_range() {
 #[test]
 fn a_held_glass_slips_under_a_millimetre_during_the_turn() {
     let simulator = simulator("flip-glass");
-    for (number, modality) in
-        [Modality::Kinesthetic, Modality::Vr, Modality::Spacemouse].into_iter().cycle().take(12).enumerate()
+    for (number, modality) in [Modality::Kinesthetic, Modality::Vr, Modality::Spacemouse]
+        .into_iter()
+        .cycle()
+        .take(12)
+        .enumerate()
     {
         let flip = attempt(&simulator, "expert", modality, number);
-        let in_the_air = flip
-            .observations()
-            .filter(|seen| seen.progress.stages > 0 && pose_of(&simulator, seen, "glass").translation.z > 0.15);
-        let in_hand: Vec<Pose> =
-            in_the_air.map(|seen| seen.robot.pose.inverse() * pose_of(&simulator, seen, "glass")).collect();
-        let slip =
-            in_hand.iter().map(|held| pose::linear(&pose::difference(held, &in_hand[0])).norm()).fold(0.0, f64::max);
+        let in_the_air = flip.observations().filter(|seen| {
+            seen.progress.stages > 0 && pose_of(&simulator, seen, "glass").translation.z > 0.15
+        });
+        let in_hand: Vec<Pose> = in_the_air
+            .map(|seen| seen.robot.pose.inverse() * pose_of(&simulator, seen, "glass"))
+            .collect();
+        let slip = in_hand
+            .iter()
+            .map(|held| pose::linear(&pose::difference(held, &in_hand[0])).norm())
+            .fold(0.0, f64::max);
         println!("{modality}: {:.2} mm", 1e3 * slip);
         assert!(flip.outcome.success && in_hand.len() > 40 && slip < 1e-3);
     }
@@ -111,10 +132,16 @@ fn only_friction_holds_a_glass_so_a_heavy_one_slips_and_a_released_one_falls() {
     let mut scenario = Scenario::load("flip-glass").unwrap();
     let simulator = Simulator::new(scenario.clone()).unwrap();
     let commands = |trajectory: Trajectory| {
-        trajectory.frames.into_iter().map(|frame| (frame.observation.progress.stages, frame.requested))
+        trajectory
+            .frames
+            .into_iter()
+            .map(|frame| (frame.observation.progress.stages, frame.requested))
     };
-    let let_go = |(stages, command)| if stages >= 2 { Command { gripper: Gripper::Open, ..command } } else { command };
-    let mut script: Vec<Command> = commands(attempt(&simulator, "expert", Modality::Vr, 0)).map(let_go).collect();
+    let let_go = |(stages, command)| {
+        if stages >= 2 { Command { gripper: Gripper::Open, ..command } } else { command }
+    };
+    let mut script: Vec<Command> =
+        commands(attempt(&simulator, "expert", Modality::Vr, 0)).map(let_go).collect();
     let turned = script.iter().rposition(|command| command.gripper == Gripper::Closed).unwrap() + 1;
     script.truncate(turned);
     // It opens while the hand passes the gap between the risers.
@@ -122,10 +149,17 @@ fn only_friction_holds_a_glass_so_a_heavy_one_slips_and_a_released_one_falls() {
     gap.translation.vector =
         (start_of(&simulator, "riser") + start_of(&simulator, "target")) / 2.0 + Vector3::z() * 0.2;
     script.extend(
-        [Command::target(gap, Gripper::Closed); 40].into_iter().chain([Command::target(gap, Gripper::Open); 40]),
+        [Command::target(gap, Gripper::Closed); 40]
+            .into_iter()
+            .chain([Command::target(gap, Gripper::Open); 40]),
     );
-    let dropped =
-        run_episode(&mut simulator.rig(Seed(0), 0.0).unwrap(), &scenario, &state(0), &mut Script(script)).unwrap();
+    let dropped = run_episode(
+        &mut simulator.rig(Seed(0), 0.0).unwrap(),
+        &scenario,
+        &state(0),
+        &mut Script(script),
+    )
+    .unwrap();
     assert!(dropped.last.progress.failed && dropped.last.gripper == Gripper::Open);
 
     // Two fingers at 30 N with a friction of 0.75 carry 45 N.
@@ -141,7 +175,9 @@ fn only_friction_holds_a_glass_so_a_heavy_one_slips_and_a_released_one_falls() {
 
 #[test]
 fn resting_objects_do_not_creep() {
-    for name in ["open-drawer", "flip-glass", "push-sanitizer", "../examples/cube-in-cup/scenario.toml"] {
+    for name in
+        ["open-drawer", "flip-glass", "push-sanitizer", "../examples/cube-in-cup/scenario.toml"]
+    {
         let mut world = simulator(name).world(&state(0));
         let [settled, later] = [1, 30].map(|seconds| {
             (0..400 * seconds).for_each(|_| world.step(&Joints::zeros()));
@@ -149,7 +185,10 @@ fn resting_objects_do_not_creep() {
         });
         for (before, after) in settled.iter().zip(later) {
             let drift = pose::difference(&after.pose, &before.pose);
-            assert!(pose::linear(&drift).norm() < 2e-5 && pose::angular(&drift).norm() < 5e-4, "{name}: {drift}");
+            assert!(
+                pose::linear(&drift).norm() < 2e-5 && pose::angular(&drift).norm() < 5e-4,
+                "{name}: {drift}"
+            );
         }
     }
 }
@@ -167,7 +206,14 @@ fn the_pump_needs_about_20_newtons_and_an_off_centre_press_fails() {
     };
     let centred = press(0.0);
     let force_at = |stages| {
-        -centred.observations().find(|seen| seen.progress.stages == stages).unwrap().robot.wrist_wrench.unwrap().z
+        -centred
+            .observations()
+            .find(|seen| seen.progress.stages == stages)
+            .unwrap()
+            .robot
+            .wrist_wrench
+            .unwrap()
+            .z
     };
     assert!(
         (11.0..14.0).contains(&force_at(2)) && (18.5..21.5).contains(&force_at(3)),
@@ -179,15 +225,22 @@ fn the_pump_needs_about_20_newtons_and_an_off_centre_press_fails() {
     // The fingertip catches the rim, starts the stroke, and slides off.
     let off_centre = press(0.026);
     let pump = off_centre.last.objects.unwrap()[simulator.scenario().body_index("pump")];
-    assert!(off_centre.outcome.stages == 2 && pump.joint < 0.002, "{:?}, {pump:?}", off_centre.outcome);
+    assert!(
+        off_centre.outcome.stages == 2 && pump.joint < 0.002,
+        "{:?}, {pump:?}",
+        off_centre.outcome
+    );
 }
 
 #[test]
 fn a_push_from_the_side_tips_the_bottle() {
     let simulator = simulator("push-sanitizer");
     let neck = start_of(&simulator, "pump") - Vector3::z() * 0.005;
-    let pushed =
-        drive(&simulator, Gripper::Closed, &[-0.08, 0.08].map(|aside| pointing_down(neck + Vector3::y() * aside)));
+    let pushed = drive(
+        &simulator,
+        Gripper::Closed,
+        &[-0.08, 0.08].map(|aside| pointing_down(neck + Vector3::y() * aside)),
+    );
     assert!(pushed.last.progress.failed);
 }
 
@@ -234,7 +287,8 @@ fn a_hinged_lid_from_a_urdf_falls_to_its_stop() {
     (0..800).for_each(|_| world.step(&Joints::zeros()));
     let lid = world.snapshot().bodies[simulator.scenario().body_index("box/lid")];
     assert!(
-        (lid.joint - 0.7).abs() < 0.01 && (lid.pose.translation.vector - Vector3::new(0.4, 0.4, 0.2)).norm() < 2e-3,
+        (lid.joint - 0.7).abs() < 0.01
+            && (lid.pose.translation.vector - Vector3::new(0.4, 0.4, 0.2)).norm() < 2e-3,
         "{lid:?}"
     );
 }

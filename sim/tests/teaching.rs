@@ -6,11 +6,12 @@ use common::{attempt, attempt_by, simulator, state};
 use nalgebra::{UnitQuaternion, Vector3};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use showhow_base::{Described, Seed, Unwatched};
 use showhow_robot::{ArmModel, Delta, Gripper, Motion, Pose, SafetyLimits, pose};
-use showhow_scenarios::{Described, Modality, OperatorProfile, ReplayMethod, Scenario};
+use showhow_scenarios::{Modality, OperatorProfile, ReplayMethod, Scenario};
 use showhow_sim::{Fault, Simulator};
 use showhow_teach::replay::{Recording, Replay, Replayed};
-use showhow_teach::{Backend, Collection, Seed, StateSet, Unwatched, features, trial_states};
+use showhow_teach::{Backend, Collection, StateSet, features, trial_states};
 
 const TASKS: [&str; 3] = ["open-drawer", "flip-glass", "push-sanitizer"];
 const MODALITIES: [Modality; 3] = [Modality::Kinesthetic, Modality::Vr, Modality::Spacemouse];
@@ -20,10 +21,22 @@ fn record(simulator: &Simulator, number: usize) -> Recording {
     Recording::from_stored(&features::to_stored(simulator.scenario(), &guided, None)).unwrap()
 }
 
-fn replay(simulator: &Simulator, replay: impl Into<Replay>, recording: &Recording, number: usize) -> Replayed {
+fn replay(
+    simulator: &Simulator,
+    replay: impl Into<Replay>,
+    recording: &Recording,
+    number: usize,
+) -> Replayed {
     replay
         .into()
-        .run(&mut simulator.rig(Seed(0), 0.0).unwrap(), simulator.scenario(), &state(number), recording, 0.0, Seed(0))
+        .run(
+            &mut simulator.rig(Seed(0), 0.0).unwrap(),
+            simulator.scenario(),
+            &state(number),
+            recording,
+            0.0,
+            Seed(0),
+        )
         .unwrap()
 }
 
@@ -46,13 +59,20 @@ fn delta(reach: f64, turn: f64) -> impl Strategy<Value = Delta> {
 
 #[test]
 fn the_expert_completes_every_task_by_every_modality_and_faster_than_the_novice() {
-    for (name, modality) in TASKS.into_iter().flat_map(|name| MODALITIES.map(|modality| (name, modality))) {
+    for (name, modality) in
+        TASKS.into_iter().flat_map(|name| MODALITIES.map(|modality| (name, modality)))
+    {
         let simulator = simulator(name);
-        let [expert, novice] = ["expert", "novice"]
-            .map(|profile| (0..7).map(|number| attempt(&simulator, profile, modality, number)).collect::<Vec<_>>());
-        let seconds = [&expert, &novice].map(|attempts| attempts.iter().map(|it| it.seconds()).sum::<f64>() / 7.0);
+        let [expert, novice] = ["expert", "novice"].map(|profile| {
+            (0..7).map(|number| attempt(&simulator, profile, modality, number)).collect::<Vec<_>>()
+        });
+        let seconds = [&expert, &novice]
+            .map(|attempts| attempts.iter().map(|it| it.seconds()).sum::<f64>() / 7.0);
         assert!(expert.iter().filter(|it| it.outcome.success).count() >= 6, "{name} by {modality}");
-        assert!((4.0..20.0).contains(&seconds[0]) && seconds[0] < seconds[1], "{name} by {modality}: {seconds:?}");
+        assert!(
+            (4.0..20.0).contains(&seconds[0]) && seconds[0] < seconds[1],
+            "{name} by {modality}: {seconds:?}"
+        );
     }
 }
 
@@ -63,7 +83,10 @@ fn a_parameter_of_one_modality_leaves_the_others_demonstrations_as_they_are() {
     for modality in MODALITIES {
         let mut changed = expert.clone();
         for line in OperatorProfile::BUILT_IN[0].1.lines() {
-            let Some((name, value)) = line.split_once(" = ").filter(|(name, _)| *name != "name") else { continue };
+            let Some((name, value)) = line.split_once(" = ").filter(|(name, _)| *name != "name")
+            else {
+                continue;
+            };
             let value = 1.3 * value.split(' ').next().unwrap().parse::<f64>().unwrap();
             if !expert.clone().set(name, value, modality).unwrap() {
                 changed.set(name, value, modality).unwrap();
@@ -71,7 +94,8 @@ fn a_parameter_of_one_modality_leaves_the_others_demonstrations_as_they_are() {
         }
         assert!(changed != expert);
         assert!(
-            attempt_by(&simulator, &changed, modality, 0) == attempt(&simulator, "expert", modality, 0),
+            attempt_by(&simulator, &changed, modality, 0)
+                == attempt(&simulator, "expert", modality, 0),
             "{modality}"
         );
     }
@@ -84,10 +108,14 @@ fn objects_vary_over_10_cm_and_out_of_distribution_states_lie_just_outside() {
             let index = scenario.body_index(&variation.bodies[0]);
             let mut furthest = Vector3::zeros();
             for state in trial_states(Seed(0), 400) {
-                let shift =
-                    (state.body_poses(&scenario)[index].translation.vector - scenario.bodies[index].position).abs();
+                let shift = (state.body_poses(&scenario)[index].translation.vector
+                    - scenario.bodies[index].position)
+                    .abs();
                 let excess = (shift.x - variation.shift[0]).max(shift.y - variation.shift[1]);
-                assert!(excess <= variation.beyond && (excess > 0.0) == (state.set == StateSet::OutOfDistribution));
+                assert!(
+                    excess <= variation.beyond
+                        && (excess > 0.0) == (state.set == StateSet::OutOfDistribution)
+                );
                 furthest = if excess > 0.0 { furthest } else { furthest.sup(&shift) };
             }
             assert!(furthest.xy().min() > 0.049);
@@ -119,10 +147,13 @@ fn under_contact_the_plain_replay_fails_and_the_iterative_one_succeeds_gently() 
     let simulator = simulator("push-sanitizer").with_wrist_sensor(true);
     for number in 0..5 {
         let recording = record(&simulator, number);
-        let [plain, learned, fed] = [ReplayMethod::Pose, ReplayMethod::Iterative, ReplayMethod::Force]
-            .map(|method| replay(&simulator, method, &recording, number));
+        let [plain, learned, fed] =
+            [ReplayMethod::Pose, ReplayMethod::Iterative, ReplayMethod::Force]
+                .map(|method| replay(&simulator, method, &recording, number));
         assert!(
-            !plain.trajectory.outcome.success && learned.trajectory.outcome.success && fed.trajectory.outcome.success,
+            !plain.trajectory.outcome.success
+                && learned.trajectory.outcome.success
+                && fed.trajectory.outcome.success,
             "{number}"
         );
         assert!(
@@ -137,7 +168,8 @@ fn under_contact_the_plain_replay_fails_and_the_iterative_one_succeeds_gently() 
 
 #[test]
 fn the_force_replay_is_refused_without_a_sensor_and_the_others_do_not_use_one() {
-    let (bare, fitted) = (simulator("push-sanitizer"), simulator("push-sanitizer").with_wrist_sensor(true));
+    let (bare, fitted) =
+        (simulator("push-sanitizer"), simulator("push-sanitizer").with_wrist_sensor(true));
     let refusal = Replay::from(ReplayMethod::Force).run(
         &mut bare.rig(Seed(0), 0.0).unwrap(),
         bare.scenario(),
@@ -147,8 +179,9 @@ fn the_force_replay_is_refused_without_a_sensor_and_the_others_do_not_use_one() 
         Seed(0),
     );
     assert!(refusal.err().unwrap().to_string().contains("wrist sensor"));
-    let [without, with] =
-        [&bare, &fitted].map(|simulator| replay(simulator, ReplayMethod::Iterative, &record(simulator, 0), 0).record);
+    let [without, with] = [&bare, &fitted].map(|simulator| {
+        replay(simulator, ReplayMethod::Iterative, &record(simulator, 0), 0).record
+    });
     assert_eq!(without, with);
 }
 

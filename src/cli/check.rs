@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use rayon::prelude::*;
 use serde_json::json;
-use showhow::animation::{LARGE, animate};
-use showhow::dataset::durable::{self, FolderLock};
+use showhow::base::durable::{self, FolderLock};
+use showhow::base::{Described, Seed};
+use showhow::render::animation::{LARGE, animate};
 use showhow::render::{Image, Renderer};
-use showhow::scenarios::{Described, Modality, OperatorProfile, Scenario};
+use showhow::scenarios::{Modality, OperatorProfile, Scenario};
 use showhow::sim::Simulator;
-use showhow::teach::{Backend, InitialState, Observation, Seed, run_episode, trial_states};
+use showhow::teach::{Backend, InitialState, Observation, run_episode, trial_states};
 
 use super::{Output, count, operator_note, table};
 
@@ -36,7 +37,8 @@ impl Arguments {
     pub fn run(self) -> Result<Output> {
         let simulator = Simulator::new(Scenario::load(&self.scenario)?)?;
         let (scenario, states) = (simulator.scenario(), trial_states(Seed(self.seed), self.states));
-        let _lock = FolderLock::claim_to_replace(&self.out, RESULT, &["findings", "convex_pieces"])?;
+        let _lock =
+            FolderLock::claim_to_replace(&self.out, RESULT, &["findings", "convex_pieces"])?;
         let inspection = simulator.inspect(&states);
         let (stages, film) = demonstrate(&simulator, &states[0])?;
         let pieces = simulator.collision_meshes();
@@ -56,18 +58,28 @@ impl Arguments {
         let pictures: Vec<_> = inspection
             .scenes
             .par_iter()
-            .flat_map_iter(|scene| renderers.iter().map(|it| it.illustrate(scene, &scenario.view, PICTURE)))
+            .flat_map_iter(|scene| {
+                renderers.iter().map(|it| it.illustrate(scene, &scenario.view, PICTURE))
+            })
             .collect();
-        let [shapes, animation] = ["shapes.png", "demonstration.gif"].map(|name| self.out.join(name));
+        let [shapes, animation] =
+            ["shapes.png", "demonstration.gif"].map(|name| self.out.join(name));
         durable::write(&shapes, &Image::sheet(&pictures, 4).png())?;
         durable::write(&animation, &film)?;
 
         let rows = inspection.findings.iter().map(|it| {
-            [it.fault.to_string(), format!("{} of {}", it.states, self.states), format!("{:.1} mm", 1e3 * it.worst)]
+            [
+                it.fault.to_string(),
+                format!("{} of {}", it.states, self.states),
+                format!("{:.1} mm", 1e3 * it.worst),
+            ]
         });
         let paragraphs = [
             match inspection.findings.is_empty() {
-                true => format!("No penetration and no unreachable goal in {} initial states.", self.states),
+                true => format!(
+                    "No penetration and no unreachable goal in {} initial states.",
+                    self.states
+                ),
                 false => table(["fault", "states", "worst"], rows),
             },
             format!("The plan comes within {:.2} rad of a joint limit.", inspection.joint_margin),
@@ -84,9 +96,14 @@ impl Arguments {
 
 /// The stages that one attempt by the expert reaches, and its film.
 fn demonstrate(simulator: &Simulator, state: &InitialState) -> Result<(usize, Vec<u8>)> {
-    let (mut rig, mut operator) = simulator.staffed_rig(state.own_seed(), 0.0, &OperatorProfile::load("expert")?)?;
-    let attempt =
-        run_episode(&mut rig, simulator.scenario(), state, &mut *operator.demonstrate(Modality::Vr, state.seed)?)?;
+    let (mut rig, mut operator) =
+        simulator.staffed_rig(state.own_seed(), 0.0, &OperatorProfile::load("expert")?)?;
+    let attempt = run_episode(
+        &mut rig,
+        simulator.scenario(),
+        state,
+        &mut *operator.demonstrate(Modality::Vr, state.seed)?,
+    )?;
     Ok((
         attempt.outcome.stages,
         animate(

@@ -4,9 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
-use showhow::scenarios::{Described, Filming, Modality, Noise, OperatorProfile, ReplayMethod, Scenario};
+use showhow::base::{Described, Seed};
+use showhow::scenarios::{
+    Filming, Modality, Noise, OperatorProfile, ReplayMethod, Scenario, Setting,
+};
 use showhow::sim::Simulator;
-use showhow::teach::{Backend, Collection, Seed, Summary};
+use showhow::teach::{Backend, Collection, Summary};
 use showhow::viewer::{self, Device, LiveSimulator};
 
 use super::progress::is_interrupted;
@@ -35,9 +38,16 @@ pub struct CameraFlags {
 
 impl CameraFlags {
     pub fn filming(&self, robot: &RobotFlags) -> Result<Option<Filming>> {
-        ensure!(self.cameras || !self.pictures.are_given(), "--picture-size and --picture-format need --cameras");
+        ensure!(
+            self.cameras || !self.pictures.are_given(),
+            "--picture-size and --picture-format need --cameras"
+        );
         if robot.is_real() {
-            return self.pictures.are_given().then(|| Ok(self.pictures.or(robot.rig_file()?.filming()))).transpose();
+            return self
+                .pictures
+                .are_given()
+                .then(|| Ok(self.pictures.or(robot.rig_file()?.filming())))
+                .transpose();
         }
         Ok(self.cameras.then(|| self.pictures.or(Filming::default())))
     }
@@ -85,7 +95,8 @@ pub struct Arguments {
 
 impl Arguments {
     fn is_human(&self) -> bool {
-        let needs_person = self.robot.is_real() || self.modality.check_simulated().is_err();
+        let needs_person =
+            self.robot.is_real() || !self.modality.works_in(Setting::SimulatedOperator);
         self.operator.map_or(needs_person, |it| it == OperatorChoice::Human)
     }
 
@@ -104,17 +115,25 @@ impl Arguments {
         let scenario = Scenario::load(&self.scenario)?;
         let collection = Collection {
             modality: self.modality,
-            operator: (!self.is_human()).then(|| OperatorProfile::load(&self.profile)).transpose()?,
+            operator: (!self.is_human())
+                .then(|| OperatorProfile::load(&self.profile))
+                .transpose()?,
             replay: self.replay.unwrap_or_default().into(),
             noise,
             pictures: self.cameras.filming(&self.robot)?,
             seed: Seed(self.seed),
         };
         let collect = |backend: &dyn Backend| {
-            collection.run(backend, self.episodes, &self.out, &self.robot.bar("collect", self.episodes))
+            collection.run(
+                backend,
+                self.episodes,
+                &self.out,
+                &self.robot.bar("collect", self.episodes),
+            )
         };
         let summary = if self.opens_window() {
-            let (device, simulator) = (device(self.modality, &self.robot)?, Simulator::new(scenario.clone())?);
+            let (device, simulator) =
+                (device(self.modality, &self.robot)?, Simulator::new(scenario.clone())?);
             let simulator = simulator.with_wrist_sensor(self.wrist_sensor);
             viewer::open(Some(&scenario), is_interrupted, |screen| {
                 collect(&LiveSimulator::new(simulator, screen).with_person(device, self.episodes))
@@ -128,38 +147,22 @@ impl Arguments {
 
 /// Fails unless a person, or else the simulated operator, can use this modality on a real arm, or else in the simulator.
 pub fn check_possible(modality: Modality, is_human: bool, is_real: bool) -> Result<()> {
-    match (is_human, is_real, modality) {
-        (false, true, _) => bail!("the simulated operator cannot work a real arm"),
-        (false, false, _) => modality.check_simulated().map_err(anyhow::Error::msg),
-        (true, true, Modality::Mouse | Modality::Keyboard) => {
-            bail!("the modality `{modality}` exists only in the simulator's viewer")
-        }
-        (true, false, Modality::Kinesthetic) => {
-            bail!("a person cannot use `{modality}` in the viewer; choose `mouse` or `keyboard`")
-        }
-        _ => Ok(()),
-    }
+    let setting = match (is_human, is_real) {
+        (false, true) => bail!("the simulated operator cannot work a real arm"),
+        (false, false) => Setting::SimulatedOperator,
+        (true, true) => Setting::RealRig,
+        (true, false) => Setting::Viewer,
+    };
+    modality.check_works_in(setting).map_err(anyhow::Error::msg)
 }
 
-/// What a person demonstrates with.
-fn device(modality: Modality, robot: &RobotFlags) -> Result<Device> {
-    Ok(match modality {
-        #[cfg(target_os = "linux")]
-        Modality::Spacemouse => {
-            let mouse = showhow::hardware::SpaceMouse::open(robot.rig_file()?.spacemouse.as_deref())?;
-            Device::new("The puck: move and turn   A button: fingers", move |scenario, _| {
-                mouse.source(&scenario.setup())
-            })
-        }
-        #[cfg(target_os = "linux")]
-        Modality::Vr => {
-            let controller = showhow::hardware::VrController::open()?;
-            Device::new("Grip: clutch   Trigger: fingers   A: point along the robot's x", move |_, _| {
-                controller.source()
-            })
-        }
-        _ => Device::built_in(modality)?,
-    })
+/// Opens what a person demonstrates with in the viewer.
+pub fn device(modality: Modality, robot: &RobotFlags) -> Result<Device> {
+    #[cfg(target_os = "linux")]
+    if let Some(device) = showhow::hardware::open_device(modality, &robot.rig_file()?)? {
+        return Ok(Device::new(device.help, move |scenario, _| device.source(&scenario.setup())));
+    }
+    Ok(Device::built_in(modality)?)
 }
 
 /// The output of `collect` and `replay`.
@@ -169,10 +172,16 @@ pub fn describe(summary: &Summary, out: &Path) -> Output {
         ("attempts", summary.attempts.to_string()),
         ("time in all attempts and passes", format!("{:.0} s", summary.simulated_seconds)),
     ];
-    rows.extend((summary.hand_work > 0.0).then(|| ("work of the hand", format!("{:.0} J", summary.hand_work))));
+    rows.extend(
+        (summary.hand_work > 0.0)
+            .then(|| ("work of the hand", format!("{:.0} J", summary.hand_work))),
+    );
     if let Some(replay) = &summary.replay {
         rows.extend([
-            ("replay passes", format!("{:.2} on average, {} at most", replay.passes, replay.most_passes)),
+            (
+                "replay passes",
+                format!("{:.2} on average, {} at most", replay.passes, replay.most_passes),
+            ),
             ("tracking error", format!("{:.1} mm", 1e3 * replay.tracking_error)),
             ("peak force", format!("{:.1} N", replay.peak_force)),
             ("jerkiness", format!("{:.3} mm", 1e3 * replay.jerkiness)),

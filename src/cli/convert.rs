@@ -4,16 +4,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
-use showhow::dataset::durable::NewFolder;
-use showhow::dataset::{self, Dataset, Robomimic};
-use showhow::scenarios::Described;
-use showhow::scenarios::mapping::Mapping;
-use showhow::teach::convert;
+use showhow::base::Described;
+use showhow::base::durable::NewFolder;
+use showhow::dataset::mapping::Mapping;
+use showhow::dataset::{self, Dataset, Robomimic, convert};
 
 use super::progress::Bar;
 use super::{Output, choice, written};
 
-#[derive(Clone, Copy, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames)]
+#[derive(
+    Clone, Copy, Default, PartialEq, strum::Display, strum::EnumString, strum::VariantNames,
+)]
 enum Format {
     #[default]
     #[strum(serialize = "v3.0")]
@@ -51,22 +52,33 @@ impl Arguments {
     fn convert(&self, scratch: &Path) -> Result<Dataset> {
         let (mut mapping, is_older) =
             (self.mapping.as_deref().map(Mapping::load).transpose()?, self.format == Format::Older);
-        let folder = |name: &str, is_last: bool| if is_last { self.out.clone() } else { scratch.join(name) };
+        let folder =
+            |name: &str, is_last: bool| if is_last { self.out.clone() } else { scratch.join(name) };
         let mut dataset = if self.source.is_file() {
             let file = Robomimic::open(&self.source, self.mask.as_deref(), self.fps)?;
             let bar = Bar::new("read", file.episode_count());
             file.write(&folder("robomimic", mapping.is_none() && !is_older), || bar.step())?
         } else {
-            ensure!(self.mask.is_none() && self.fps.is_none(), "--mask and --fps are for robomimic's HDF5 files");
+            ensure!(
+                self.mask.is_none() && self.fps.is_none(),
+                "--mask and --fps are for robomimic's HDF5 files"
+            );
             super::open_dataset(&self.source, self.no_videos)?
         };
         if self.mapping.as_deref() == Some("robomimic") {
-            let stated = Mapping::for_robosuite(&dataset.description().sidecar_or_implied().origin["environment"]);
+            let stated = Mapping::for_robosuite(
+                &dataset.description().sidecar_or_implied().origin["environment"],
+            );
             mapping = Some(stated.map_err(|cause| anyhow!("{}: {cause}", self.source.display()))?);
         }
         let (count, origin) = (dataset.episode_count(), json!({"converted": dataset.name()}));
         if let Some(mapping) = &mapping {
-            dataset = convert(&dataset, mapping, &folder("mapped", !is_older), &Bar::new("convert", count))?;
+            dataset = convert(
+                &dataset,
+                mapping,
+                &folder("mapped", !is_older),
+                &Bar::new("convert", count),
+            )?;
         }
         if !is_older && (mapping.is_some() || self.source.is_file()) {
             return Ok(dataset);
@@ -80,13 +92,20 @@ impl Arguments {
     }
 
     pub fn run(self) -> Result<Output> {
-        ensure!(self.fps.is_none_or(|fps| (0.1..=10_000.0).contains(&fps)), "--fps must be from 0.1 to 10000");
+        ensure!(
+            self.fps.is_none_or(|fps| (0.1..=10_000.0).contains(&fps)),
+            "--fps must be from 0.1 to 10000"
+        );
         let steps = [self.source.is_file(), self.mapping.is_some(), self.format == Format::Older];
         let beside = std::path::absolute(&self.out)?.with_added_extension("steps");
         let needs_scratch = steps.into_iter().filter(|&is_taken| is_taken).count() > 1;
         let scratch = needs_scratch.then(|| NewFolder::begin(&beside)).transpose()?;
         let converted = self.convert(scratch.as_ref().map_or(&beside, NewFolder::path))?;
         let json = json!({"action": converted.description().action_meaning(), "format": self.format.to_string()});
-        written(&converted, format!("{} episodes, as LeRobot {}.", converted.episode_count(), self.format), json)
+        written(
+            &converted,
+            format!("{} episodes, as LeRobot {}.", converted.episode_count(), self.format),
+            json,
+        )
     }
 }

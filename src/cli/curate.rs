@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use showhow::analysis::metrics::curation::{apply, curate};
+use showhow::analysis::metrics::{Curation, Score, Trim};
 use showhow::analysis::words::{ABSENT, number};
+use showhow::base::Seed;
 use showhow::dataset;
-use showhow::scenarios::{Curation, Score, Trim};
-use showhow::teach::Seed;
 
 use super::progress::Bar;
 use super::{Output, choice, operator_note, table, written};
@@ -57,9 +57,15 @@ fn range(text: &str) -> Result<RangeInclusive<usize>> {
 
 fn count(keep: &str, episodes: usize) -> Result<usize> {
     let share = |percent: &str| {
-        percent.parse().ok().filter(|it| *it > 0.0 && *it <= 100.0).map(|it: f64| it * episodes as f64 / 100.0)
+        percent
+            .parse()
+            .ok()
+            .filter(|it| *it > 0.0 && *it <= 100.0)
+            .map(|it: f64| it * episodes as f64 / 100.0)
     };
-    let count = keep.strip_suffix('%').map_or(keep.parse().ok(), |it| share(it).map(|it| it.round().max(1.0) as usize));
+    let count = keep
+        .strip_suffix('%')
+        .map_or(keep.parse().ok(), |it| share(it).map(|it| it.round().max(1.0) as usize));
     count
         .filter(|&count| count > 0)
         .with_context(|| format!("--keep is `{keep}`; give a count from 1, or a share up to 100%"))
@@ -68,14 +74,28 @@ fn count(keep: &str, episodes: usize) -> Result<usize> {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         let whole = super::open_dataset(&self.dataset, self.no_videos)?;
-        let end = whole.episode_count().checked_sub(1).map_or(0, |last| whole.stored_number(last) + 1);
+        let end =
+            whole.episode_count().checked_sub(1).map_or(0, |last| whole.stored_number(last) + 1);
         if let Some(past) = self.episodes.iter().chain(&self.drop).find(|it| *it.end() >= end) {
-            bail!("{}: has no episode {}; its {end} are numbered from 0", self.dataset.display(), past.end());
+            bail!(
+                "{}: has no episode {}; its {end} are numbered from 0",
+                self.dataset.display(),
+                past.end()
+            );
         }
-        let is_in = |ranges: &[RangeInclusive<usize>], episode: &usize| ranges.iter().any(|it| it.contains(episode));
-        let is_listed = |it: &usize| (self.episodes.is_empty() || is_in(&self.episodes, it)) && !is_in(&self.drop, it);
-        let listed = [whole.select((0..whole.episode_count()).filter(|&at| is_listed(&whole.stored_number(at))))];
-        ensure!(listed[0].episode_count() > 0, "{}: no episode would be left", self.dataset.display());
+        let is_in = |ranges: &[RangeInclusive<usize>], episode: &usize| {
+            ranges.iter().any(|it| it.contains(episode))
+        };
+        let is_listed = |it: &usize| {
+            (self.episodes.is_empty() || is_in(&self.episodes, it)) && !is_in(&self.drop, it)
+        };
+        let listed = [whole
+            .select((0..whole.episode_count()).filter(|&at| is_listed(&whole.stored_number(at))))];
+        ensure!(
+            listed[0].episode_count() > 0,
+            "{}: no episode would be left",
+            self.dataset.display()
+        );
         let keep = self.keep.map(|keep| count(&keep, listed[0].episode_count())).transpose()?;
         let curation = Curation { by: self.by, keep, trim: self.trim };
         let choices = curate(&listed, &curation, Seed(self.seed))?;
@@ -84,7 +104,8 @@ impl Arguments {
         let (mut rows, mut entries) = (Vec::new(), Vec::new());
         for (at, choice) in choices.iter().enumerate() {
             let (episode, frames) = (listed[0].stored_number(at), listed[0].frame_count(at));
-            let left = if choice.kept { choice.frames.as_ref().map_or(frames, Vec::len) } else { 0 };
+            let left =
+                if choice.kept { choice.frames.as_ref().map_or(frames, Vec::len) } else { 0 };
             rows.push([
                 episode.to_string(),
                 choice.score.map_or(ABSENT.into(), number),
@@ -93,17 +114,26 @@ impl Arguments {
             ]);
             entries.push(json!({"episode": episode, "score": choice.score, "kept": choice.kept, "frames": frames, "kept_frames": left}));
         }
-        let numbers = Vec::from_iter((0..kept[0].episode_count()).map(|at| kept[0].stored_number(at)));
-        let [before, after] =
-            [&whole, &kept[0]].map(|it| (0..it.episode_count()).map(|at| it.frame_count(at)).sum::<usize>());
-        let summary = format!("{} of {} episodes and {after} of {before} frames", numbers.len(), whole.episode_count());
+        let numbers =
+            Vec::from_iter((0..kept[0].episode_count()).map(|at| kept[0].stored_number(at)));
+        let [before, after] = [&whole, &kept[0]]
+            .map(|it| (0..it.episode_count()).map(|at| it.frame_count(at)).sum::<usize>());
+        let summary = format!(
+            "{} of {} episodes and {after} of {before} frames",
+            numbers.len(),
+            whole.episode_count()
+        );
         let mut json = json!({"episodes": numbers.len(), "frames": after, "kept": numbers, "choices": entries, "dry_run": self.dry_run});
         let Some(out) = self.out.filter(|_| !self.dry_run) else {
             let is_simulated = kept[0].is_simulated()?;
             json["simulated_operator"] = is_simulated.into();
             let table = table(["episode", "score", "frames", "frames kept"], rows);
             return Ok(Output::new(
-                [table, format!("This would keep {summary}. Nothing was written."), operator_note(is_simulated)],
+                [
+                    table,
+                    format!("This would keep {summary}. Nothing was written."),
+                    operator_note(is_simulated),
+                ],
                 json,
             ));
         };
@@ -111,6 +141,10 @@ impl Arguments {
             Bar::new("curate", numbers.len()),
             json!({"curated": whole.name(), "curation": curation, "episodes": numbers}),
         );
-        written(&dataset::join(&kept, origin, &out, || bar.step())?, format!("Kept {summary}."), json)
+        written(
+            &dataset::join(&kept, origin, &out, || bar.step())?,
+            format!("Kept {summary}."),
+            json,
+        )
     }
 }

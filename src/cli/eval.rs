@@ -5,23 +5,26 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use showhow::analysis::{Evaluation, TrialResult};
-use showhow::policy::{Device, Policy};
-use showhow::remote::Remote;
-use showhow::scenarios::{Described, Scenario};
+use showhow::analysis::Evaluation;
+use showhow::base::hash::hash_of;
+use showhow::base::{Described, Seed};
+use showhow::policy::remote::RemotePolicy;
+use showhow::policy::{Device, TrainedPolicy};
+use showhow::scenarios::Scenario;
 use showhow::sim::Simulator;
-use showhow::study::{hash_of, summarise};
+use showhow::study::summarise;
 use showhow::teach::{
-    Backend, Blindfolded, ChunkPredictor, Delayed, InitialState, Interface, Seed, StateSet, evaluate, trial_states,
+    Backend, Blindfolded, Delayed, InitialState, Policy, PolicySpec, PolicyUnderTest, StateSet,
+    TrialResult, conditions, evaluate, trial_states, try_by_turns,
 };
-use showhow::trials::{Entrant, conditions, try_by_turns};
 use showhow::viewer::{self, LiveSimulator};
 
 use super::progress::{Bar, is_interrupted};
 use super::robot::RobotFlags;
 use super::{Output, choice, count, operator_note, picture_size, table};
 
-const ONE_STATE: &str = "The scenario has no [[vary]], so every trial starts where the demonstrations did.";
+const ONE_STATE: &str =
+    "The scenario has no [[vary]], so every trial starts where the demonstrations did.";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -81,19 +84,19 @@ struct Served {
 
 /// One of the policies.
 enum Candidate {
-    Local(Box<Policy>),
-    Remote(Box<Remote>),
+    Local(Box<TrainedPolicy>),
+    RemotePolicy(Box<RemotePolicy>),
 }
 
 impl Candidate {
-    fn predictor(&self) -> &dyn ChunkPredictor {
+    fn predictor(&self) -> &dyn Policy {
         match self {
             Self::Local(policy) => &**policy,
-            Self::Remote(remote) => &**remote,
+            Self::RemotePolicy(remote) => &**remote,
         }
     }
 
-    fn local(&self) -> Option<&Policy> {
+    fn local(&self) -> Option<&TrainedPolicy> {
         if let Self::Local(policy) = self { Some(policy) } else { None }
     }
 }
@@ -105,26 +108,36 @@ impl Arguments {
 
     fn open(&self, name: &str, backend: &dyn Backend) -> Result<Candidate> {
         if !name.contains("://") {
-            return Ok(Candidate::Local(Policy::load_step(name.as_ref(), self.step, self.device)?.into()));
+            return Ok(Candidate::Local(
+                TrainedPolicy::load_step(name.as_ref(), self.step, self.device)?.into(),
+            ));
         }
-        let pictures = self.served.picture_size.or(backend.cameras().always_kept().map(|it| it.size));
-        let (assumed, timeout) =
-            (Interface::offered_by(backend, pictures)?, Duration::from_secs(self.served.timeout as u64));
-        let remote = Remote::connect(name, &assumed, &backend.scenario().instruction, timeout)?;
+        let pictures =
+            self.served.picture_size.or(backend.cameras().always_kept().map(|it| it.size));
+        let (assumed, timeout) = (
+            PolicySpec::offered_by(backend, pictures)?,
+            Duration::from_secs(self.served.timeout as u64),
+        );
+        let remote =
+            RemotePolicy::connect(name, &assumed, &backend.scenario().instruction, timeout)?;
         ensure!(
             !self.robot.is_real() || remote.declares_actions() || self.served.pose_deltas,
             "{name}: does not declare what its actions mean, so it may not move an arm; see --pose-deltas"
         );
-        Ok(Candidate::Remote(remote.into()))
+        Ok(Candidate::RemotePolicy(remote.into()))
     }
 
     /// The file of a policy's trials on a real rig.
     fn log(&self, name: &str, candidate: &Candidate, backend: &dyn Backend) -> Result<PathBuf> {
         let (folder, identity) = match candidate.local() {
             Some(policy) => (name.as_ref(), json!(policy.steps())),
-            None => {
-                (self.served.log.as_deref().context("a served policy's trials on a real rig need --log")?, json!(name))
-            }
+            None => (
+                self.served
+                    .log
+                    .as_deref()
+                    .context("a served policy's trials on a real rig need --log")?,
+                json!(name),
+            ),
         };
         let kind = if backend.is_rehearsal() { "twin-trials" } else { "trials" };
         let settings = json!([conditions(backend.scenario()), identity, self.blank_cameras]);
@@ -132,59 +145,82 @@ impl Arguments {
     }
 
     /// Each policy's trials.
-    fn try_out(&self, candidates: &[Candidate], backend: &dyn Backend) -> Result<Vec<Vec<TrialResult>>> {
+    fn try_out(
+        &self,
+        candidates: &[Candidate],
+        backend: &dyn Backend,
+    ) -> Result<Vec<Vec<TrialResult>>> {
         let blind = Vec::from_iter(candidates.iter().map(|it| Blindfolded(it.predictor())));
-        let seeing = |at: usize| if self.blank_cameras { &blind[at] } else { candidates[at].predictor() };
-        let predictors = Vec::from_iter((0..candidates.len()).map(|at| Delayed(seeing(at), self.latency_steps)));
-        let (mut states, scenario) = (trial_states(Seed(self.seed), self.trials), backend.scenario());
+        let seeing =
+            |at: usize| if self.blank_cameras { &blind[at] } else { candidates[at].predictor() };
+        let predictors =
+            Vec::from_iter((0..candidates.len()).map(|at| Delayed(seeing(at), self.latency_steps)));
+        let (mut states, scenario) =
+            (trial_states(Seed(self.seed), self.trials), backend.scenario());
         if scenario.variations.is_empty() {
             // There is no state outside the demonstrations' own.
-            let inside = |(number, state)| InitialState { set: StateSet::InDistribution, number, ..state };
+            let inside =
+                |(number, state)| InitialState { set: StateSet::InDistribution, number, ..state };
             states = states.into_iter().enumerate().map(inside).collect();
         }
         if self.robot.is_real() {
-            ensure!(!self.view && self.latency_steps == 0, "--view and --latency-steps are for the simulator");
+            ensure!(
+                !self.view && self.latency_steps == 0,
+                "--view and --latency-steps are for the simulator"
+            );
             let entrants = self.names().zip(candidates).zip(&predictors);
-            let entrants =
-                entrants.map(|((name, it), policy)| Ok(Entrant { policy, log: self.log(name, it, backend)? }));
-            return try_by_turns(backend, &entrants.collect::<Result<Vec<_>>>()?, &states);
+            let entrants = entrants.map(|((name, it), policy)| {
+                Ok(PolicyUnderTest { policy, log: self.log(name, it, backend)? })
+            });
+            return Ok(try_by_turns(backend, &entrants.collect::<Result<Vec<_>>>()?, &states)?);
         }
         let run = |backend: &dyn Backend| {
             let bar = Bar::new("evaluate", self.trials * candidates.len());
-            predictors.iter().map(|it| Ok(evaluate(backend, it, &states, &bar, TrialResult::from)?)).collect()
+            predictors
+                .iter()
+                .map(|it| Ok(evaluate(backend, it, &states, &bar, TrialResult::from)?))
+                .collect()
         };
         if !self.view {
             return run(backend);
         }
         let simulator = Simulator::new(scenario.clone())?;
-        viewer::open(Some(scenario), is_interrupted, |screen| run(&LiveSimulator::new(simulator, screen)))?
+        viewer::open(Some(scenario), is_interrupted, |screen| {
+            run(&LiveSimulator::new(simulator, screen))
+        })?
     }
 
     pub fn run(self) -> Result<Output> {
         let mut scenario = Scenario::load(&self.scenario)?;
         scenario.time_limit = self.time_limit.map_or(scenario.time_limit, |seconds| seconds as f64);
         let backend = self.robot.connect(scenario.clone(), false)?;
-        let candidates = self.names().map(|name| self.open(name, &*backend)).collect::<Result<Vec<_>>>()?;
+        let candidates =
+            self.names().map(|name| self.open(name, &*backend)).collect::<Result<Vec<_>>>()?;
         ensure!(
-            !self.blank_cameras || candidates.iter().all(|it| !it.predictor().interface().cameras.is_empty()),
+            !self.blank_cameras
+                || candidates.iter().all(|it| !it.predictor().spec().cameras.is_empty()),
             "--blank-cameras needs a policy that was trained with --inputs cameras"
         );
-        let evaluations =
-            Vec::from_iter(self.try_out(&candidates, &*backend)?.iter().map(|it| summarise(it, &scenario)));
+        let evaluations = Vec::from_iter(
+            self.try_out(&candidates, &*backend)?.iter().map(|it| summarise(it, &scenario)),
+        );
 
         let (mut rows, mut notes, mut entries) = (Vec::new(), Vec::new(), Vec::new());
         for ((name, candidate), evaluation) in self.names().zip(&candidates).zip(&evaluations) {
-            let rates = [evaluation.overall, evaluation.in_distribution, evaluation.out_of_distribution];
+            let rates =
+                [evaluation.overall, evaluation.in_distribution, evaluation.out_of_distribution];
             rows.push([vec![name.clone()], rates.map(|rate| rate.to_string()).into()].concat());
             notes.push(format!("{name}: {}", self.remarks(candidate, evaluation)));
             let (mut entry, policy) = (json!(evaluation), candidate.local());
-            entry["training_steps"] = json!(policy.filter(|it| !it.is_imported()).map(|it| it.steps()[0]));
+            entry["training_steps"] =
+                json!(policy.filter(|it| !it.is_imported()).map(|it| it.steps()[0]));
             (entry["checkpoint"], entry["simulated_operator"]) =
-                (json!(name), json!(policy.map(Policy::simulated_operator)));
+                (json!(name), json!(policy.map(TrainedPolicy::simulated_operator)));
             entries.push(entry);
         }
         let mut json = entries.remove(0);
-        (json["blank_cameras"], json["time_limit"]) = (self.blank_cameras.into(), scenario.time_limit.into());
+        (json["blank_cameras"], json["time_limit"]) =
+            (self.blank_cameras.into(), scenario.time_limit.into());
         (json["against"], json["simulated"]) =
             (Value::Array(entries), (!self.robot.is_real() || backend.is_rehearsal()).into());
         let setting = match self.robot.is_real() {
@@ -198,7 +234,12 @@ impl Arguments {
             if scenario.variations.is_empty() { ONE_STATE.into() } else { String::new() },
             if self.blank_cameras { "The pictures were blanked.".into() } else { String::new() },
             format!("{setting}. Brackets hold 95% intervals, which cover trials only."),
-            operator_note(candidates.iter().filter_map(Candidate::local).any(Policy::simulated_operator)),
+            operator_note(
+                candidates
+                    .iter()
+                    .filter_map(Candidate::local)
+                    .any(TrainedPolicy::simulated_operator),
+            ),
         ];
         Ok(Output::new(paragraphs, json))
     }
@@ -208,15 +249,21 @@ impl Arguments {
         candidate: &Candidate,
         Evaluation { stages, late_steps, reflexes, cut_short, .. }: &Evaluation,
     ) -> String {
-        let stages = Vec::from_iter(stages.iter().map(|stage| format!("{} {:.0}%", stage.name, 100.0 * stage.reached)));
-        let [steps, planned] = candidate.local().map_or([0; 2], Policy::steps);
+        let stages = Vec::from_iter(
+            stages.iter().map(|stage| format!("{} {:.0}%", stage.name, 100.0 * stage.reached)),
+        );
+        let [steps, planned] = candidate.local().map_or([0; 2], TrainedPolicy::steps);
         let remarks = [
             Some(format!("stages reached in {} trials: {}.", self.trials, stages.join(", "))),
-            (self.robot.is_real() || *late_steps > 0).then(|| format!("{late_steps} steps were late.")),
-            matches!(candidate, Candidate::Remote(it) if !it.declares_actions())
+            (self.robot.is_real() || *late_steps > 0)
+                .then(|| format!("{late_steps} steps were late.")),
+            matches!(candidate, Candidate::RemotePolicy(it) if !it.declares_actions())
                 .then(|| "Its actions were taken to be showhow's pose deltas.".into()),
-            (*reflexes > 0).then(|| format!("{reflexes} trials ended in a reflex, and count as failures.")),
-            (*cut_short > 0).then(|| format!("{cut_short} trials were stopped or broke off, and count as failures.")),
+            (*reflexes > 0)
+                .then(|| format!("{reflexes} trials ended in a reflex, and count as failures.")),
+            (*cut_short > 0).then(|| {
+                format!("{cut_short} trials were stopped or broke off, and count as failures.")
+            }),
             (steps < planned && self.step.is_none())
                 .then(|| format!("Its training is unfinished: {steps} of {planned} steps.")),
         ];

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use showhow::analysis::metrics::{Comparison, Motions, NEIGHBOURS, action_divergence, report};
 use showhow::dataset::Dataset;
-use showhow::policy::{Device, Policy};
+use showhow::policy::{Device, TrainedPolicy};
 
 use super::{Output, choice, count, operator_note, table};
 
@@ -32,14 +32,17 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         self.report.as_deref().map(report::check_replaceable).transpose()?;
-        let policy = self.checkpoint.map(|path| Policy::load(&path, self.device)).transpose()?;
+        let policy =
+            self.checkpoint.map(|path| TrainedPolicy::load(&path, self.device)).transpose()?;
         let (mut sets, mut divergences, mut unmeasured) = (Vec::new(), Vec::new(), Vec::new());
         for path in &self.datasets {
             let dataset = path.is_dir().then(|| Dataset::open(path).map(|it| [it])).transpose()?;
             let name = path.display().to_string();
-            let motions =
-                dataset.as_ref().map_or_else(|| Motions::of_csv(path), |it| Motions::of_datasets(&name, it))?;
-            let divergence = match (&policy, dataset.as_ref().zip(motions.action_columns.as_ref())) {
+            let motions = dataset
+                .as_ref()
+                .map_or_else(|| Motions::of_csv(path), |it| Motions::of_datasets(&name, it))?;
+            let divergence = match (&policy, dataset.as_ref().zip(motions.action_columns.as_ref()))
+            {
                 (None, _) => None,
                 (Some(_), None) => bail!("{name}: has no actions to compare the checkpoint's with"),
                 (Some(policy), Some((dataset, layout))) => {
@@ -52,17 +55,25 @@ impl Arguments {
             divergences.push(divergence);
             sets.push(motions);
         }
-        let mut datasets = Comparison { neighbours: self.neighbours, equal_counts: true }.run(&sets);
-        datasets.iter_mut().zip(divergences).for_each(|(it, divergence)| it.action_divergence = divergence);
+        let mut datasets =
+            Comparison { neighbours: self.neighbours, equal_counts: true }.run(&sets);
+        datasets
+            .iter_mut()
+            .zip(divergences)
+            .for_each(|(it, divergence)| it.action_divergence = divergence);
         self.report.iter().try_for_each(|path| report::write(&datasets, path))?;
 
         let (header, rows) = report::side_by_side(&datasets);
         let worst = datasets.iter().flat_map(|it| {
-            it.worst_episodes.iter().map(|worst| [&it.name, &worst.episode, &worst.reason].map(String::clone))
+            it.worst_episodes
+                .iter()
+                .map(|worst| [&it.name, &worst.episode, &worst.reason].map(String::clone))
         });
         let has_worst = datasets.iter().any(|it| !it.worst_episodes.is_empty());
-        let (notes, is_simulated) =
-            ([report::notes(&datasets), unmeasured].concat(), datasets.iter().any(|it| it.simulated_operator));
+        let (notes, is_simulated) = (
+            [report::notes(&datasets), unmeasured].concat(),
+            datasets.iter().any(|it| it.simulated_operator),
+        );
         let page = self.report.map(|path| path.display().to_string());
         let paragraphs = [
             table(header, rows),

@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use showhow::dataset;
-use showhow::scenarios::apportion;
+use showhow::dataset::{self, apportion};
 
 use super::progress::Bar;
 use super::{Output, count, shares, table, written};
@@ -34,18 +33,28 @@ impl Arguments {
             "--episodes needs a weight for each dataset, as in DATASET@1"
         );
         if self.no_videos {
-            shares.iter_mut().for_each(|share| share.dataset = share.dataset.clone().without_videos());
+            shares
+                .iter_mut()
+                .for_each(|share| share.dataset = share.dataset.clone().without_videos());
         }
         let sum: f64 = weights.iter().sum();
-        if let Some(most) =
-            shares.iter().zip(&weights).map(|(it, weight)| (it.count as f64 * sum / weight + 1e-6) as usize).min()
+        if let Some(most) = shares
+            .iter()
+            .zip(&weights)
+            .map(|(it, weight)| (it.count as f64 * sum / weight + 1e-6) as usize)
+            .min()
         {
             let counts = apportion(self.episodes.unwrap_or(most), &weights);
             shares.iter_mut().zip(counts).for_each(|(share, count)| share.count = count);
         }
-        let bar = Bar::new("mix", shares.iter().fold(0, |sum: usize, share| sum.saturating_add(share.count)));
+        let bar = Bar::new(
+            "mix",
+            shares.iter().fold(0, |sum: usize, share| sum.saturating_add(share.count)),
+        );
         let mixed = dataset::mix(&shares, &self.out, || bar.step())?;
-        let rows = shares.iter().map(|share| [share.dataset.root().display().to_string(), share.count.to_string()]);
+        let rows = shares
+            .iter()
+            .map(|share| [share.dataset.root().display().to_string(), share.count.to_string()]);
         let mut summary = table(["from", "episodes"], rows);
         let repeats = shares.iter().map(|share| share.count).sum::<usize>() - mixed.episode_count();
         if repeats > 0 {

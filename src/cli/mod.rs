@@ -79,7 +79,8 @@ fn open_dataset(folder: &Path, no_videos: bool) -> anyhow::Result<Dataset> {
 /// The output of a verb that made a dataset from others.
 fn written(dataset: &Dataset, summary: String, mut json: Value) -> anyhow::Result<Output> {
     let (folder, is_simulated) = (dataset.root().display().to_string(), dataset.is_simulated()?);
-    (json["episodes"], json["simulated_operator"]) = (dataset.episode_count().into(), is_simulated.into());
+    (json["episodes"], json["simulated_operator"]) =
+        (dataset.episode_count().into(), is_simulated.into());
     json["dataset"] = folder.as_str().into();
     Ok(Output::new([summary, operator_note(is_simulated), format!("Dataset: {folder}")], json))
 }
@@ -143,8 +144,10 @@ fn table(
     header: impl IntoIterator<Item = impl Into<String>>,
     rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
 ) -> String {
-    let (header, rows) =
-        (Vec::from_iter(header.into_iter().map(Into::<String>::into)), rows.into_iter().map(Vec::from_iter));
+    let (header, rows) = (
+        Vec::from_iter(header.into_iter().map(Into::<String>::into)),
+        rows.into_iter().map(Vec::from_iter),
+    );
     Table::new().load_style(presets::ASCII_MARKDOWN).set_header(header).add_rows(rows).to_string()
 }
 
@@ -163,8 +166,10 @@ fn picture_size(text: &str) -> anyhow::Result<[usize; 2]> {
 
 /// The scenario that a dataset was collected in.
 fn stored_scenario(dataset: &Dataset) -> anyhow::Result<Scenario> {
-    let stored = dataset.description().sidecar.as_ref().map(|it| &it.scenario).filter(|it| !it.is_null());
-    let unknown = "it does not say which scenario it is from, as a dataset from `showhow collect` does";
+    let stored =
+        dataset.description().sidecar.as_ref().map(|it| &it.scenario).filter(|it| !it.is_null());
+    let unknown =
+        "it does not say which scenario it is from, as a dataset from `showhow collect` does";
     let scenario = stored.ok_or(unknown.into()).and_then(Scenario::from_stored);
     scenario.map_err(|cause| anyhow::anyhow!("{}: {cause}", dataset.root().display()))
 }

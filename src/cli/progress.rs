@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use showhow::teach::{Monitor, TeachError};
+use showhow::base::Monitor;
+use showhow::dataset::DatasetError;
 
 /// The exit status after Ctrl-C.
 pub const INTERRUPTED: u8 = 130;
@@ -35,8 +36,8 @@ pub struct Bar(ProgressBar);
 impl Bar {
     /// Where standard error is no terminal, one line stands in for the bar.
     pub fn new(name: &str, units: usize) -> Self {
-        let style =
-            ProgressStyle::with_template("{msg:34} {wide_bar} {pos}/{len}, {eta} left").expect("a valid template");
+        let style = ProgressStyle::with_template("{msg:34} {wide_bar} {pos}/{len}, {eta} left")
+            .expect("a valid template");
         let bar = ProgressBar::new(units as u64)
             .with_style(style)
             .with_message(name.to_owned())
@@ -53,9 +54,9 @@ impl Bar {
     }
 
     /// One more unit is done. It fails after Ctrl-C.
-    pub fn step(&self) -> Result<(), TeachError> {
+    pub fn step(&self) -> Result<(), DatasetError> {
         self.advance(1);
-        self.check()
+        Ok(self.check()?)
     }
 }
 

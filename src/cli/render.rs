@@ -29,7 +29,10 @@ impl Pictures {
     }
 
     pub fn or(&self, usual: Filming) -> Filming {
-        Filming { size: self.picture_size.unwrap_or(usual.size), format: self.picture_format.unwrap_or(usual.format) }
+        Filming {
+            size: self.picture_size.unwrap_or(usual.size),
+            format: self.picture_format.unwrap_or(usual.format),
+        }
     }
 }
 
@@ -46,10 +49,14 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (source, filming) = (Dataset::open(&self.dataset)?, self.pictures.or(Filming::default()));
-        let (simulator, episodes) = (Simulator::new(stored_scenario(&source)?)?, source.episode_count());
-        let rendered = render_dataset(&source, &simulator, filming, &self.out, &Bar::new("render", episodes))?;
-        let summary = format!("Drew {episodes} episodes at {}x{}.", filming.size[0], filming.size[1]);
+        let (source, filming) =
+            (Dataset::open(&self.dataset)?, self.pictures.or(Filming::default()));
+        let (simulator, episodes) =
+            (Simulator::new(stored_scenario(&source)?)?, source.episode_count());
+        let rendered =
+            render_dataset(&source, &simulator, filming, &self.out, &Bar::new("render", episodes))?;
+        let summary =
+            format!("Drew {episodes} episodes at {}x{}.", filming.size[0], filming.size[1]);
         written(&rendered, summary, json!({"pictures": filming}))
     }
 }

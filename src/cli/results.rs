@@ -24,13 +24,27 @@ impl Arguments {
 
 /// The output of a finished study.
 pub fn describe(folder: &Path) -> Result<Output> {
-    let (record, page) = (Record::read(folder)?, std::path::absolute(folder.join(PAGE))?.display().to_string());
+    let (record, page) =
+        (Record::read(folder)?, std::path::absolute(folder.join(PAGE))?.display().to_string());
     let rows = record.conditions.iter().filter(|it| !it.swept).map(|it| {
         let rates = [it.success, it.in_distribution, it.out_of_distribution].map(percent);
-        [it.scenario.clone(), it.condition.clone()].into_iter().chain(rates).chain([number(it.operator_minutes)])
+        [it.scenario.clone(), it.condition.clone()]
+            .into_iter()
+            .chain(rates)
+            .chain([number(it.operator_minutes)])
     });
     let paragraphs = [
-        table(["scenario", "condition", "success", "in distribution", "out of distribution", "operator minutes"], rows),
+        table(
+            [
+                "scenario",
+                "condition",
+                "success",
+                "in distribution",
+                "out of distribution",
+                "operator minutes",
+            ],
+            rows,
+        ),
         record.intervals.clone(),
         record.statements.join("\n"),
         operator_note(record.simulated_operator),

@@ -4,9 +4,11 @@ use std::path::Path;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use showhow::scenarios::{Described, RigFile, Scenario};
-use showhow::sim::Simulator;
-use showhow::teach::Backend;
+use showhow::base::Described;
+use showhow::hardware::RigFile;
+use showhow::scenarios::Scenario;
+use showhow::sim::{Simulation, Simulator};
+use showhow::teach::{Backend, BackendProvider, Capabilities, TeachError};
 
 const USUAL_RIG: &str = "rig.toml";
 
@@ -46,15 +48,6 @@ impl RobotFlags {
         self.robot != Choice::Sim
     }
 
-    /// As another verb takes them.
-    pub fn words(&self) -> impl Iterator<Item = String> {
-        let robot = match &self.robot {
-            Choice::Sim => "sim".into(),
-            Choice::Franka(address) => address.as_ref().map_or("franka".into(), |it| format!("franka://{it}")),
-        };
-        [format!("--robot={robot}")].into_iter().chain(self.rig.as_ref().map(|it| format!("--rig={it}")))
-    }
-
     /// Fails if a real arm has no rig file. The defaults know nothing of a lab's table, walls and payload.
     pub fn check_rig_file(&self) -> Result<()> {
         ensure!(
@@ -84,9 +77,9 @@ impl RobotFlags {
     pub fn address(&self, file: &RigFile) -> Result<Option<String>> {
         let Choice::Franka(given) = &self.robot else { return Ok(None) };
         let address = given.clone().or(file.address.clone());
-        address
-            .map(Some)
-            .context("there is no default address; give --robot franka://HOST, or `address` in the rig file")
+        address.map(Some).context(
+            "there is no default address; give --robot franka://HOST, or `address` in the rig file",
+        )
     }
 
     /// Connecting moves nothing. `wrist_sensor` fits one to the simulator; a real rig has what its file says.
@@ -102,7 +95,12 @@ impl RobotFlags {
                     );
                 }
                 let interrupted = super::progress::is_interrupted;
-                Ok(Box::new(showhow::hardware::Station::connect(&address, file, scenario, interrupted)?))
+                Ok(Box::new(showhow::hardware::RealRig::connect(
+                    &address,
+                    file,
+                    scenario,
+                    interrupted,
+                )?))
             }
             #[cfg(not(target_os = "linux"))]
             Some(_) => bail!("a real arm needs Linux"),
@@ -111,6 +109,25 @@ impl RobotFlags {
 
     /// A progress bar, unless the terminal is taken by questions to a person.
     pub fn bar(&self, name: &str, units: usize) -> super::progress::Bar {
-        if self.is_real() { super::progress::Bar::hidden() } else { super::progress::Bar::new(name, units) }
+        if self.is_real() {
+            super::progress::Bar::hidden()
+        } else {
+            super::progress::Bar::new(name, units)
+        }
+    }
+}
+
+impl BackendProvider for RobotFlags {
+    fn capabilities(&self) -> Capabilities {
+        if self.is_real() {
+            Capabilities { simulated_operator: false, object_poses: false, repeatable: false }
+        } else {
+            Simulation.capabilities()
+        }
+    }
+
+    fn open(&self, scenario: &Scenario) -> Result<Box<dyn Backend>, TeachError> {
+        self.connect(scenario.clone(), false)
+            .map_err(|error| TeachError::Refused(format!("{error:#}")))
     }
 }

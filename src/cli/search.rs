@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use showhow::analysis::statistics::mean;
 use showhow::analysis::words::{ABSENT, percent, points};
-use showhow::scenarios::{Amount, Described, Modality, ReplayMethod, Scenario, Source};
-use showhow::sim::Simulator;
-use showhow::study::{Found, Mix, Search};
-use showhow::teach::Seed;
+use showhow::base::statistics::mean;
+use showhow::base::{Described, Seed};
+use showhow::scenarios::{Modality, ReplayMethod, Scenario, Setting};
+use showhow::sim::Simulation;
+use showhow::study::file::{Amount, DataEntry};
+use showhow::study::{Mix, Search, SearchResult, Task};
 
 use super::train::Settings;
 use super::{LongRun, Output, choice, count, operator_note, table};
@@ -63,18 +64,24 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(mut self) -> Result<Output> {
-        ensure!(self.minutes.is_none_or(|it| (0.1..=10_000.0).contains(&it)), "--minutes must be from 0.1 to 10000");
+        ensure!(
+            self.minutes.is_none_or(|it| (0.1..=10_000.0).contains(&it)),
+            "--minutes must be from 0.1 to 10000"
+        );
         if self.modalities.is_empty() && self.pool.is_empty() {
-            self.modalities = vec![Modality::Kinesthetic, Modality::Vr, Modality::Spacemouse];
+            self.modalities = Modality::all_in(Setting::SimulatedOperator);
         }
         let operator = Some(self.profile.clone());
-        let collected = self.modalities.iter().map(|&it| Source {
+        let collected = self.modalities.iter().map(|&it| DataEntry {
             modality: Some(it),
             operator: operator.clone(),
             replay: self.replay,
-            ..Source::default()
+            ..DataEntry::default()
         });
-        let drawn = self.pool.iter().map(|it| Source { dataset: Some(it.clone()), ..Source::default() });
+        let drawn = self
+            .pool
+            .iter()
+            .map(|it| DataEntry { dataset: Some(it.clone()), ..DataEntry::default() });
         let names: Vec<_> = self
             .modalities
             .iter()
@@ -82,13 +89,15 @@ impl Arguments {
             .chain(self.pool.iter().map(|it| it.display().to_string()))
             .collect();
         let search = Search {
-            simulator: &Simulator::new(Scenario::load(&self.scenario)?)?,
+            task: &Task::new(Scenario::load(&self.scenario)?, &Simulation)?,
             sources: collected
                 .chain(drawn)
                 .map(|it| it.origin())
                 .collect::<Result<_, _>>()
                 .map_err(anyhow::Error::msg)?,
-            budget: self.minutes.map_or(Amount::Episodes(self.episodes.unwrap_or(0)), |it| Amount::Seconds(60.0 * it)),
+            budget: self.minutes.map_or(Amount::Episodes(self.episodes.unwrap_or(0)), |it| {
+                Amount::Seconds(60.0 * it)
+            }),
             parts: self.parts,
             repeats: self.repeats,
             trials: self.trials,
@@ -103,8 +112,9 @@ impl Arguments {
     }
 }
 
-fn describe(found: &Found, names: &[String]) -> Output {
-    let counts = |mix: &Mix| Vec::from_iter(mix.mean_episodes().iter().map(|count| format!("{count:.1}")));
+fn describe(found: &SearchResult, names: &[String]) -> Output {
+    let counts =
+        |mix: &Mix| Vec::from_iter(mix.mean_episodes().iter().map(|count| format!("{count:.1}")));
     let titles = |before: &[&str], after: &[&str]| {
         Vec::from_iter(
             before
@@ -118,7 +128,10 @@ fn describe(found: &Found, names: &[String]) -> Output {
     let success = |mix: &Mix| format!("{:.1}%", 100.0 * mean(&mix.successes));
     let mut tried: Vec<_> = found.mixes.iter().enumerate().collect();
     tried.sort_by(|(_, a), (_, b)| {
-        b.successes.len().cmp(&a.successes.len()).then(mean(&b.successes).total_cmp(&mean(&a.successes)))
+        b.successes
+            .len()
+            .cmp(&a.successes.len())
+            .then(mean(&b.successes).total_cmp(&mean(&a.successes)))
     });
     let tried = tried.into_iter().map(|(at, mix)| {
         counts(mix)
@@ -131,20 +144,38 @@ fn describe(found: &Found, names: &[String]) -> Output {
         [vec![it.role.into()], counts(&it.mix), vec![percent(it.success), difference]].concat()
     });
     let best = &found.confirmed[0];
-    let recommended: Vec<_> = best.mix.mean_episodes().iter().map(|count| count.round() as usize).collect();
-    let advice =
-        names.iter().zip(&recommended).zip(&found.plausible_episodes).map(|((name, count), [fewest, most])| {
-            format!("{count} of {name} (plausibly {:.0} to {:.0})", fewest.min(*count as f64), most.max(*count as f64))
-        });
+    let recommended: Vec<_> =
+        best.mix.mean_episodes().iter().map(|count| count.round() as usize).collect();
+    let advice = names.iter().zip(&recommended).zip(&found.plausible_episodes).map(
+        |((name, count), [fewest, most])| {
+            format!(
+                "{count} of {name} (plausibly {:.0} to {:.0})",
+                fewest.min(*count as f64),
+                most.max(*count as f64)
+            )
+        },
+    );
     let paragraphs = [
         format!(
             "Episodes of each source, and what the search saw in {} of a full grid's {} training steps:",
             found.training_steps, found.grid_training_steps
         ),
-        table(titles(&[], &["policies", "success", "in the grid"][..2 + usize::from(!found.grid.is_empty())]), tried),
-        format!("\nConfirmed with new demonstrations and training seeds, on {} fresh states:", best.trials),
+        table(
+            titles(
+                &[],
+                &["policies", "success", "in the grid"][..2 + usize::from(!found.grid.is_empty())],
+            ),
+            tried,
+        ),
+        format!(
+            "\nConfirmed with new demonstrations and training seeds, on {} fresh states:",
+            best.trials
+        ),
         table(titles(&["mix"], &["success", "points ahead of the recommended"]), confirmed),
-        format!("In simulation. Brackets hold 95% intervals over {} replicates.", best.mix.successes.len()),
+        format!(
+            "In simulation. Brackets hold 95% intervals over {} replicates.",
+            best.mix.successes.len()
+        ),
         format!("Use {}.", Vec::from_iter(advice).join(", ")),
         operator_note(found.simulated_operator),
     ];

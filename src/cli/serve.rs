@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use showhow::policy::{Device, Policy};
-use showhow::teach::Seed;
+use showhow::base::Seed;
+use showhow::policy::{Device, TrainedPolicy};
 
 use super::progress::Bar;
 use super::{Address, Output, choice};
@@ -30,12 +30,20 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (policy, address) = (Policy::load(&self.checkpoint, self.device)?, self.address.with_port(USUAL_PORT));
+        let (policy, address) = (
+            TrainedPolicy::load(&self.checkpoint, self.device)?,
+            self.address.with_port(USUAL_PORT),
+        );
         let listener = TcpListener::bind(address)
             .with_context(|| format!("{address}: cannot listen here; choose another --port"))?;
         let url = format!("ws://{}", listener.local_addr()?);
         eprintln!("Serving at {url} until Ctrl-C.");
-        showhow::remote::serve(Box::new(policy), &listener, Seed(self.seed), &Bar::hidden())?;
+        showhow::policy::remote::serve(
+            Box::new(policy),
+            &listener,
+            Seed(self.seed),
+            &Bar::hidden(),
+        )?;
         Ok(Output::new(["Stopped.".into()], json!({"url": url})))
     }
 }

@@ -8,7 +8,9 @@ use showhow::dataset::{Dataset, Share};
 /// Splits a number off the end, unless the whole is a path.
 fn split<T: std::str::FromStr>(argument: &str, mark: char) -> (&str, Option<T>) {
     let parts = argument.rsplit_once(mark).filter(|_| !Path::new(argument).exists());
-    parts.and_then(|(path, number)| Some((path, Some(number.parse().ok()?)))).unwrap_or((argument, None))
+    parts
+        .and_then(|(path, number)| Some((path, Some(number.parse().ok()?))))
+        .unwrap_or((argument, None))
 }
 
 /// The shares, and their weights if they have any. Without a count, a share is its whole dataset.
@@ -30,6 +32,9 @@ pub fn parse(arguments: &[String]) -> Result<(Vec<Share>, Vec<f64>)> {
         shares.push(Share { count: count.unwrap_or(dataset.episode_count()), dataset });
         weights.extend(weight);
     }
-    ensure!(weights.is_empty() || weights.len() == shares.len(), "give a weight for every dataset, or for none");
+    ensure!(
+        weights.is_empty() || weights.len() == shares.len(),
+        "give a weight for every dataset, or for none"
+    );
     Ok((shares, weights))
 }

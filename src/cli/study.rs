@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use showhow::scenarios::{Described, Scenario, Study};
-use showhow::study::{Phase, Run, Slurm};
-use showhow::teach::Seed;
+use showhow::base::{Described, Seed};
+use showhow::study::file::Study;
+use showhow::study::{Phase, Slurm, StudyRun};
 
 use super::progress::{Bar, watch};
 use super::results::describe;
@@ -48,7 +48,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn on_slurm(&self, run: &Run) -> Result<Output> {
+    fn on_slurm(&self, run: &StudyRun) -> Result<Output> {
         let words = [
             "study".into(),
             self.study.clone(),
@@ -84,11 +84,8 @@ impl Arguments {
             self.phase.is_none() || self.robot.is_real(),
             "--phase needs --robot franka, also where it only trains"
         );
-        let connect = |scenario: &Scenario| self.robot.connect(scenario.clone(), false);
-        let mut run = Run::new(&study, Seed(self.run.seed), self.run.device, &self.out)?;
-        if self.robot.is_real() {
-            run = run.on_rig(&connect)?;
-        }
+        let run =
+            StudyRun::new(&study, &self.robot, Seed(self.run.seed), self.run.device, &self.out)?;
         if self.list_cells {
             let cells = run.cells()?;
             let rows = cells.iter().map(|it| {
@@ -110,14 +107,18 @@ impl Arguments {
                 json!({"cells": cells}),
             ));
         } else if let Some(id) = &self.cell {
-            return run.compute(id, &watch).map(|()| Output::new([format!("`{id}` is done.")], json!({"cell": id})));
+            return run
+                .compute(id, &watch)
+                .map(|()| Output::new([format!("`{id}` is done.")], json!({"cell": id})));
         } else if self.slurm {
             return self.on_slurm(&run);
         }
         self.run.announce(run.forecast()?, |watch| {
             match self.phase {
                 None => drop(run.execute(watch)?),
-                Some(Phase::Eval) => drop(run.work_on(Phase::Eval, watch).and_then(|()| run.report(watch))?),
+                Some(Phase::Eval) => {
+                    drop(run.work_on(Phase::Eval, watch).and_then(|()| run.report(watch))?)
+                }
                 Some(phase) => {
                     run.work_on(phase, watch)?;
                     return Ok(Output::new(

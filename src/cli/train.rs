@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use showhow::base::Seed;
 use showhow::dataset::Share;
-use showhow::policy::{Device, settle, train};
-use showhow::scenarios::{ActionSpace, Denoiser, Inputs, Method, Prediction, Sampler, Training, Trunk};
-use showhow::teach::Seed;
+use showhow::policy::{
+    ActionSpace, Backbone, Denoiser, Device, Inputs, Method, Prediction, Sampler, TrainOptions,
+    resolve, train,
+};
 
 use super::progress::Bar;
 use super::{Output, choice, operator_note, picture_size, shares, table};
@@ -17,7 +19,7 @@ use super::{Output, choice, operator_note, picture_size, shares, table};
 #[command(next_help_heading = "The policy")]
 pub struct Settings {
     /// Its kind
-    #[arg(long, value_parser = choice::<Method>(), default_value_t = Training::default().method)]
+    #[arg(long, value_parser = choice::<Method>(), default_value_t = TrainOptions::default().method)]
     policy: Method,
     /// What it observes besides the robot's state [default: state, or cameras for a dataset with pictures and no poses
     /// of objects]
@@ -27,19 +29,19 @@ pub struct Settings {
     #[arg(long, value_delimiter = ',')]
     cameras: Vec<String>,
     /// The network that each camera's pictures go through
-    #[arg(long, value_parser = choice::<Trunk>(), default_value_t = Training::default().encoder)]
-    encoder: Trunk,
+    #[arg(long, value_parser = choice::<Backbone>(), default_value_t = TrainOptions::default().encoder)]
+    encoder: Backbone,
     /// The WIDTHxHEIGHT that pictures are stretched to [default: their own, shrunk until the shorter side is 96]
     #[arg(long, value_parser = picture_size)]
     picture_size: Option<[usize; 2]>,
     /// The share of each side that is seen, at a random place in training
-    #[arg(long, default_value_t = Training::default().crop)]
+    #[arg(long, default_value_t = TrainOptions::default().crop)]
     crop: f64,
     /// How many of the newest observations have their pictures seen
-    #[arg(long, default_value_t = Training::default().picture_steps)]
+    #[arg(long, default_value_t = TrainOptions::default().picture_steps)]
     picture_steps: usize,
     /// The network of a diffusion policy
-    #[arg(long, value_parser = choice::<Denoiser>(), default_value_t = Training::default().denoiser)]
+    #[arg(long, value_parser = choice::<Denoiser>(), default_value_t = TrainOptions::default().denoiser)]
     denoiser: Denoiser,
     /// Of each MLP block, U-Net level, ACT layer or LSTM [default: 256,256,256; 64,128,256; 64,64; 64,64]
     #[arg(long, value_delimiter = ',')]
@@ -49,13 +51,13 @@ pub struct Settings {
     #[arg(long, value_parser = choice::<ActionSpace>())]
     actions: Option<ActionSpace>,
     /// What the denoiser is trained to give
-    #[arg(long, value_parser = choice::<Prediction>(), default_value_t = Training::default().prediction)]
+    #[arg(long, value_parser = choice::<Prediction>(), default_value_t = TrainOptions::default().prediction)]
     prediction: Prediction,
     /// How chunks are drawn
-    #[arg(long, value_parser = choice::<Sampler>(), default_value_t = Training::default().sampler)]
+    #[arg(long, value_parser = choice::<Sampler>(), default_value_t = TrainOptions::default().sampler)]
     sampler: Sampler,
     /// Denoising steps for one chunk, up to 100
-    #[arg(long, default_value_t = Training::default().sampling_steps)]
+    #[arg(long, default_value_t = TrainOptions::default().sampling_steps)]
     sampling_steps: usize,
     /// Observations that the policy sees [default: 2, or 1 for act and bc, and 10 for bc-rnn]
     #[arg(long)]
@@ -82,14 +84,14 @@ pub struct Settings {
     #[arg(long)]
     noise_draws: Option<usize>,
     /// Parts of a batch that are computed side by side: the most cores that a step can use
-    #[arg(long, default_value_t = Training::default().shards)]
+    #[arg(long, default_value_t = TrainOptions::default().shards)]
     shards: usize,
     /// The peak of the schedule
-    #[arg(long, default_value_t = Training::default().learning_rate)]
+    #[arg(long, default_value_t = TrainOptions::default().learning_rate)]
     learning_rate: f64,
 }
 
-impl From<Settings> for Training {
+impl From<Settings> for TrainOptions {
     fn from(flags: Settings) -> Self {
         Self {
             method: flags.policy,
@@ -152,13 +154,17 @@ impl Arguments {
             bail!("{}: gives no episodes", empty.dataset.root().display());
         }
         let (held_out, checkpoints) = (self.held_out, self.checkpoints);
-        let settings = Training { held_out, checkpoints, dataset_weights, ..self.settings.into() };
+        let settings =
+            TrainOptions { held_out, checkpoints, dataset_weights, ..self.settings.into() };
         let datasets = Share::take_in_turn(&shares)?;
-        let bar = Bar::new("train", settle(&datasets, &settings)?.0.steps());
+        let bar = Bar::new("train", resolve(&datasets, &settings)?.0.steps());
         let trained = train(&datasets, &settings, Seed(self.seed), self.device, &self.out, &bar)?;
 
         let figure = |value: Option<f32>| value.map_or("-".into(), |value| format!("{value:.4}"));
-        let rows = trained.history.iter().map(|it| [it.step.to_string(), figure(it.loss), figure(it.held_out_error)]);
+        let rows = trained
+            .history
+            .iter()
+            .map(|it| [it.step.to_string(), figure(it.loss), figure(it.held_out_error)]);
         let mut json = json!(trained);
         json["checkpoint"] = self.out.display().to_string().into();
         let paragraphs = [

@@ -56,11 +56,12 @@ mod linux {
 
     use anyhow::{Context, Result, ensure};
     use serde_json::json;
-    use showhow::dataset::durable;
+    use showhow::base::Seed;
+    use showhow::base::durable;
     use showhow::nalgebra::Vector3;
-    use showhow::scenarios::{Described, Payload, Scenario};
+    use showhow::robot::Payload;
+    use showhow::scenarios::{Described, Scenario};
     use showhow::sim::twin::{Request, Twin, TwinSettings};
-    use showhow::teach::Seed;
 
     use super::{Arguments, Output};
     use crate::cli::printable;
@@ -74,8 +75,14 @@ mod linux {
                 [self.payload, self.declared_payload].iter().all(|it| (0.0..=3.0).contains(it)),
                 "a payload must be from 0 to 3 kg"
             );
-            ensure!((0.0..=60.0).contains(&self.hand_latency), "--hand-latency must be from 0 to 60");
-            ensure!((0.0..=3650.0).contains(&self.uptime_days), "--uptime-days must be from 0 to 3650");
+            ensure!(
+                (0.0..=60.0).contains(&self.hand_latency),
+                "--hand-latency must be from 0 to 60"
+            );
+            ensure!(
+                (0.0..=3650.0).contains(&self.uptime_days),
+                "--uptime-days must be from 0 to 3650"
+            );
             ensure!((0.1..=100.0).contains(&self.pace), "--pace must be from 0.1 to 100");
             let joints = self.joints.as_deref().map(<[f64; 7]>::try_from).transpose().ok();
             let payload = |mass| Some(Payload { mass, centre: Some(Vector3::z() * 0.05) });
@@ -97,8 +104,8 @@ mod linux {
             let scenario = Scenario::load(&self.scenario)?;
             let (twin, events) = Twin::start(&scenario, &self.settings()?)?;
             if let Some(file) = &self.write_rig {
-                let is_written =
-                    std::fs::read_to_string(file).is_ok_and(|text| text.contains(&format!("tcp://{}:", self.host)));
+                let is_written = std::fs::read_to_string(file)
+                    .is_ok_and(|text| text.contains(&format!("tcp://{}:", self.host)));
                 ensure!(
                     is_written || !file.exists(),
                     "{}: exists already, and stays as it is; choose another name",
@@ -148,7 +155,10 @@ mod linux {
                     status.progress.stages
                 )
             }
-            _ => match line.parse().and_then(|request| twin.request(request).map_err(|error| error.to_string())) {
+            _ => match line
+                .parse()
+                .and_then(|request| twin.request(request).map_err(|error| error.to_string()))
+            {
                 Ok(()) => "Done.".into(),
                 Err(cause) => format!("Not done: {cause}"),
             },

@@ -1,23 +1,25 @@
 //! `showhow user-study`.
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use showhow::analysis::page::check_replaceable;
-use showhow::scenarios::{Described, Modality, UserStudy};
-use showhow::user_study::{Interviewer, SIMULATED_OPERATOR, Sitting, TWIN, analyse};
+use showhow::base::{Described, Monitor, console};
+use showhow::scenarios::{Modality, OperatorProfile, Scenario};
+use showhow::sim::Simulator;
+use showhow::study::user_study::{
+    Interviewer, ParticipantSession, SIMULATED_OPERATOR, TWIN, UserStudy, analyse,
+};
+use showhow::teach::Backend;
+use showhow::viewer::{self, LiveSimulator, Screen};
 
 use super::collect::OperatorChoice;
+use super::progress::{Bar, is_interrupted};
 use super::robot::RobotFlags;
 use super::{Output, operator_note, table};
 
 const USUAL_FOLDER: &str = "showhow-user-study";
-const POLL: Duration = Duration::from_millis(50);
-/// More than anybody practises.
-const PRACTICE_EPISODES: usize = 999;
 
 #[derive(clap::Subcommand)]
 pub enum Verb {
@@ -55,6 +57,10 @@ pub struct Report {
 }
 
 impl Verb {
+    pub fn opens_window(&self) -> bool {
+        matches!(self, Self::Run(arguments) if arguments.opens_window())
+    }
+
     pub fn run(self) -> Result<Output> {
         match self {
             Self::Run(arguments) => arguments.run(),
@@ -63,65 +69,78 @@ impl Verb {
     }
 }
 
-impl Interviewer for &Run {
+/// Asks at the terminal, and gives the arm that the flags name.
+struct TerminalInterviewer<'a> {
+    robot: &'a RobotFlags,
+    simulated_operator: Option<OperatorProfile>,
+    /// The window, for a person at the simulator.
+    screen: Option<Screen>,
+}
+
+impl Interviewer for TerminalInterviewer<'_> {
     fn ask(&mut self, question: &str, choices: &[String]) -> Result<usize> {
+        // The window of the last block would hide the question.
+        self.screen.iter().for_each(Screen::close);
         loop {
-            let hint =
-                if choices.len() == 1 { "Press Enter".into() } else { format!("Type one of {}", choices.join(", ")) };
+            let hint = if choices.len() == 1 {
+                "Press Enter".into()
+            } else {
+                format!("Type one of {}", choices.join(", "))
+            };
             eprintln!("\n{}\n{hint}:", super::printable(question));
-            let mut line = String::new();
-            ensure!(std::io::stdin().read_line(&mut line)? > 0, "the input has ended; every answer is kept");
+            let line = console::read_line(&Bar::hidden())?;
+            let line = line.context("the input has ended; every answer is kept")?;
             // Any start of a choice will do, if it is that of only one.
-            let fitting =
-                Vec::from_iter((0..choices.len()).filter(|&at| choices[at].starts_with(&line.trim().to_lowercase())));
+            let fitting = Vec::from_iter(
+                (0..choices.len())
+                    .filter(|&at| choices[at].starts_with(&line.trim().to_lowercase())),
+            );
             if let [only] = fitting[..] {
                 return Ok(only);
             }
         }
     }
 
-    /// A process can open only one window and hand its terminal to only one rig, so each block is a `collect` of its own.
-    fn collect(
+    fn backend(
         &mut self,
-        scenario: &str,
+        scenario: Scenario,
         modality: Modality,
-        episodes: Option<usize>,
-        out: &Path,
-        meanwhile: &dyn Fn() -> Result<()>,
-    ) -> Result<()> {
-        let (operator, practice) =
-            if self.operator == OperatorChoice::Human { ("human", PRACTICE_EPISODES) } else { ("simulated", 1) };
-        let mut command = Command::new(std::env::current_exe()?);
-        command.args(["collect", "--operator", operator, "--modality", &modality.to_string()]).args(self.robot.words());
-        command
-            .arg(format!("--episodes={}", episodes.unwrap_or(practice)))
-            .arg("--out")
-            .arg(std::path::absolute(out)?)
-            .args(["--", scenario]);
-        let (mut child, mut polls) = (command.stdout(Stdio::null()).spawn()?, 0);
-        loop {
-            if let Some(status) = child.try_wait()? {
-                return status.success().then_some(()).context("the collection failed");
-            }
-            std::thread::sleep(POLL);
-            polls += 1;
-            if polls % 20 == 0 {
-                // The arm is in the participant's hands, so a clock that cannot be saved waits until they are done.
-                drop(meanwhile());
-            }
-        }
+        episodes: usize,
+    ) -> Result<Box<dyn Backend>> {
+        let Some(screen) = &self.screen else { return self.robot.connect(scenario, false) };
+        let device = super::collect::device(modality, self.robot)?;
+        let simulator = Simulator::new(scenario)?;
+        screen.reopen(simulator.scenario());
+        Ok(Box::new(LiveSimulator::new(simulator, screen.clone()).with_person(device, episodes)))
+    }
+
+    fn simulated_operator(&self) -> Option<&OperatorProfile> {
+        self.simulated_operator.as_ref()
+    }
+
+    fn monitor(&self, episodes: usize) -> Box<dyn Monitor> {
+        Box::new(self.robot.bar("collect", episodes))
     }
 }
 
 impl Run {
+    fn opens_window(&self) -> bool {
+        self.operator == OperatorChoice::Human && !self.robot.is_real()
+    }
+
     fn run(self) -> Result<Output> {
-        let (is_simulated, is_real) = (self.operator == OperatorChoice::Simulated, self.robot.is_real());
-        let study = UserStudy::load(self.protocol.as_deref().unwrap_or(if is_real || is_simulated {
-            "paper"
-        } else {
-            "desk"
-        }))?;
-        study.modalities.iter().try_for_each(|&it| super::collect::check_possible(it, !is_simulated, is_real))?;
+        let (is_simulated, is_real) =
+            (self.operator == OperatorChoice::Simulated, self.robot.is_real());
+        let study =
+            UserStudy::load(self.protocol.as_deref().unwrap_or(if is_real || is_simulated {
+                "paper"
+            } else {
+                "desk"
+            }))?;
+        study
+            .modalities
+            .iter()
+            .try_for_each(|&it| super::collect::check_possible(it, !is_simulated, is_real))?;
         let setting = if self.robot.is_twin()? {
             TWIN
         } else if is_real {
@@ -131,12 +150,24 @@ impl Run {
         } else {
             "simulator"
         };
-        let mut sitting = Sitting::open(&study, &self.out, setting, self.participant.as_deref())?;
+        let mut sitting =
+            ParticipantSession::open(&study, &self.out, setting, self.participant.as_deref())?;
         let id = sitting.id.clone();
         eprintln!(
             "This is participant {id}. Every answer is saved at once; Ctrl-C stops, and --participant {id} goes on."
         );
-        sitting.run(&mut &self).with_context(|| format!("{id} has not finished (add --participant {id} to go on)"))?;
+        let simulated_operator =
+            is_simulated.then(|| OperatorProfile::load("expert")).transpose()?;
+        let interview = |screen| {
+            sitting.run(&mut TerminalInterviewer { robot: &self.robot, simulated_operator, screen })
+        };
+        let finished = if self.opens_window() {
+            viewer::open_on_demand(is_interrupted, |screen| interview(Some(screen)))?
+        } else {
+            interview(None)
+        };
+        finished
+            .with_context(|| format!("{id} has not finished (add --participant {id} to go on)"))?;
         let text = format!(
             "{id} has finished. `showhow user-study report {}` analyses all participants so far.",
             self.out.display()
@@ -150,8 +181,11 @@ impl Run {
 
 impl Report {
     fn run(self) -> Result<Output> {
-        let usual =
-            if self.source.is_dir() { self.source.join("report.html") } else { self.source.with_extension("html") };
+        let usual = if self.source.is_dir() {
+            self.source.join("report.html")
+        } else {
+            self.source.with_extension("html")
+        };
         let (page, (name, analysis)) = (self.report.unwrap_or(usual), analyse(&self.source)?);
         ensure!(
             !analysis.outcomes.is_empty(),
@@ -160,7 +194,8 @@ impl Report {
         );
         check_replaceable(&page, "User study: ")?;
         analysis.write(&name, &page)?;
-        let (medians, clear) = (analysis.medians(), analysis.tests(|pair| pair.corrected_p_value < 0.05));
+        let (medians, clear) =
+            (analysis.medians(), analysis.tests(|pair| pair.corrected_p_value < 0.05));
         let mut json = json!(analysis);
         json["report"] = page.display().to_string().into();
         let paragraphs = [

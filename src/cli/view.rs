@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
+use showhow::base::{Described, durable};
+use showhow::dataset::Dataset;
 use showhow::dataset::video::{self, Purpose};
-use showhow::dataset::{Dataset, durable};
-use showhow::scenarios::{Described, Scenario};
-use showhow::viewer::{self, Reel, Studio};
+use showhow::scenarios::Scenario;
+use showhow::viewer::{self, OffscreenRenderer, Playback};
 
 use super::progress::{Bar, is_interrupted};
 use super::{Output, stored_scenario};
@@ -35,36 +36,55 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn reel(&self) -> Result<Reel> {
+    fn reel(&self) -> Result<Playback> {
         let folder = Path::new(&self.subject);
         let is_built_in = Scenario::BUILT_IN.iter().any(|(name, _)| *name == self.subject);
         if !Dataset::exists(folder) && (is_built_in || !folder.is_dir()) {
-            return Ok(Reel::of_scenario(Scenario::load(&self.subject).context("no dataset and no scenario")?));
+            return Ok(Playback::of_scenario(
+                Scenario::load(&self.subject).context("no dataset and no scenario")?,
+            ));
         }
         let dataset = Dataset::open(folder)?;
-        let has_scenario = dataset.description().sidecar.as_ref().is_some_and(|it| !it.scenario.is_null());
+        let has_scenario =
+            dataset.description().sidecar.as_ref().is_some_and(|it| !it.scenario.is_null());
         let scenario = has_scenario.then(|| stored_scenario(&dataset)).transpose()?;
-        Ok(Reel::of_dataset(dataset, scenario)?)
+        Ok(Playback::of_dataset(dataset, scenario)?)
     }
 
     pub fn run(self) -> Result<Output> {
         let (reel, episode) = (self.reel()?, self.episode);
         let count = reel.episode_count();
-        ensure!(episode < count, "{}: has no episode {episode}; its {count} are numbered from 0", self.subject);
+        ensure!(
+            episode < count,
+            "{}: has no episode {episode}; its {count} are numbered from 0",
+            self.subject
+        );
         let Some(file) = self.video.as_ref().or(self.picture.as_ref()) else {
-            viewer::open(reel.scenario(), is_interrupted, |screen| viewer::play(&reel, episode, &screen))??;
+            viewer::open(reel.scenario(), is_interrupted, |screen| {
+                viewer::play(&reel, episode, &screen)
+            })??;
             return Ok(Output::new([], json!({})));
         };
 
-        ensure!(!file.exists(), "{}: exists already, and stays as it is; choose another name", file.display());
+        ensure!(
+            !file.exists(),
+            "{}: exists already, and stays as it is; choose another name",
+            file.display()
+        );
         let clip = reel.clip(episode)?;
         let frame = self.frame.unwrap_or(0);
-        ensure!(frame < clip.frames, "the episode has no frame {frame}; its {} are numbered from 0", clip.frames);
-        let mut studio = Studio::new(reel.scenario(), SIZE)?;
-        let mut picture = |frame| anyhow::Ok(studio.picture(clip.moment(frame), reel.caption(&clip, frame))?);
+        ensure!(
+            frame < clip.frames,
+            "the episode has no frame {frame}; its {} are numbered from 0",
+            clip.frames
+        );
+        let mut studio = OffscreenRenderer::new(reel.scenario(), SIZE)?;
+        let mut picture =
+            |frame| anyhow::Ok(studio.picture(clip.moment(frame), reel.caption(&clip, frame))?);
         let bytes = if self.video.is_some() {
             let bar = Bar::new("draw", clip.frames);
-            let pictures = (0..clip.frames).map(|frame| bar.step().map_err(Into::into).and_then(|()| picture(frame)));
+            let pictures = (0..clip.frames)
+                .map(|frame| bar.step().map_err(Into::into).and_then(|()| picture(frame)));
             std::fs::read(video::encode((SIZE, reel.rate()), Purpose::Watching, pictures)?)?
         } else {
             picture(frame)?.png()

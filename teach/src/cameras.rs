@@ -3,11 +3,15 @@
 use std::path::Path;
 
 use serde_json::json;
-use showhow_dataset::{CAMERA_PREFIX, Dataset, DatasetError, Description, Draft, Episode, Feature, Image, Sidecar};
+use showhow_base::{Monitor, ordered};
+use showhow_dataset::{
+    CAMERA_PREFIX, Dataset, DatasetError, Description, Episode, Feature, Image, Sidecar,
+    StagedDataset,
+};
 use showhow_scenarios::{Filming, PictureFormat, SceneState};
 
 use crate::error::Result;
-use crate::{Monitor, Observation, features, ordered};
+use crate::{Observation, features};
 
 /// The cameras of a backend's rigs.
 pub trait Cameras: Sync {
@@ -33,15 +37,19 @@ pub(crate) fn camera_of(feature: &str, cameras: &dyn Cameras) -> Option<String> 
 }
 
 /// Gives `description` a feature for each camera. It fails at once if they cannot be written.
-pub(crate) fn add_features(description: &mut Description, cameras: &dyn Cameras, filming: Filming) -> Result<()> {
+pub(crate) fn add_features(
+    description: &mut Description,
+    cameras: &dyn Cameras,
+    filming: Filming,
+) -> Result<()> {
     Filming::check_size(filming.size).map_err(crate::TeachError::Refused)?;
     let feature = match filming.format {
         PictureFormat::Image => Feature::image(filming.size),
-        PictureFormat::Video => {
-            showhow_dataset::video::check().map(|()| Feature::video(filming.size, description.fps))?
-        }
+        PictureFormat::Video => showhow_dataset::video::check()
+            .map(|()| Feature::video(filming.size, description.fps))?,
     };
-    let features = cameras.names().into_iter().map(|name| (format!("{CAMERA_PREFIX}{name}"), feature.clone()));
+    let features =
+        cameras.names().into_iter().map(|name| (format!("{CAMERA_PREFIX}{name}"), feature.clone()));
     description.features.extend(features);
     Ok(())
 }
@@ -74,18 +82,22 @@ pub fn render_dataset(
     let sidecar = Some(Sidecar { origin, ..source.description().sidecar_or_implied() });
     let mut description = Description { sidecar, ..source.description().clone() };
     add_features(&mut description, cameras, filming)?;
-    let mut draft = Draft::begin(out, description.clone(), &[])?;
-    let make = |number: usize| {
+    let mut draft = StagedDataset::begin(out, description.clone(), &[])?;
+    let make = |number: usize| -> Result<Episode> {
         let view = source.select([number]);
-        let mut episode = view.episodes(|it| camera_of(it, cameras).is_none()).next().expect("one episode")?;
-        let scenes = features::scene_states(&episode)
-            .ok_or_else(|| DatasetError::unsuitable(source.root(), "holds no scene states to draw from"))?;
+        let mut episode =
+            view.episodes(|it| camera_of(it, cameras).is_none()).next().expect("one episode")?;
+        let scenes = features::scene_states(&episode).ok_or_else(|| {
+            DatasetError::unsuitable(source.root(), "holds no scene states to draw from")
+        })?;
         add_pictures(&mut episode, &description, cameras, |name, at, size| {
             cameras.picture_of(name, &scenes[at], size)
         })?;
         Ok(episode)
     };
     let threads = rayon::current_num_threads();
-    ordered::make_and_store(0..source.episode_count(), threads, monitor, make, |it| Ok(draft.append(&it)?))?;
+    ordered::make_and_store(0..source.episode_count(), threads, monitor, make, |it| {
+        Ok(draft.append(&it)?)
+    })?;
     Ok(draft.finish()?)
 }

@@ -44,10 +44,15 @@ impl VrMapping {
                 if let Some((from, anchor)) = &self.anchors {
                     let turn: UnitQuaternion<f64> = controller.rotation * from.rotation.inverse();
                     let shift = controller.translation.vector - from.translation.vector;
-                    target = Pose::from_parts((anchor.translation.vector + shift).into(), turn * anchor.rotation);
+                    target = Pose::from_parts(
+                        (anchor.translation.vector + shift).into(),
+                        turn * anchor.rotation,
+                    );
                 }
             }
-            None if self.anchors.take().is_some() => (target, self.coasting) = (*measured, Self::LONGEST_COASTING),
+            None if self.anchors.take().is_some() => {
+                (target, self.coasting) = (*measured, Self::LONGEST_COASTING)
+            }
             // A target that is fixed at once would swing a moving arm back and forth.
             None if self.coasting > 0 => {
                 let is_still = pose::difference(measured, &target).amax() < Self::STILL;
@@ -77,7 +82,7 @@ impl Stepper {
     /// The target after one more step.
     pub fn step(&mut self, step: &Delta, measured: &Pose) -> Pose {
         let moved = pose::displace(&self.target.unwrap_or(*measured), step);
-        *self.target.insert(self.limits.restrain(&moved, measured))
+        *self.target.insert(self.limits.clamp(&moved, measured))
     }
 
     /// The target, drawn back to within this distance and this angle of the measured pose.
@@ -126,9 +131,12 @@ impl SpaceMouseMapping {
 
     /// At rest the last target holds, unless the arm has fallen so far behind that it would go on travelling.
     pub fn command(&mut self, reading: &SpaceMouseReading, measured: &Pose) -> Command {
-        let live =
-            |axis: f64| axis.signum() * (axis.abs().min(1.0) - Self::DEAD_ZONE).max(0.0) / (1.0 - Self::DEAD_ZONE);
-        let step: Delta = Self::swap_axes(&reading.axes.map(live)).component_mul(&Self::FULL_RATE) * self.period;
+        let live = |axis: f64| {
+            axis.signum() * (axis.abs().min(1.0) - Self::DEAD_ZONE).max(0.0)
+                / (1.0 - Self::DEAD_ZONE)
+        };
+        let step: Delta =
+            Self::swap_axes(&reading.axes.map(live)).component_mul(&Self::FULL_RATE) * self.period;
         let target = if step == Delta::zeros() {
             self.stepper.draw_back(Self::RESTING_LEAD, Self::RESTING_TURN, measured)
         } else {
@@ -170,8 +178,10 @@ mod tests {
 
     #[test]
     fn a_puck_that_is_let_go_leaves_a_blocked_arm_only_a_short_lead() {
-        let (mut mapping, blocked) =
-            (SpaceMouseMapping::new(0.05, SafetyLimits::default()), Pose::translation(0.5, 0.0, 0.3));
+        let (mut mapping, blocked) = (
+            SpaceMouseMapping::new(0.05, SafetyLimits::default()),
+            Pose::translation(0.5, 0.0, 0.3),
+        );
         let mut lead = |y| {
             let reading = SpaceMouseReading { axes: Vector6::y() * y, gripper: Gripper::Open };
             position(mapping.command(&reading, &blocked)).x - 0.5
@@ -186,6 +196,10 @@ mod tests {
         let reading = |y| SpaceMouseReading { axes: Vector6::y() * y, gripper: Gripper::Open };
         let moved = position(mapping.command(&reading(-1.0), &Pose::translation(0.5, 0.0, 0.3)));
         assert!((moved - Vector3::new(0.5125, 0.0, 0.3)).norm() < 1e-12);
-        assert!((position(mapping.command(&reading(0.04), &Pose::translation(0.5, 0.0, 0.29))) - moved).norm() < 1e-12);
+        assert!(
+            (position(mapping.command(&reading(0.04), &Pose::translation(0.5, 0.0, 0.29))) - moved)
+                .norm()
+                < 1e-12
+        );
     }
 }

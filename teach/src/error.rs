@@ -1,24 +1,25 @@
 //! Why collecting, replaying or evaluating stopped.
 
+use showhow_base::{FileError, Interrupted};
 use showhow_dataset::DatasetError;
 use showhow_robot::RobotError;
 
-use crate::Trajectory;
+use crate::observation::Trajectory;
 
 /// Each message names the cause and, where there is one, the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum TeachError {
-    /// From the robot.
+    /// The robot did not carry out a request.
     #[error(transparent)]
     Robot(#[from] RobotError),
-    /// From the disk.
+    /// A file or a dataset cannot be used.
     #[error(transparent)]
     Dataset(#[from] DatasetError),
     /// The request cannot be carried out as it stands.
     #[error("{0}")]
     Refused(String),
     /// The monitor asked to stop.
-    #[error("interrupted; finished work is kept, and the same command goes on from there")]
+    #[error("{}", Interrupted)]
     Interrupted,
     /// The person at the rig chose to stop.
     #[error("stopped; finished work is kept, and the same command goes on from there")]
@@ -26,6 +27,18 @@ pub enum TeachError {
     /// The cause, and what the episode that it broke off had recorded.
     #[error("{0}")]
     Broken(Box<TeachError>, Box<Trajectory>),
+}
+
+impl From<Interrupted> for TeachError {
+    fn from(_: Interrupted) -> Self {
+        Self::Interrupted
+    }
+}
+
+impl From<FileError> for TeachError {
+    fn from(error: FileError) -> Self {
+        Self::Dataset(error.into())
+    }
 }
 
 impl TeachError {

@@ -1,63 +1,129 @@
-//! The columns of a dataset, and their values for a frame. Collection and evaluation both read them from here.
+//! The features of a dataset: their columns, and their values at a frame. Collection and
+//! evaluation both take them from here.
+
+use std::collections::BTreeMap;
 
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
-use serde_json::Value;
+use serde_json::{Value, json};
+use showhow_dataset::pose_columns::{self, Label, POSITION, ROTATION, SHIFT};
 use showhow_dataset::{
-    self as dataset, ACTION, ActionMeaning, Description, ENVIRONMENT_STATE, Feature, Matrix, Provenance, STATE, Sidecar,
+    ACTION, ActionMeaning, Description, ENVIRONMENT_STATE, Episode, FORMAT_VERSION, Feature,
+    Matrix, Provenance, STATE, Sidecar,
 };
 use showhow_robot::{Command, Delta, Joints, Motion, Pose, pose};
 use showhow_scenarios::{JointKind, Scenario, SceneState};
 
-use crate::{Frame, Observation, Trajectory};
+use crate::observation::{Frame, Observation, Sensors, Trajectory};
 
-/// The measured joint angles.
+/// The feature that holds the measured joint angles.
 pub const JOINTS: &str = "joint_positions";
-/// The wrist sensor's wrench, in recordings made with one.
+/// The feature that holds the wrist sensor's wrench, in recordings made with one.
 pub const WRIST_WRENCH: &str = "wrist_wrench";
-/// The arm's estimate of the wrench that the tool exerts.
+/// The feature that holds the arm's estimate of the wrench that the tool exerts.
 pub const WRENCH_ESTIMATE: &str = "wrench_estimate";
-/// How many stages of the task have been reached.
+/// The feature that counts the stages of the task that have been reached.
 pub const STAGE: &str = "stage";
-/// Every body's position and quaternion.
+/// The feature that holds every body's position and quaternion.
 pub const SCENE: &str = "scene_state";
+const MEASURED_TIME: &str = "measured_time";
+const PICTURE_AGE: &str = "picture_age";
+const REQUESTED_ACTION: &str = "requested_action";
+
 /// The column of the state that holds the fingers' opening.
 const WIDTH_COLUMN: usize = 9;
+const QUATERNION: [Label; 4] = [("qx", "1"), ("qy", "1"), ("qz", "1"), ("qw", "1")];
+const WRENCH: [Label; 6] =
+    [("fx", "N"), ("fy", "N"), ("fz", "N"), ("tx", "Nm"), ("ty", "Nm"), ("tz", "Nm")];
 
-/// The numbers of one feature, each with its name and unit.
-struct Columns {
-    labels: Option<Vec<(String, &'static str)>>,
-    values: Vec<f32>,
+/// One number of a feature.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Column {
+    /// Its name, such as `cube.x`.
+    pub name: String,
+    /// Its SI unit, or `1`.
+    pub unit: &'static str,
 }
 
-impl Columns {
-    fn add(&mut self, prefix: &str, labels: &[(&str, &'static str)], values: &[f64]) {
-        self.values.extend(values.iter().map(|&value| value as f32));
-        if let Some(known) = &mut self.labels {
-            known.extend(
-                labels
-                    .iter()
-                    .map(|(name, unit)| (format!("{prefix}{}{name}", if prefix.is_empty() { "" } else { "." }), *unit)),
-            );
+fn plain(labels: &[Label]) -> Vec<Column> {
+    labels.iter().map(|&(name, unit)| Column { name: name.into(), unit }).collect()
+}
+
+fn of_body(body: &str, labels: &[Label]) -> Vec<Column> {
+    labels.iter().map(|&(name, unit)| Column { name: format!("{body}.{name}"), unit }).collect()
+}
+
+/// Declares the columns of an observed feature. It gives `None` if there is no such feature, or
+/// these sensors cannot supply it. [`values`] gives the numbers in the same order.
+pub fn columns(feature: &str, scenario: &Scenario, sensors: &Sensors) -> Option<Vec<Column>> {
+    let observed_body = |name: &String| {
+        let joint = scenario.bodies[scenario.body_index(name)].joint.as_ref();
+        let unit = joint.map(|joint| if joint.kind == JointKind::Slide { "m" } else { "rad" });
+        let mut labels = [&POSITION[..], &ROTATION, &SHIFT].concat();
+        labels.extend(unit.map(|unit| ("joint", unit)));
+        of_body(name, &labels)
+    };
+    let columns: Vec<Column> = match feature {
+        STATE => plain(&pose_columns::state()),
+        ENVIRONMENT_STATE if sensors.object_poses => {
+            scenario.observe.iter().flat_map(observed_body).collect()
         }
+        SCENE if sensors.object_poses => {
+            let labels = [&POSITION[..], &QUATERNION].concat();
+            scenario.bodies.iter().flat_map(|body| of_body(&body.name, &labels)).collect()
+        }
+        JOINTS => (1..=7).map(|joint| Column { name: format!("q{joint}"), unit: "rad" }).collect(),
+        WRIST_WRENCH if sensors.wrist_wrench => plain(&WRENCH),
+        WRENCH_ESTIMATE => plain(&WRENCH),
+        MEASURED_TIME => plain(&[("time", "s")]),
+        PICTURE_AGE => {
+            let cameras = sensors.live_cameras.iter();
+            cameras.map(|camera| Column { name: camera.clone(), unit: "s" }).collect()
+        }
+        STAGE => plain(&[("stages_reached", "1")]),
+        _ => return None,
+    };
+    (!columns.is_empty()).then_some(columns)
+}
+
+/// Gives the numbers of an observed feature, if the observation holds them.
+pub fn values(feature: &str, scenario: &Scenario, observation: &Observation) -> Option<Vec<f32>> {
+    let robot = &observation.robot;
+    let mut values = Vec::new();
+    let mut add = |numbers: &[f64]| values.extend(numbers.iter().map(|&number| number as f32));
+    match feature {
+        STATE => {
+            add(&pose::to_position_and_6d(&robot.pose));
+            add(&[robot.gripper_width, observation.gripper.value()]);
+        }
+        ENVIRONMENT_STATE => {
+            for index in scenario.observe.iter().map(|name| scenario.body_index(name)) {
+                let object = &observation.objects.as_ref()?[index];
+                add(&pose::to_position_and_6d(&object.pose));
+                add((object.pose.translation.vector - robot.pose.translation.vector).as_slice());
+                if scenario.bodies[index].joint.is_some() {
+                    add(&[object.joint]);
+                }
+            }
+        }
+        SCENE => {
+            for object in observation.objects.as_ref()? {
+                add(object.pose.translation.vector.as_slice());
+                add(object.pose.rotation.coords.as_slice());
+            }
+        }
+        JOINTS => add(robot.joints.as_slice()),
+        WRIST_WRENCH => add(robot.wrist_wrench?.as_slice()),
+        WRENCH_ESTIMATE => add(robot.wrench.as_slice()),
+        MEASURED_TIME => add(&[robot.time]),
+        PICTURE_AGE => observation.pictures.iter().for_each(|picture| add(&[picture.age])),
+        STAGE => add(&[observation.progress.stages as f64]),
+        _ => return None,
     }
+    (!values.is_empty()).then_some(values)
 }
 
-const POSITION: [(&str, &str); 3] = [("x", "m"), ("y", "m"), ("z", "m")];
-const ROTATION: [(&str, &str); 6] =
-    [("r11", "1"), ("r21", "1"), ("r31", "1"), ("r12", "1"), ("r22", "1"), ("r32", "1")];
-const SHIFT: [(&str, &str); 3] = [("dx", "m"), ("dy", "m"), ("dz", "m")];
-const TURN: [(&str, &str); 3] = [("drx", "rad"), ("dry", "rad"), ("drz", "rad")];
-const FINGERS: [(&str, &str); 2] = [("gripper_width", "m"), ("gripper_closed", "1")];
-const GRIP: [(&str, &str); 1] = [("gripper", "1")];
-const WRENCH: [(&str, &str); 6] = [("fx", "N"), ("fy", "N"), ("fz", "N"), ("tx", "Nm"), ("ty", "Nm"), ("tz", "Nm")];
-
-/// The name and unit of each column of the state, and of the action.
-pub(crate) fn pose_labels() -> [Vec<(String, &'static str)>; 2] {
-    [[&POSITION[..], &ROTATION, &FINGERS], [&SHIFT, &TURN, &GRIP]]
-        .map(|parts| parts.concat().into_iter().map(|(name, unit)| (name.into(), unit)).collect())
-}
-
-/// The stored form of a command's motion: from the measured pose to the target, or zero when guiding.
+/// Gives the stored form of a command's motion: from the measured pose to the target, or zero when
+/// guiding.
 pub fn action_delta(command: &Command, measured: &Pose) -> Delta {
     match &command.motion {
         Motion::Target(target) => pose::difference(target, measured),
@@ -65,142 +131,87 @@ pub fn action_delta(command: &Command, measured: &Pose) -> Delta {
     }
 }
 
-/// Adds a feature that an observation alone gives. `None` if there is none of that name, or the rig cannot supply it.
-fn add_observed(columns: &mut Columns, feature: &str, scenario: &Scenario, observation: &Observation) -> Option<()> {
-    let robot = &observation.robot;
-    let add_pose = |columns: &mut Columns, prefix: &str, pose: &Pose| {
-        let values = pose::to_continuous(pose);
-        columns.add(prefix, &POSITION, &values[..3]);
-        columns.add(prefix, &ROTATION, &values[3..]);
-    };
-    match feature {
-        STATE => {
-            add_pose(columns, "", &robot.pose);
-            columns.add("", &FINGERS, &[robot.gripper_width, observation.gripper.value()]);
-        }
-        ENVIRONMENT_STATE => {
-            for name in &scenario.observe {
-                let index = scenario.body_index(name);
-                let object = &observation.objects.as_ref()?[index];
-                add_pose(columns, name, &object.pose);
-                columns.add(name, &SHIFT, (object.pose.translation.vector - robot.pose.translation.vector).as_slice());
-                if let Some(joint) = &scenario.bodies[index].joint {
-                    columns.add(
-                        name,
-                        &[("joint", if joint.kind == JointKind::Slide { "m" } else { "rad" })],
-                        &[object.joint],
-                    );
-                }
-            }
-        }
-        SCENE => {
-            for (body, object) in scenario.bodies.iter().zip(observation.objects.as_ref()?) {
-                columns.add(&body.name, &POSITION, object.pose.translation.vector.as_slice());
-                columns.add(
-                    &body.name,
-                    &["qx", "qy", "qz", "qw"].map(|name| (name, "1")),
-                    object.pose.rotation.coords.as_slice(),
-                );
-            }
-        }
-        JOINTS => columns.add(
-            "",
-            &["q1", "q2", "q3", "q4", "q5", "q6", "q7"].map(|name| (name, "rad")),
-            robot.joints.as_slice(),
-        ),
-        WRIST_WRENCH => columns.add("", &WRENCH, robot.wrist_wrench?.as_slice()),
-        WRENCH_ESTIMATE => columns.add("", &WRENCH, robot.wrench.as_slice()),
-        "measured_time" => columns.add("", &[("time", "s")], &[robot.time]),
-        "picture_age" => {
-            observation.picture_ages.iter().for_each(|(camera, age)| columns.add("", &[(camera, "s")], &[*age]));
-        }
-        STAGE => columns.add("", &[("stages_reached", "1")], &[observation.progress.stages as f64]),
-        _ => return None,
-    }
-    (!columns.values.is_empty()).then_some(())
-}
-
-fn observed(feature: &str, scenario: &Scenario, observation: &Observation, labelled: bool) -> Option<Columns> {
-    let mut columns = Columns { labels: labelled.then(Vec::new), values: Vec::new() };
-    add_observed(&mut columns, feature, scenario, observation).map(|()| columns)
-}
-
-/// The numbers of an observed feature, if the rig supplies it.
-pub fn values(feature: &str, scenario: &Scenario, observation: &Observation) -> Option<Vec<f32>> {
-    observed(feature, scenario, observation, false).map(|columns| columns.values)
-}
-
-/// The names of those numbers.
-pub fn names(feature: &str, scenario: &Scenario, observation: &Observation) -> Option<Vec<String>> {
-    Some(observed(feature, scenario, observation, true)?.labels?.into_iter().map(|(name, _)| name).collect())
-}
-
-/// Every stored feature of a frame. Only recordings keep the wrist sensor, so that any two datasets of a scenario mix.
-fn stored(scenario: &Scenario, frame: &Frame, labelled: bool) -> Vec<(&'static str, Columns)> {
-    let commanded = [(ACTION, &frame.applied), ("requested_action", &frame.requested)].map(|(feature, command)| {
-        let mut columns = Columns { labels: labelled.then(Vec::new), values: Vec::new() };
-        let delta = action_delta(command, &frame.observation.robot.pose);
-        columns.add("", &SHIFT, &delta.as_slice()[..3]);
-        columns.add("", &TURN, &delta.as_slice()[3..]);
-        columns.add("", &GRIP, &[command.gripper.value()]);
-        (feature, columns)
-    });
-    [STATE, ENVIRONMENT_STATE, JOINTS, WRENCH_ESTIMATE, "measured_time", "picture_age", STAGE, SCENE]
+/// Lists the observed features that are stored where the rig supplies them. Only recordings keep
+/// the wrist sensor, so that any two datasets of a scenario mix.
+fn stored_features(is_guided: bool) -> impl Iterator<Item = &'static str> {
+    [STATE, ENVIRONMENT_STATE, JOINTS, WRENCH_ESTIMATE, MEASURED_TIME, PICTURE_AGE, STAGE, SCENE]
         .into_iter()
-        .chain((frame.applied.motion == Motion::Guide).then_some(WRIST_WRENCH))
-        .filter_map(|feature| Some((feature, observed(feature, scenario, &frame.observation, labelled)?)))
-        .chain(commanded)
-        .collect()
+        .chain(is_guided.then_some(WRIST_WRENCH))
 }
 
-/// Describes a dataset of frames like `frame`, made with the settings `origin`.
-pub(crate) fn describe(scenario: &Scenario, frame: &Frame, robot_type: &str, origin: Value) -> Description {
-    let action = if frame.applied.motion == Motion::Guide { ActionMeaning::Guided } else { ActionMeaning::PoseDelta };
-    let (mut features, mut units) = (std::collections::BTreeMap::new(), std::collections::BTreeMap::new());
-    for (feature, columns) in stored(scenario, frame, true) {
-        let (names, its_units): (Vec<_>, Vec<_>) =
-            columns.labels.into_iter().flatten().map(|(name, unit)| (name, unit.to_owned())).unzip();
+/// Describes a dataset from a rig with these sensors, made with the settings `origin`.
+pub(crate) fn describe(
+    scenario: &Scenario,
+    sensors: &Sensors,
+    action: ActionMeaning,
+    robot_type: &str,
+    origin: Value,
+) -> Description {
+    let observed = stored_features(action == ActionMeaning::Guided)
+        .filter_map(|feature| Some((feature, columns(feature, scenario, sensors)?)));
+    let actions = [ACTION, REQUESTED_ACTION].map(|it| (it, plain(&pose_columns::action())));
+
+    let mut features = BTreeMap::new();
+    let mut units = BTreeMap::new();
+    for (feature, columns) in observed.chain(actions) {
+        let names = Vec::from_iter(columns.iter().map(|column| column.name.clone()));
         features.insert(feature.into(), Feature::vector(&names));
-        units.insert(feature.into(), its_units);
+        units.insert(feature.into(), columns.iter().map(|column| column.unit.into()).collect());
     }
-    let (frame, scenario_json) = (Some("base".into()), serde_json::json!(scenario));
     let sidecar = Sidecar {
-        format_version: dataset::FORMAT_VERSION,
+        format_version: FORMAT_VERSION,
         action,
-        frame,
+        frame: Some("base".into()),
         units,
-        scenario: scenario_json,
+        scenario: json!(scenario),
         pauses_cut: false,
         origin,
     };
-    Description { fps: scenario.rate_hz.into(), robot_type: Some(robot_type.into()), features, sidecar: Some(sidecar) }
+    Description {
+        fps: scenario.rate_hz.into(),
+        robot_type: Some(robot_type.into()),
+        features,
+        sidecar: Some(sidecar),
+    }
 }
 
-/// A trajectory in its stored form.
+/// Brings a trajectory into its stored form.
 ///
 /// # Panics
 /// If it has no frames.
-pub fn to_stored(scenario: &Scenario, trajectory: &Trajectory, provenance: Option<Provenance>) -> dataset::Episode {
-    let mut matrices = std::collections::BTreeMap::<_, Matrix>::new();
-    // A real arm's clock counts from its power-up, which 32 bits cannot hold to a millisecond.
-    let start = trajectory.frames[0].observation.robot.time;
-    let from_start = |mut frame: Frame| {
-        frame.observation.robot.time -= start;
-        stored(scenario, &frame, false)
-    };
-    for (feature, columns) in trajectory.frames.iter().cloned().flat_map(from_start) {
+pub fn to_stored(
+    scenario: &Scenario,
+    trajectory: &Trajectory,
+    provenance: Option<Provenance>,
+) -> Episode {
+    let mut matrices = BTreeMap::<_, Matrix>::new();
+    let mut append = |feature, row: Vec<f32>| {
         let matrix = matrices.entry(feature).or_default();
-        matrix.width = columns.values.len();
-        matrix.values.extend(columns.values);
+        matrix.width = row.len();
+        matrix.values.extend(row);
+    };
+    let start = trajectory.frames[0].observation.robot.time;
+    for Frame { observation, requested, applied } in &trajectory.frames {
+        // A real arm's clock counts from its power-up, which 32 bits cannot hold to a millisecond.
+        let mut observation = observation.clone();
+        observation.robot.time -= start;
+
+        for feature in stored_features(applied.motion == Motion::Guide) {
+            if let Some(row) = values(feature, scenario, &observation) {
+                append(feature, row);
+            }
+        }
+        for (feature, command) in [(ACTION, applied), (REQUESTED_ACTION, requested)] {
+            let action =
+                action_delta(command, &observation.robot.pose).push(command.gripper.value());
+            append(feature, action.cast().as_slice().into());
+        }
     }
-    dataset::Episode::new(
-        &scenario.instruction,
-        matrices.into_iter().map(|(name, matrix)| (name.into(), matrix)),
-        provenance,
-    )
+    let matrices = matrices.into_iter().map(|(name, matrix)| (name.into(), matrix));
+    Episode::new(&scenario.instruction, matrices, provenance)
 }
 
-/// A scene from its stored numbers.
+/// Builds a scene from its stored numbers.
 fn scene_from(joints: &[f32], gripper_width: f32, bodies: &[[f32; 7]]) -> SceneState {
     let body = |&[x, y, z, i, j, k, w]: &[f32; 7]| {
         Pose::from_parts(
@@ -209,31 +220,53 @@ fn scene_from(joints: &[f32], gripper_width: f32, bodies: &[[f32; 7]]) -> SceneS
         )
     };
     let joints = Joints::from_iterator(joints.iter().map(|&angle| angle.into()));
-    SceneState { joints, gripper_width: gripper_width.into(), bodies: bodies.iter().map(body).collect() }
+    SceneState {
+        joints,
+        gripper_width: gripper_width.into(),
+        bodies: bodies.iter().map(body).collect(),
+    }
 }
 
-/// The arm at each frame of a stored episode, if it holds that, with the bodies if it holds them too.
-pub fn arm_states(episode: &dataset::Episode) -> Option<Vec<SceneState>> {
-    let (state, joints) = (episode.matrix(STATE)?, episode.matrix(JOINTS).filter(|it| it.width == 7)?);
-    let scene = episode.matrix(SCENE).unwrap_or_default();
-    let frame = |at| Some(scene_from(joints.row(at), *state.row(at).get(WIDTH_COLUMN)?, scene.row(at).as_chunks().0));
-    (0..episode.frame_count()).map(frame).collect()
+/// Reads the arm at each frame of a stored episode, with the bodies if it holds them too.
+pub fn arm_states(episode: &Episode) -> Option<Vec<SceneState>> {
+    let states = episode.matrix(STATE)?;
+    let joints = episode.matrix(JOINTS).filter(|joints| joints.width == 7)?;
+    let scenes = episode.matrix(SCENE).unwrap_or_default();
+    let at_frame = |frame| {
+        let gripper_width = *states.row(frame).get(WIDTH_COLUMN)?;
+        let (bodies, _) = scenes.row(frame).as_chunks();
+        Some(scene_from(joints.row(frame), gripper_width, bodies))
+    };
+    (0..episode.frame_count()).map(at_frame).collect()
 }
 
-/// The whole scene at each frame of a stored episode, if it holds that.
-pub fn scene_states(episode: &dataset::Episode) -> Option<Vec<SceneState>> {
+/// Reads the whole scene at each frame of a stored episode, if it holds that.
+pub fn scene_states(episode: &Episode) -> Option<Vec<SceneState>> {
     arm_states(episode).filter(|states| states.iter().all(|state| !state.bodies.is_empty()))
 }
 
 impl Observation {
-    /// The scene at this step, where the workcell can see it. It is rounded as a dataset rounds it, so that a picture
+    /// Gives the scene at this step, where the workcell can see it. It is rounded as a dataset rounds it, so that a picture
     /// drawn from a dataset is the one that was taken.
     pub fn scene_state(&self) -> Option<SceneState> {
         let stored = |Pose { translation, rotation }: Pose| {
-            [translation.x, translation.y, translation.z, rotation.i, rotation.j, rotation.k, rotation.w]
-                .map(|it| it as f32)
+            [
+                translation.x,
+                translation.y,
+                translation.z,
+                rotation.i,
+                rotation.j,
+                rotation.k,
+                rotation.w,
+            ]
+            .map(|it| it as f32)
         };
-        let bodies = Vec::from_iter(self.objects.as_ref()?.iter().map(|object| stored(object.pose)));
-        Some(scene_from(self.robot.joints.cast().as_slice(), self.robot.gripper_width as f32, &bodies))
+        let bodies =
+            Vec::from_iter(self.objects.as_ref()?.iter().map(|object| stored(object.pose)));
+        Some(scene_from(
+            self.robot.joints.cast().as_slice(),
+            self.robot.gripper_width as f32,
+            &bodies,
+        ))
     }
 }

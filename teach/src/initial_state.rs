@@ -2,10 +2,9 @@
 
 use nalgebra::{UnitQuaternion, Vector2, Vector3};
 use serde::{Deserialize, Serialize};
+use showhow_base::{Random, Seed};
 use showhow_robot::Pose;
 use showhow_scenarios::{Scenario, Variation};
-
-use crate::{Random, Seed};
 
 /// What a state is for. The sets are drawn independently, so they share no state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -50,8 +49,9 @@ impl InitialState {
         for variation in &scenario.variations {
             let pivot = poses[scenario.body_index(&variation.bodies[0])].translation.vector;
             let shift = Pose::from(self.shift(variation, &mut random).push(0.0));
-            let turn =
-                UnitQuaternion::from_scaled_axis(Vector3::z() * variation.yaw_deg.to_radians() * random.symmetric());
+            let turn = UnitQuaternion::from_scaled_axis(
+                Vector3::z() * variation.yaw_deg.to_radians() * random.symmetric(),
+            );
             for index in variation.bodies.iter().map(|name| scenario.body_index(name)) {
                 poses[index] = shift * Pose::rotation_wrt_point(turn, pivot.into()) * poses[index];
             }
@@ -60,7 +60,8 @@ impl InitialState {
             if let Some(parent) = &body.parent {
                 poses[index] = poses[scenario.body_index(parent)] * poses[index];
             } else if body.on_tool {
-                poses[index] = scenario.setup().model.frames(&scenario.arm.home).tool * poses[index];
+                poses[index] =
+                    scenario.setup().model.frames(&scenario.arm.home).tool * poses[index];
             }
         }
         poses

@@ -1,10 +1,11 @@
 //! Where commands come from.
 
 use nalgebra::Translation3;
+use showhow_base::Random;
 use showhow_robot::{Command, Motion};
 
+use crate::Observation;
 use crate::error::Result;
-use crate::{Observation, Random};
 
 /// A device, an operator, a replay or a policy.
 pub trait ActionSource: Send {
@@ -32,7 +33,9 @@ impl ActionSource for Noisy<'_> {
     fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>> {
         let mut command = self.source.next_command(observation)?;
         if let Some(Command { motion: Motion::Target(target), .. }) = &mut command {
-            target.append_translation_mut(&Translation3::from(self.random.normal3() * self.deviation));
+            target.append_translation_mut(&Translation3::from(
+                self.random.normal3() * self.deviation,
+            ));
         }
         Ok(command)
     }

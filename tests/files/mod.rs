@@ -14,7 +14,10 @@ impl Lab {
             if path.is_dir() {
                 pending.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
             } else if path.extension().is_some_and(|ending| ending != "partial") {
-                files.insert(path.strip_prefix(self.path(name)).unwrap().to_owned(), fs::read(&path).unwrap());
+                files.insert(
+                    path.strip_prefix(self.path(name)).unwrap().to_owned(),
+                    fs::read(&path).unwrap(),
+                );
             }
         }
         files

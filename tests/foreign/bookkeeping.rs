@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
-use showhow::scenarios::{Described, Scenario};
+use showhow::base::Described;
+use showhow::scenarios::Scenario;
 
 use crate::common::Lab;
 use crate::read_json;
@@ -17,7 +18,8 @@ fn collect(lab: &Lab, modality: &str, out: &str) {
 
 fn write_study(lab: &Lab, scenarios: &str, data: &str) {
     let head = "name = 'x'\ntrials = 2\nprobes = 0\nreplicates = 2\npolicy = { steps = 2, widths = [16], batch = 8 }";
-    let text = format!("{head}\nscenarios = [{scenarios}]\n[[condition]]\nname = 'a'\ndata = [{data}]");
+    let text =
+        format!("{head}\nscenarios = [{scenarios}]\n[[condition]]\nname = 'a'\ndata = [{data}]");
     fs::write(lab.path("study.toml"), text).unwrap();
 }
 
@@ -33,19 +35,28 @@ fn two_collections_with_one_seed_are_mixed_once_and_never_on_both_sides_of_a_spl
     assert_eq!([&mixed["episodes"], &mixed["repeats"]], [4, 4]);
     lab.run(&format!("train monday tuesday --held-out 0.25 {TINY} --out policy"));
     let config = read_json(lab.path("policy/config.json"));
-    assert_eq!(BTreeSet::from_iter(config["trained_on"].as_array().unwrap().iter().map(Value::as_str)).len(), 3);
+    assert_eq!(
+        BTreeSet::from_iter(config["trained_on"].as_array().unwrap().iter().map(Value::as_str))
+            .len(),
+        3
+    );
 }
 
 #[test]
 fn equal_pools_cover_every_start_and_an_edit_of_their_metadata_is_trained_on_anew() {
     let lab = Lab::new();
     ["vr", "spacemouse"].iter().for_each(|modality| collect(&lab, modality, modality));
-    write_study(&lab, "'lift-cube'", "{ dataset = 'vr', episodes = 2 }, { dataset = 'spacemouse', episodes = 2 }");
+    write_study(
+        &lab,
+        "'lift-cube'",
+        "{ dataset = 'vr', episodes = 2 }, { dataset = 'spacemouse', episodes = 2 }",
+    );
     let report = lab.run("study study.toml --out out");
     assert!(report["intervals"].as_str().unwrap().contains("share the demonstrations"));
     assert_eq!(report["cells"].as_array().unwrap().len(), 2);
     for cell in report["cells"].as_array().unwrap() {
-        let taken = cell["datasets"].as_array().unwrap().iter().flat_map(|it| it[1].as_array().unwrap());
+        let taken =
+            cell["datasets"].as_array().unwrap().iter().flat_map(|it| it[1].as_array().unwrap());
         assert_eq!(BTreeSet::from_iter(taken.map(Value::as_u64)).len(), 4, "{cell}");
     }
 
@@ -60,17 +71,28 @@ fn equal_pools_cover_every_start_and_an_edit_of_their_metadata_is_trained_on_ane
 }
 
 #[test]
-fn a_scene_that_never_varies_has_no_trial_out_of_distribution_and_scenarios_of_one_name_do_not_merge() {
+fn a_scene_that_never_varies_has_no_trial_out_of_distribution_and_scenarios_of_one_name_do_not_merge()
+ {
     let lab = Lab::new();
-    let (start, end) = (lift_cube().find("[[vary]]").unwrap(), lift_cube().find("[[stage]]").unwrap());
-    fs::write(lab.path("fixed.toml"), format!("vary = []\n{}{}", &lift_cube()[..start], &lift_cube()[end..])).unwrap();
+    let (start, end) =
+        (lift_cube().find("[[vary]]").unwrap(), lift_cube().find("[[stage]]").unwrap());
+    fs::write(
+        lab.path("fixed.toml"),
+        format!("vary = []\n{}{}", &lift_cube()[..start], &lift_cube()[end..]),
+    )
+    .unwrap();
     collect(&lab, "vr", "data");
     lab.run(&format!("train data {TINY} --out policy"));
     let result = lab.run("eval policy fixed.toml --trials 2 --time-limit 1");
-    assert_eq!([&result["in_distribution"]["trials"], &result["out_of_distribution"]["trials"]], [2, 0]);
+    assert_eq!(
+        [&result["in_distribution"]["trials"], &result["out_of_distribution"]["trials"]],
+        [2, 0]
+    );
 
     fs::write(lab.path("copy.toml"), lift_cube()).unwrap();
-    for (scenarios, cause) in [("'fixed.toml'", "no [[vary]]"), ("'lift-cube', 'copy.toml'", "would merge")] {
+    for (scenarios, cause) in
+        [("'fixed.toml'", "no [[vary]]"), ("'lift-cube', 'copy.toml'", "would merge")]
+    {
         write_study(&lab, scenarios, "{ modality = 'vr', episodes = 2 }");
         assert!(lab.refusal("study study.toml --out out").contains(cause));
     }

@@ -20,7 +20,11 @@ fn episodes(root: &Path) -> Vec<Episode> {
 }
 
 fn json_lines(path: &Path) -> Vec<Value> {
-    fs::read_to_string(path).unwrap().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    fs::read_to_string(path)
+        .unwrap()
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 fn task_table(root: &Path) -> Vec<String> {
@@ -30,7 +34,13 @@ fn task_table(root: &Path) -> Vec<String> {
             .map(|it| it["task"].as_str().unwrap().into())
             .collect();
     };
-    let table = ParquetRecordBatchReaderBuilder::try_new(file).unwrap().build().unwrap().next().unwrap().unwrap();
+    let table = ParquetRecordBatchReaderBuilder::try_new(file)
+        .unwrap()
+        .build()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
     let texts = table.columns().iter().find_map(|column| column.as_string_opt::<i32>()).unwrap();
     texts.iter().map(|text| text.unwrap().into()).collect()
 }
@@ -47,36 +57,79 @@ fn assert_holds(root: &Path, source: &Theirs, episodes: &[Episode], takes: &[Tak
             assert_eq!(bits(&episode.matrix(feature).unwrap().values), bits(&rows.concat()));
             assert_eq!(&info["features"][feature]["names"], names);
         }
-        let time =
-            |frame: usize| episode.timestamps.as_ref().map_or(frame as f64 / f64::from(source.fps), |it| it[frame]);
-        assert_eq!(Vec::from_iter((0..take.times.len()).map(|frame| time(frame) as f32)), take.times);
+        let time = |frame: usize| {
+            episode.timestamps.as_ref().map_or(frame as f64 / f64::from(source.fps), |it| it[frame])
+        };
+        assert_eq!(
+            Vec::from_iter((0..take.times.len()).map(|frame| time(frame) as f32)),
+            take.times
+        );
         let annotation = &tasks[episode.matrix(ANNOTATION).unwrap().values[0] as usize];
-        assert_eq!((episode.task(), annotation), (&*source.tasks[take.task], &source.tasks[take.annotation]));
+        assert_eq!(
+            (episode.task(), annotation),
+            (&*source.tasks[take.task], &source.tasks[take.annotation])
+        );
     }
 }
 
 /// Odd names, rates and times, gaps in the episodes' numbers, and a NaN in a column that is not learned from.
 fn theirs() -> impl Strategy<Value = Theirs> {
     let steps = prop::collection::vec((0.001..0.2f32, -9.0..9.0f32), 2..12);
-    let takes = prop::collection::vec((1..4usize, 0..3usize, 0..3usize, prop::option::of(0.0..3.0f32), steps), 2..5);
+    let takes = prop::collection::vec(
+        (1..4usize, 0..3usize, 0..3usize, prop::option::of(0.0..3.0f32), steps),
+        2..5,
+    );
     let tasks = prop::collection::btree_set("[a-zé水\" ,]{1,9}", 3);
     (1..120u32, any::<[bool; 2]>(), "x[a-zA-Zü力 ._-]{1,9}", tasks, takes).prop_map(
         |(fps, flags, odd, tasks, takes)| {
-            let [state, action] = if flags[0] { ["state", "actions"] } else { ["observation.state", "action"] };
-            let features = [(state, json!({"arm": [&odd, "b"]})), (action, json!([["u"]])), (&odd, Value::Null)];
-            let (features, mut number) = (features.map(|(name, names)| (name.to_owned(), names)).into(), 0);
-            let take = |(gap, task, annotation, start, steps): (usize, _, _, Option<f32>, Vec<(f32, f32)>)| {
+            let [state, action] =
+                if flags[0] { ["state", "actions"] } else { ["observation.state", "action"] };
+            let features = [
+                (state, json!({"arm": [&odd, "b"]})),
+                (action, json!([["u"]])),
+                (&odd, Value::Null),
+            ];
+            let (features, mut number) =
+                (features.map(|(name, names)| (name.to_owned(), names)).into(), 0);
+            let take = |(gap, task, annotation, start, steps): (
+                usize,
+                _,
+                _,
+                Option<f32>,
+                Vec<(f32, f32)>,
+            )| {
                 number += gap;
-                let irregular =
-                    |start: f32, frame| start + steps[..frame].iter().map(|it: &(f32, f32)| it.0).sum::<f32>();
-                let time =
-                    |frame| start.map_or((frame as f64 / f64::from(fps)) as f32, |start| irregular(start, frame));
+                let irregular = |start: f32, frame| {
+                    start + steps[..frame].iter().map(|it: &(f32, f32)| it.0).sum::<f32>()
+                };
+                let time = |frame| {
+                    start.map_or((frame as f64 / f64::from(fps)) as f32, |start| {
+                        irregular(start, frame)
+                    })
+                };
                 let rows = |row: fn(f32) -> Vec<f32>| steps.iter().map(|it| row(it.1)).collect();
-                let values = vec![rows(|it| vec![it, -it]), rows(|it| vec![it / 3.0]), rows(|it| vec![it, f32::NAN])];
-                Take { number, task, annotation, times: (0..steps.len()).map(time).collect(), values }
+                let values = vec![
+                    rows(|it| vec![it, -it]),
+                    rows(|it| vec![it / 3.0]),
+                    rows(|it| vec![it, f32::NAN]),
+                ];
+                Take {
+                    number,
+                    task,
+                    annotation,
+                    times: (0..steps.len()).map(time).collect(),
+                    values,
+                }
             };
             let takes = takes.into_iter().map(take).collect();
-            Theirs { fps, features, tasks: tasks.into_iter().collect(), takes, is_gzipped: flags[1], video_rate: None }
+            Theirs {
+                fps,
+                features,
+                tasks: tasks.into_iter().collect(),
+                takes,
+                is_gzipped: flags[1],
+                video_rate: None,
+            }
         },
     )
 }
@@ -120,7 +173,9 @@ proptest! {
 #[test]
 fn annotations_name_the_same_tasks_in_a_mix_of_two_tables() {
     let (lab, mut sources) = (Lab::new(), [Theirs::plain(), Theirs::plain()]);
-    for (source, (name, tasks)) in sources.iter_mut().zip([("a", ["pour", "good"]), ("b", ["stir", "poor"])]) {
+    for (source, (name, tasks)) in
+        sources.iter_mut().zip([("a", ["pour", "good"]), ("b", ["stir", "poor"])])
+    {
         source.tasks = tasks.map(String::from).into();
         source.takes.iter_mut().for_each(|take| take.annotation = 1);
         source.write(&lab.path(name));
@@ -136,7 +191,8 @@ fn annotations_name_the_same_tasks_in_a_mix_of_two_tables() {
 }
 
 #[test]
-fn pictures_stay_with_rows_that_start_late_and_run_at_another_rate_and_missing_videos_can_be_left_out() {
+fn pictures_stay_with_rows_that_start_late_and_run_at_another_rate_and_missing_videos_can_be_left_out()
+ {
     let (lab, mut source) = (Lab::new(), Theirs { video_rate: Some(40), ..Theirs::plain() });
     source.takes.truncate(1);
     source.takes[0].times.iter_mut().for_each(|time| *time += 0.5);
@@ -147,28 +203,44 @@ fn pictures_stay_with_rows_that_start_late_and_run_at_another_rate_and_missing_v
 
     // The video's picture N has the grey N, so that of row R is 20 + 2 R.
     fs::create_dir_all(lab.path("source/videos/top")).unwrap();
-    let input =
-        "-v error -f lavfi -i color=size=32x32:rate=40:duration=4,format=gbrp,geq=r=N:g=N:b=N -c:v libx264rgb -qp 0";
+    let input = "-v error -f lavfi -i color=size=32x32:rate=40:duration=4,format=gbrp,geq=r=N:g=N:b=N -c:v libx264rgb -qp 0";
     let video = lab.path("source/videos/top/000000.mp4");
     assert!(Command::new("ffmpeg").args(input.split(' ')).arg(video).status().unwrap().success());
     lab.run("convert source --out copy");
     lab.run("convert copy --format v2.1 --out older");
     for name in ["source", "copy", "older"] {
-        let (dataset, episode) = (Dataset::open(&lab.path(name)).unwrap(), episodes(&lab.path(name)).remove(0));
-        let greys = dataset.pictures(&episode, "top", [32, 32]).unwrap().into_iter().map(|it| it.pixels[0][0]);
-        assert_eq!(Vec::from_iter(greys), Vec::from_iter((0..60).map(|row| 20 + 2 * row)), "{name}");
+        let (dataset, episode) =
+            (Dataset::open(&lab.path(name)).unwrap(), episodes(&lab.path(name)).remove(0));
+        let greys = dataset
+            .pictures(&episode, "top", [32, 32])
+            .unwrap()
+            .into_iter()
+            .map(|it| it.pixels[0][0]);
+        assert_eq!(
+            Vec::from_iter(greys),
+            Vec::from_iter((0..60).map(|row| 20 + 2 * row)),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn a_copy_has_quantiles() {
     let lab = Lab::new();
-    let count = |episode: usize| vec![Vec::from_iter((0..67).map(|frame| vec![(3 * frame + episode) as f32])); 2];
-    Theirs::new(&[("observation.state", Value::Null), ("action", Value::Null)], count).write(&lab.path("source"));
+    let count = |episode: usize| {
+        vec![Vec::from_iter((0..67).map(|frame| vec![(3 * frame + episode) as f32])); 2]
+    };
+    Theirs::new(&[("observation.state", Value::Null), ("action", Value::Null)], count)
+        .write(&lab.path("source"));
     lab.run("convert source --out copy");
     let stats = read_json(lab.path("copy/meta/stats.json"));
-    for (key, expected) in [("q01", 2.0), ("q10", 20.0), ("q50", 100.0), ("q90", 180.0), ("q99", 198.0)] {
-        assert!((stats["action"][key][0].as_f64().unwrap() - expected).abs() < 1e-6, "{key}: {stats}");
+    for (key, expected) in
+        [("q01", 2.0), ("q10", 20.0), ("q50", 100.0), ("q90", 180.0), ("q99", 198.0)]
+    {
+        assert!(
+            (stats["action"][key][0].as_f64().unwrap() - expected).abs() < 1e-6,
+            "{key}: {stats}"
+        );
     }
 }
 
@@ -182,7 +254,9 @@ fn out_may_be_a_link_or_the_current_folder() {
     crate::common::json_of(lab.command("convert ../source --out .").current_dir(lab.path("here")));
     assert!(lab.path("link").is_symlink());
     for folder in ["disk", "here"] {
-        let mut names = Vec::from_iter(fs::read_dir(lab.path(folder)).unwrap().map(|it| it.unwrap().file_name()));
+        let mut names = Vec::from_iter(
+            fs::read_dir(lab.path(folder)).unwrap().map(|it| it.unwrap().file_name()),
+        );
         names.sort();
         assert_eq!(names, [".lock", "data", "meta"]);
         assert_eq!(episodes(&lab.path(folder)).len(), 3);
@@ -193,7 +267,11 @@ fn out_may_be_a_link_or_the_current_folder() {
 fn a_pointer_to_a_file_and_a_checkpoint_of_lerobots_are_not_called_damaged() {
     let lab = Lab::new();
     Theirs::plain().write(&lab.path("source"));
-    fs::write(data_file(&lab.path("source"), 1), "version https://git-lfs.github.com/spec/v1\nsize 9\n").unwrap();
+    fs::write(
+        data_file(&lab.path("source"), 1),
+        "version https://git-lfs.github.com/spec/v1\nsize 9\n",
+    )
+    .unwrap();
     assert!(lab.refusal("metrics source").contains("git lfs pull"));
     fs::write(lab.path("config.json"), r#"{"type": "act", "input_features": {}}"#).unwrap();
     assert!(lab.refusal("eval . lift-cube").contains("showhow import"));

@@ -3,13 +3,15 @@
 use std::f32::consts::PI;
 use std::fs;
 
-use showhow::scenarios::{Body, Described, Geometry, Scenario};
+use showhow::base::Described;
+use showhow::scenarios::{Body, Geometry, Scenario};
 use showhow::sim::Simulator;
 
 use crate::common::Lab;
 
 /// A tetrahedron, mm.
-const CORNERS: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [30.0, 0.0, 0.0], [0.0, 40.0, 0.0], [0.0, 0.0, 50.0]];
+const CORNERS: [[f32; 3]; 4] =
+    [[0.0, 0.0, 0.0], [30.0, 0.0, 0.0], [0.0, 40.0, 0.0], [0.0, 0.0, 50.0]];
 const FACES: [[usize; 3]; 4] = [[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]];
 
 /// The bodies that `more` adds to a scene, which the simulator must accept.
@@ -26,7 +28,11 @@ fn triangles_of(name: &str, bytes: &[u8]) -> Vec<[[f32; 3]; 3]> {
     let shape = format!("geometry.mesh = {{ file = '{name}', unit = 'mm', convex = true }}");
     let body = added(&lab, &format!("[[body]]\nname = 'part'\nshape = [{{ {shape} }}]")).remove(0);
     let Geometry::Mesh(source) = &body.shapes[0].geometry else { panic!("not a mesh") };
-    source.mesh.corners().map(|corners| corners.map(|it| it.coords.map(|it| (1e3 * it).round()).into())).collect()
+    source
+        .mesh
+        .corners()
+        .map(|corners| corners.map(|it| it.coords.map(|it| (1e3 * it).round()).into()))
+        .collect()
 }
 
 fn obj(corners: &[[f32; 3]], faces: &[[usize; 3]]) -> String {
@@ -68,15 +74,22 @@ fn a_finely_divided_ball_has_a_hull() {
         [down.sin() * round.cos(), down.sin() * round.sin(), down.cos()].map(|it| 15.0 * it)
     };
     let corners = Vec::from_iter((0..STEPS * (STEPS + 1) + 1).map(corner));
-    let faces = (0..STEPS * STEPS).flat_map(|at| [[at, at + STEPS, at + 1], [at + 1, at + STEPS, at + STEPS + 1]]);
-    assert_eq!(triangles_of("ball.obj", obj(&corners, &Vec::from_iter(faces)).as_bytes()).len(), 180_000);
+    let faces = (0..STEPS * STEPS)
+        .flat_map(|at| [[at, at + STEPS, at + 1], [at + 1, at + STEPS, at + STEPS + 1]]);
+    assert_eq!(
+        triangles_of("ball.obj", obj(&corners, &Vec::from_iter(faces)).as_bytes()).len(),
+        180_000
+    );
 }
 
 #[test]
 fn a_urdf_may_lack_masses_and_speeds_have_sheets_frames_and_placeholders_and_be_scaled() {
     let lab = Lab::new();
     fs::create_dir(lab.path("meshes")).unwrap();
-    let sheet = obj(&[[0.0, 0.0, 0.0], [0.2, 0.0, 0.1], [0.2, 0.2, 0.1], [0.0, 0.2, 0.0]], &[[0, 1, 2], [0, 2, 3]]);
+    let sheet = obj(
+        &[[0.0, 0.0, 0.0], [0.2, 0.0, 0.1], [0.2, 0.2, 0.1], [0.0, 0.2, 0.0]],
+        &[[0, 1, 2], [0, 2, 3]],
+    );
     fs::write(lab.path("meshes/sheet.obj"), sheet).unwrap();
     let inertial = |mass: f64, rest: f64| {
         format!(
@@ -95,7 +108,10 @@ fn a_urdf_may_lack_masses_and_speeds_have_sheets_frames_and_placeholders_and_be_
           <axis xyz='1 0 0'/><limit lower='0' upper='0.3'/></joint></robot>"
     );
     fs::write(lab.path("r.urdf"), urdf).unwrap();
-    let bodies = added(&lab, "[[urdf]]\nname = 'r'\nfile = 'r.urdf'\nposition = [0, 1, 0]\nfree = true\nscale = 0.5");
+    let bodies = added(
+        &lab,
+        "[[urdf]]\nname = 'r'\nfile = 'r.urdf'\nposition = [0, 1, 0]\nfree = true\nscale = 0.5",
+    );
     let slide = &bodies[2];
     assert_eq!((bodies[0].mass, bodies[1].mass), (Some(2.0), None));
     assert_eq!((slide.position.z, slide.joint.as_ref().unwrap().range), (0.2, Some([0.0, 0.15])));

@@ -72,8 +72,15 @@ impl Theirs {
             let times = (0..values[0].len()).map(|frame| frame as f32 / 20.0).collect();
             Take { number, times, values, ..Take::default() }
         };
-        let features = features.iter().map(|(name, names)| (name.to_string(), names.clone())).collect();
-        Self { fps: 20, features, tasks: vec!["reach".into()], takes: (0..3).map(take).collect(), ..Self::default() }
+        let features =
+            features.iter().map(|(name, names)| (name.to_string(), names.clone())).collect();
+        Self {
+            fps: 20,
+            features,
+            tasks: vec!["reach".into()],
+            takes: (0..3).map(take).collect(),
+            ..Self::default()
+        }
     }
 
     /// Reaches, with the next position as the action.
@@ -84,13 +91,16 @@ impl Theirs {
 
     fn table(&self, take: &Take) -> RecordBatch {
         let whole = |value: &dyn Fn(usize) -> usize| -> ArrayRef {
-            Arc::new(Int64Array::from_iter_values((0..take.times.len()).map(|frame| value(frame) as i64)))
+            Arc::new(Int64Array::from_iter_values(
+                (0..take.times.len()).map(|frame| value(frame) as i64),
+            ))
         };
         let lists = |rows: &Vec<Vec<f32>>| -> ArrayRef {
             let rows = rows.iter().map(|row| Some(row.iter().copied().map(Some)));
             Arc::new(ListArray::from_iter_primitive::<Float32Type, _, _>(rows))
         };
-        let own = self.features.iter().map(|(name, _)| name.as_str()).zip(take.values.iter().map(lists));
+        let own =
+            self.features.iter().map(|(name, _)| name.as_str()).zip(take.values.iter().map(lists));
         let usual = [
             (ANNOTATION, whole(&|_| take.annotation)),
             ("timestamp", Arc::new(Float32Array::from(take.times.clone()))),
@@ -110,7 +120,8 @@ impl Theirs {
             features[name] = json!({"dtype": "float32", "shape": [rows[0].len()], "names": names});
         }
         if let Some(rate) = self.video_rate {
-            features["top"] = json!({"dtype": "video", "shape": [32, 32, 3], "info": {"video.fps": rate}});
+            features["top"] =
+                json!({"dtype": "video", "shape": [32, 32, 3], "info": {"video.fps": rate}});
         }
         json!({
             "codebase_version": "v2.1",
@@ -125,10 +136,17 @@ impl Theirs {
     }
 
     pub fn write(&self, root: &Path) {
-        ["meta", "data/chunk-000"].iter().for_each(|folder| fs::create_dir_all(root.join(folder)).unwrap());
+        ["meta", "data/chunk-000"]
+            .iter()
+            .for_each(|folder| fs::create_dir_all(root.join(folder)).unwrap());
         for take in &self.takes {
-            let compression = if self.is_gzipped { Compression::GZIP(Default::default()) } else { Compression::SNAPPY };
-            let (table, file) = (self.table(take), fs::File::create(data_file(root, take.number)).unwrap());
+            let compression = if self.is_gzipped {
+                Compression::GZIP(Default::default())
+            } else {
+                Compression::SNAPPY
+            };
+            let (table, file) =
+                (self.table(take), fs::File::create(data_file(root, take.number)).unwrap());
             let properties = WriterProperties::builder().set_compression(compression).build();
             let mut writer = ArrowWriter::try_new(file, table.schema(), Some(properties)).unwrap();
             writer.write(&table).and_then(|()| writer.close()).unwrap();
@@ -136,7 +154,8 @@ impl Theirs {
         let episode = |it: &Take| json!({"episode_index": it.number, "length": it.times.len(), "rated": it.number + 7});
         let task = |(number, text)| json!({"task_index": number, "task": text});
         fs::write(root.join("meta/episodes.jsonl"), lines(self.takes.iter().map(episode))).unwrap();
-        fs::write(root.join("meta/tasks.jsonl"), lines(self.tasks.iter().enumerate().map(task))).unwrap();
+        fs::write(root.join("meta/tasks.jsonl"), lines(self.tasks.iter().enumerate().map(task)))
+            .unwrap();
         fs::write(root.join("meta/info.json"), self.info().to_string()).unwrap();
     }
 }

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use showhow::hardware::{Franka, FrankaSettings};
+use showhow::hardware::{Franka, FrankaSettings, RigFile};
 use showhow::nalgebra::Vector3;
-use showhow::scenarios::{Payload, RigFile, Scenario};
+use showhow::robot::Payload;
+use showhow::scenarios::Scenario;
 use showhow::sim::twin::{Request, Status, Twin, TwinSettings};
 
 use crate::common::Lab;
@@ -16,7 +17,8 @@ use crate::isolation::eventually;
 /// A tool that is slower than this is at rest, m/s.
 pub const AT_REST: f64 = 0.01;
 /// The limits of the manual's first steps.
-pub const CAUTIOUS: &str = "speed_share = 0.1\nmax_offset = 0.02\nworkspace_min = [0.25, -0.4, 0.2]\n";
+pub const CAUTIOUS: &str =
+    "speed_share = 0.1\nmax_offset = 0.02\nworkspace_min = [0.25, -0.4, 0.2]\n";
 
 pub struct Bench {
     pub twin: Twin,
@@ -37,7 +39,7 @@ pub fn hurried() -> TwinSettings {
 
 /// The rig file's limits as TOML, on a kernel that need not be real-time.
 pub fn rig(limits: &str) -> RigFile {
-    showhow::scenarios::Described::parse(&format!("realtime = false\n{limits}"), "".as_ref()).unwrap()
+    showhow::base::Described::parse(&format!("realtime = false\n{limits}"), "".as_ref()).unwrap()
 }
 
 impl Bench {
@@ -46,7 +48,8 @@ impl Bench {
         let [low, high, ..] = std::process::id().to_le_bytes();
         let host = Ipv4Addr::new(127, high | 1, low, TAKEN.fetch_add(1, Ordering::Relaxed));
         // A busy machine must not trip the reflex for lost commands.
-        let settings = TwinSettings { host: host.into(), patience: Duration::from_millis(900), ..settings };
+        let settings =
+            TwinSettings { host: host.into(), patience: Duration::from_millis(900), ..settings };
         let (twin, events) = Twin::start(&scenario, &settings).unwrap();
         let trace = Arc::new(Mutex::new(Vec::new()));
         let shared = trace.clone();
@@ -61,7 +64,11 @@ impl Bench {
     /// A folder whose `rig.toml` has these limits, and names the twin. Its commands take `--robot franka`.
     pub fn lab(&self, limits: &str) -> Lab {
         let lab = Lab::new();
-        std::fs::write(lab.path("rig.toml"), format!("address = '{}'\nrealtime = false\n{limits}", self.host)).unwrap();
+        std::fs::write(
+            lab.path("rig.toml"),
+            format!("address = '{}'\nrealtime = false\n{limits}", self.host),
+        )
+        .unwrap();
         lab
     }
 
@@ -83,7 +90,11 @@ impl Bench {
 
     /// The first status that is as wanted.
     pub fn until(&self, is_wanted: impl Fn(&Status) -> bool) -> Status {
-        eventually(|| Some(self.twin.status()).filter(&is_wanted).ok_or_else(|| format!("{:?}", self.twin.status())))
+        eventually(|| {
+            Some(self.twin.status())
+                .filter(&is_wanted)
+                .ok_or_else(|| format!("{:?}", self.twin.status()))
+        })
     }
 
     /// A figure of each tick from this time on.

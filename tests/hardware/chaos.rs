@@ -101,7 +101,8 @@ impl Afternoon {
     }
 
     fn play(&mut self, Round { is_early, deflections, ending }: &Round, speed_share: f64) {
-        let is_early = *is_early && matches!(ending, Ending::Keys("q" | "3q") | Ending::Signal(_) | Ending::StopButton);
+        let is_early = *is_early
+            && matches!(ending, Ending::Keys("q" | "3q") | Ending::Signal(_) | Ending::StopButton);
         let start = self.bench.now();
         if is_early {
             self.go_on_until("MOVES home");
@@ -111,7 +112,9 @@ impl Afternoon {
             self.go_on_until(DEMONSTRATION);
             self.person.provoke("\n", "Running");
             for (axes, seconds, key) in deflections {
-                drop(self.puck.send([1].into_iter().chain(axes.iter().flat_map(|it| it.to_le_bytes())).collect()));
+                drop(self.puck.send(
+                    [1].into_iter().chain(axes.iter().flat_map(|it| it.to_le_bytes())).collect(),
+                ));
                 self.person.press(key);
                 self.bench.wait(*seconds);
             }
@@ -129,9 +132,11 @@ impl Afternoon {
         }
 
         // A reflex may have come before the key.
-        let had_reflex = self.bench.most(stop, |status| f64::from(matches!(status.mode, Mode::Reflex(_)))) > 0.0;
+        let had_reflex =
+            self.bench.most(stop, |status| f64::from(matches!(status.mode, Mode::Reflex(_)))) > 0.0;
         let is_done = !is_early && matches!(ending, Ending::Keys("n" | "\x1b[C" | "3q" | "nq"));
-        let expected = self.finished + usize::from(is_done && !had_reflex)..=self.finished + usize::from(is_done);
+        let expected = self.finished + usize::from(is_done && !had_reflex)
+            ..=self.finished + usize::from(is_done);
         self.finished = Dataset::episodes_in(&self.lab.path("data")).unwrap();
         assert!(expected.contains(&self.finished), "{}", self.person.told);
     }
@@ -162,14 +167,21 @@ fn assert_within_limits(bench: &Bench, since: f64, speed_share: f64) {
     let rated = ArmModel::panda().per_joint(|joint| joint.max_speed);
     let share = bench.most(since, |status| status.joint_speeds.abs().component_div(&rated).max());
     let forces = bench.series(since, |status| status.force.amax());
-    let lasting =
-        forces.windows(IMPACT_TICKS).map(|it| it.iter().copied().fold(f64::MAX, f64::min)).fold(0.0, f64::max);
-    let (peak, speed) = (forces.into_iter().fold(0.0, f64::max), bench.most(since, |status| status.tool_speed));
+    let lasting = forces
+        .windows(IMPACT_TICKS)
+        .map(|it| it.iter().copied().fold(f64::MAX, f64::min))
+        .fold(0.0, f64::max);
+    let (peak, speed) =
+        (forces.into_iter().fold(0.0, f64::max), bench.most(since, |status| status.tool_speed));
     println!(
         "Under a share of {speed_share}: {share:.2} of the rated speed, {lasting:.0} N lasting, {peak:.0} N at most"
     );
     let threshold = scenario().arm.collision_force;
-    assert!(share < speed_share + HEADROOM && lasting < threshold && peak < threshold + IMPACT_FORCE * speed);
+    assert!(
+        share < speed_share + HEADROOM
+            && lasting < threshold
+            && peak < threshold + IMPACT_FORCE * speed
+    );
 }
 
 fn config(cases: u32) -> ProptestConfig {

@@ -5,11 +5,11 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use nalgebra::Vector6;
-use showhow::hardware::{Franka, FrankaSettings};
+use showhow::base::Seed;
+use showhow::hardware::{Franka, FrankaSettings, RigFile};
 use showhow::robot::{ArmModel, Command, Gripper, Pose, Robot, RobotError, pose};
-use showhow::scenarios::RigFile;
 use showhow::sim::Simulator;
-use showhow::teach::{Backend, Seed};
+use showhow::teach::Backend;
 
 use crate::conformance::{self, apart, hold, scenario};
 use crate::isolation::{Running, eventually, isolated, peer};
@@ -22,7 +22,11 @@ fn frictionless() -> ArmModel {
 }
 
 fn settings(address: &str) -> FrankaSettings {
-    FrankaSettings::new(address, &RigFile { realtime: false, speed_share: 0.85, ..RigFile::default() }, &scenario())
+    FrankaSettings::new(
+        address,
+        &RigFile { realtime: false, speed_share: 0.85, ..RigFile::default() },
+        &scenario(),
+    )
 }
 
 pub fn connect() -> Franka {
@@ -38,7 +42,16 @@ pub fn with_peer(options: &[&str], test: impl FnOnce(Running)) {
         std::fs::write(&model, serde_json::json!(frictionless()).to_string()).unwrap();
         let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers/franka_server.py");
         let mut server = std::process::Command::new(peer("franka/bin/python"));
-        test(Running(server.arg("-B").arg(script).arg(model).args(options).stdout(Stdio::null()).spawn().unwrap()));
+        test(Running(
+            server
+                .arg("-B")
+                .arg(script)
+                .arg(model)
+                .args(options)
+                .stdout(Stdio::null())
+                .spawn()
+                .unwrap(),
+        ));
     });
 }
 
@@ -63,7 +76,10 @@ fn sweep(arm: &mut Franka, from: &Pose) -> Pose {
 fn the_franka_conforms() {
     with_peer(&[], |_server| {
         let mut arm = connect();
-        assert_eq!((arm.backend(), &arm.setup().model, arm.setup().control_period), ("franka", &ArmModel::fr3(), 1e-3));
+        assert_eq!(
+            (arm.backend(), &arm.setup().model, arm.setup().control_period),
+            ("franka", &ArmModel::fr3(), 1e-3)
+        );
         conformance::check(&mut arm);
     });
 }
@@ -75,8 +91,10 @@ fn the_same_commands_give_the_simulators_path_within_5_mm() {
         robot.move_home(&scenario().arm.home).unwrap();
         let start = robot.setup().model.frames(&scenario().arm.home).tool;
         let step = |step: u32| {
-            let [wave, double] = [1.0, 2.0].map(|rate| (1.0 - (rate * f64::from(step) * 0.08).cos()) / 2.0);
-            let offset = Vector6::new(0.1 * wave, 0.12 * double, -0.1 * wave, 0.2 * wave, 0.0, 0.5 * double);
+            let [wave, double] =
+                [1.0, 2.0].map(|rate| (1.0 - (rate * f64::from(step) * 0.08).cos()) / 2.0);
+            let offset =
+                Vector6::new(0.1 * wave, 0.12 * double, -0.1 * wave, 0.2 * wave, 0.0, 0.5 * double);
             hold(robot, Command::target(pose::displace(&start, &offset), Gripper::Open), 1).pose
         };
         Vec::from_iter((0..80).map(step))
@@ -85,7 +103,8 @@ fn the_same_commands_give_the_simulators_path_within_5_mm() {
         let mut scenario = scenario();
         scenario.physics_hz = 1000;
         let simulator = Simulator::new(scenario).unwrap().with_model(frictionless());
-        let (ours, theirs) = (path(&mut *simulator.rig(Seed(0), 0.0).unwrap().robot), path(&mut connect()));
+        let (ours, theirs) =
+            (path(&mut *simulator.rig(Seed(0), 0.0).unwrap().robot), path(&mut connect()));
         let worst = ours.iter().zip(&theirs).map(|(a, b)| apart(a, b)[0]).fold(0.0, f64::max);
         println!("The paths are at most {:.2} mm apart.", 1e3 * worst);
         assert!(worst < 0.005 && apart(&theirs[0], &theirs[25])[0] > 0.12);
@@ -122,7 +141,9 @@ fn a_stall_holds_the_arm_a_panic_stops_it_and_a_vanished_server_is_an_error() {
         drop(server);
         let started = Instant::now();
         assert!(
-            matches!(arm.act(command), Err(RobotError::Fault(_))) && arm.observe().is_err() && arm.recover().is_err()
+            matches!(arm.act(command), Err(RobotError::Fault(_)))
+                && arm.observe().is_err()
+                && arm.recover().is_err()
         );
         drop(arm);
         assert!(started.elapsed() < Duration::from_secs(5));
@@ -135,9 +156,12 @@ fn a_reflex_refuses_every_command_until_a_recovery_which_itself_moves_nothing() 
     with_peer(&["count lost packets"], |_server| {
         // The peer trips when this process is frozen. A busy machine may trip it sooner.
         let mut arm = connect();
-        let command =
-            Command::target(pose::displace(&arm.observe().unwrap().pose, &(Vector6::y() * 0.05)), Gripper::Open);
-        let freeze = format!("sleep 0.05; kill -STOP {0}; sleep 0.3; kill -CONT {0}", std::process::id());
+        let command = Command::target(
+            pose::displace(&arm.observe().unwrap().pose, &(Vector6::y() * 0.05)),
+            Gripper::Open,
+        );
+        let freeze =
+            format!("sleep 0.05; kill -STOP {0}; sleep 0.3; kill -CONT {0}", std::process::id());
         drop(arm.act(command));
         let mut freezer = std::process::Command::new("sh").args(["-c", &freeze]).spawn().unwrap();
         let reflex = (0..100).find_map(|_| arm.act(command).err()).expect("no reflex");
@@ -153,11 +177,14 @@ fn a_reflex_refuses_every_command_until_a_recovery_which_itself_moves_nothing() 
         let before = arm.observe().unwrap();
         std::thread::sleep(Duration::from_millis(500));
         assert!(apart(&arm.observe().unwrap().pose, &before.pose)[0] < 0.001);
-        let back = Command::target(pose::displace(&before.pose, &(Vector6::y() * -0.05)), Gripper::Open);
+        let back =
+            Command::target(pose::displace(&before.pose, &(Vector6::y() * -0.05)), Gripper::Open);
         eventually(|| {
-            arm.act(back).inspect_err(|_| arm.recover().unwrap()).and_then(|_| match arm.observe()? {
-                now if now.pose.translation.y < before.pose.translation.y - 0.02 => Ok(()),
-                _ => Err(RobotError::Fault("not there yet".into())),
+            arm.act(back).inspect_err(|_| arm.recover().unwrap()).and_then(|_| {
+                match arm.observe()? {
+                    now if now.pose.translation.y < before.pose.translation.y - 0.02 => Ok(()),
+                    _ => Err(RobotError::Fault("not there yet".into())),
+                }
             })
         });
     });
@@ -165,7 +192,8 @@ fn a_reflex_refuses_every_command_until_a_recovery_which_itself_moves_nothing() 
 
 #[test]
 fn an_arm_that_is_not_there_is_an_error_that_names_it() {
-    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let port =
+        std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let settings = settings(&port);
     assert!(Franka::connect(settings).err().unwrap().to_string().starts_with(&port));
 }

@@ -44,7 +44,8 @@ pub fn plug_in_puck(lab: &Lab) -> mpsc::Sender<Vec<u8>> {
 
 /// Writes `rig.toml` with `more` in it. Its SpaceMouse is pushed gently away until the result is dropped.
 pub fn set_up(lab: &Lab, more: &str) -> mpsc::Sender<Vec<u8>> {
-    std::fs::write(lab.path("rig.toml"), format!("realtime = false\nspacemouse = 'puck'\n{more}")).unwrap();
+    std::fs::write(lab.path("rig.toml"), format!("realtime = false\nspacemouse = 'puck'\n{more}"))
+        .unwrap();
     let plug = plug_in_puck(lab);
     plug.send(vec![1, 0, 0, 0x9c, 0xff, 0, 0]).unwrap();
     plug
@@ -73,7 +74,8 @@ impl Person {
 
     pub fn with(command: &mut Command) -> Self {
         let mut showhow = command.spawn().unwrap();
-        let ((sender, lines), errors) = (mpsc::channel(), BufReader::new(showhow.stderr.take().unwrap()));
+        let ((sender, lines), errors) =
+            (mpsc::channel(), BufReader::new(showhow.stderr.take().unwrap()));
         std::thread::spawn(move || errors.lines().try_for_each(|line| sender.send(line.unwrap())));
         Self { showhow: Running(showhow), lines, told: String::new() }
     }
@@ -111,7 +113,11 @@ impl Person {
 
     /// Waits for a line with these words, and then presses the keys.
     pub fn answer(&mut self, words: &str, keys: &str) -> &mut Self {
-        while !self.listen().unwrap_or_else(|| panic!("no `{words}` in: {}", self.told)).contains(words) {}
+        while !self
+            .listen()
+            .unwrap_or_else(|| panic!("no `{words}` in: {}", self.told))
+            .contains(words)
+        {}
         self.press(keys);
         self
     }
@@ -145,7 +151,8 @@ impl Person {
     /// The exit status, and the JSON if there is any.
     pub fn end(&mut self) -> (i32, Value) {
         while self.listen().is_some() {}
-        let result = serde_json::from_reader(self.showhow.0.stdout.take().unwrap()).unwrap_or_default();
+        let result =
+            serde_json::from_reader(self.showhow.0.stdout.take().unwrap()).unwrap_or_default();
         (self.showhow.0.wait().unwrap().code().unwrap(), result)
     }
 

@@ -19,7 +19,9 @@ pub const DEMONSTRATION: &str = "begin the demonstration";
 fn assert_unmoved() {
     let joints = connect().observe().unwrap().joints;
     assert!(
-        [(1, 0.0), (3, -1.57), (5, 1.57)].iter().all(|&(at, start)| (joints[at] - start).abs() < 0.005),
+        [(1, 0.0), (3, -1.57), (5, 1.57)]
+            .iter()
+            .all(|&(at, start)| (joints[at] - start).abs() < 0.005),
         "{joints}"
     );
 }
@@ -41,7 +43,10 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
             doctor["parts"].as_array().unwrap().iter().find(|it| it["part"] == part).unwrap()["state"].clone()
         };
         assert_eq!(doctor["robot"]["connected"], true);
-        assert_eq!(["arm", "mode", "hand", "SpaceMouse", "camera side", "wrist sensor"].map(state), ["ok"; 6]);
+        assert_eq!(
+            ["arm", "mode", "hand", "SpaceMouse", "camera side", "wrist sensor"].map(state),
+            ["ok"; 6]
+        );
 
         // A key that is held down allows nothing.
         let mut person = Person::start(&lab, &format!("{COLLECT} puck-data"));
@@ -64,13 +69,20 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
             [&result["episodes"], &result["attempts"], &result["simulated_operator"]],
             [&json!(2), &json!(3), &json!(false)]
         );
-        assert!(person.told.contains("demonstration state 1 of push-sanitizer") && person.told.contains("bottle: x "));
+        assert!(
+            person.told.contains("demonstration state 1 of push-sanitizer")
+                && person.told.contains("bottle: x ")
+        );
         assert!(person.told.contains("match.png") && lab.path("references/match.png").exists());
         let dataset = Dataset::open(&lab.path("puck-data")).unwrap();
         let episode = dataset.episodes(|_| true).next().unwrap().unwrap();
-        let (states, ages) = (episode.matrix(STATE).unwrap(), episode.matrix("picture_age").unwrap());
+        let (states, ages) =
+            (episode.matrix(STATE).unwrap(), episode.matrix("picture_age").unwrap());
         assert!(states.row(states.height() - 1)[0] - states.row(0)[0] > 0.02, "{states:?}");
-        assert!(ages.values.iter().all(|age| (0.0..0.5).contains(age)) && ages.values.iter().any(|&age| age > 0.0));
+        assert!(
+            ages.values.iter().all(|age| (0.0..0.5).contains(age))
+                && ages.values.iter().any(|&age| age > 0.0)
+        );
         let pictures = dataset.pictures(&episode, "observation.images.side", [48, 36]).unwrap();
         assert!(pictures.len() == states.height() && pictures[0] != pictures[pictures.len() - 1]);
 
@@ -82,12 +94,19 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
         std::thread::sleep(Duration::from_millis(500));
         person.press("n");
         person.begin("MOVES BY ITSELF").answer("How many", "3").result();
-        let replayed = Dataset::open(&lab.path("guided")).unwrap().episodes(|_| true).next().unwrap().unwrap();
+        let replayed =
+            Dataset::open(&lab.path("guided")).unwrap().episodes(|_| true).next().unwrap().unwrap();
         let actions = replayed.matrix(ACTION).unwrap();
         assert_eq!([0, actions.height() - 1].map(|frame| actions.row(frame)[6]), [0.0, 1.0]);
-        assert_eq!((&*made(&lab, "guided")[0].backend, made(&lab, "guided/recordings").len()), ("franka", 1));
+        assert_eq!(
+            (&*made(&lab, "guided")[0].backend, made(&lab, "guided/recordings").len()),
+            ("franka", 1)
+        );
         // A kill during its replay does not take a recording with it.
-        let mut person = Person::start(&lab, "collect push-sanitizer --modality kinesthetic --episodes 1 --out killed");
+        let mut person = Person::start(
+            &lab,
+            "collect push-sanitizer --modality kinesthetic --episodes 1 --out killed",
+        );
         person.begin(DEMONSTRATION).press("n");
         person.answer("MOVES home", "").showhow.signal("KILL");
         assert_eq!(made(&lab, "killed/recordings").len(), 1);
@@ -112,7 +131,10 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
         let result = person.begin("MOVES BY ITSELF").answer("How many", "1").result();
         for policy in [&result, &result["against"][0]] {
             assert_eq!(
-                [&policy["in_distribution"]["success_rate"], &policy["out_of_distribution"]["success_rate"]],
+                [
+                    &policy["in_distribution"]["success_rate"],
+                    &policy["out_of_distribution"]["success_rate"]
+                ],
                 [1.0, 0.0]
             );
             assert_eq!([&policy["reflexes"], &policy["stages"][0]["reached"]], [0.0, 1.0]);
@@ -127,12 +149,21 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
 fn the_terminal_echoes_again_after_one_ctrl_c_and_after_two() {
     with_peer(&[], |_| {
         let (lab, terminal) = (Lab::new(), nix::pty::openpty(None, None).unwrap());
-        let echoes = || tcgetattr(&terminal.slave).unwrap().local_flags.contains(LocalFlags::ECHO | LocalFlags::ICANON);
+        let echoes = || {
+            tcgetattr(&terminal.slave)
+                .unwrap()
+                .local_flags
+                .contains(LocalFlags::ECHO | LocalFlags::ICANON)
+        };
         drop(connect());
         // Two signals of one kind would merge while it is stopped.
         for signals in [&["INT"][..], &["STOP", "INT", "TERM", "CONT"]] {
             let _puck = set_up(&lab, "");
-            let mut person = Person::at(terminal.slave.try_clone().unwrap().into(), &lab, &format!("{COLLECT} out"));
+            let mut person = Person::at(
+                terminal.slave.try_clone().unwrap().into(),
+                &lab,
+                &format!("{COLLECT} out"),
+            );
             while !person.listen().unwrap().contains("MOVES home") {}
             assert!(!echoes());
             signals.iter().for_each(|signal| person.showhow.signal(signal));
@@ -153,22 +184,34 @@ fn each_fault_ends_the_command_and_keeps_the_finished_episode_and_the_broken_one
             ("unplugged", "SpaceMouse is gone", 1),
             ("vanished", "127.0.0.1", 1),
         ] {
-            let (puck, mut person) = (set_up(&lab, CAMERA), Person::start(&lab, &format!("{COLLECT} {out}")));
+            let (puck, mut person) =
+                (set_up(&lab, CAMERA), Person::start(&lab, &format!("{COLLECT} {out}")));
             person.begin(DEMONSTRATION).press("n");
             let showhow = person.begin(DEMONSTRATION).showhow.0.id().to_string();
             match out {
                 "ctrl-c" => person.showhow.signal("INT"),
                 "frozen" => {
-                    assert!(Command::new("pkill").args(["-STOP", "-P", &showhow, "ffmpeg"]).status().unwrap().success())
+                    assert!(
+                        Command::new("pkill")
+                            .args(["-STOP", "-P", &showhow, "ffmpeg"])
+                            .status()
+                            .unwrap()
+                            .success()
+                    )
                 }
                 "unplugged" => drop(puck),
                 _ => server.signal("KILL"),
             }
             assert!(person.end().0 == status && person.told.contains(cause), "{}", person.told);
-            let (finished, broken) = (made(&lab, out), made(&lab, &format!("{out}/broken/episodes")));
-            assert!(finished.len() == 1 && finished[0].outcome.success && finished[0].fault.is_none());
+            let (finished, broken) =
+                (made(&lab, out), made(&lab, &format!("{out}/broken/episodes")));
             assert!(
-                broken.len() == 1 && !broken[0].outcome.success && broken[0].fault.as_ref().unwrap().contains(cause)
+                finished.len() == 1 && finished[0].outcome.success && finished[0].fault.is_none()
+            );
+            assert!(
+                broken.len() == 1
+                    && !broken[0].outcome.success
+                    && broken[0].fault.as_ref().unwrap().contains(cause)
             );
             // An arm that was left to its own reflex would refuse this.
             assert!(out == "vanished" || connect().observe().is_ok());
@@ -188,19 +231,25 @@ fn after_a_reflex_the_attempt_is_kept_and_marked_and_the_person_is_asked() {
         drop(connect());
         // A busy machine can trip the reflex on the way home, which ends the command. It is then started again.
         for _ in 0..8 {
-            let (_puck, mut person) = (set_up(&lab, ""), Person::start(&lab, &format!("{COLLECT} data")));
+            let (_puck, mut person) =
+                (set_up(&lab, ""), Person::start(&lab, &format!("{COLLECT} data")));
             while let Some(line) = person.listen() {
                 if line.starts_with("Running") {
                     std::thread::sleep(Duration::from_millis(300));
                     person.showhow.signal("STOP");
                     std::thread::sleep(Duration::from_millis(300));
                     person.showhow.signal("CONT");
-                } else if line.contains("MOVES home") && Dataset::exists(&lab.path("data/broken/episodes")) {
+                } else if line.contains("MOVES home")
+                    && Dataset::exists(&lab.path("data/broken/episodes"))
+                {
                     person.press("q");
                     assert_eq!(person.result()["episodes"], 0);
                     assert!(person.told.contains("Enter: recover"), "{}", person.told);
                     let fault = made(&lab, "data/broken/episodes").remove(0).fault.unwrap();
-                    return assert!(fault.contains("reflex") && fault.contains("communication_constraints"), "{fault}");
+                    return assert!(
+                        fault.contains("reflex") && fault.contains("communication_constraints"),
+                        "{fault}"
+                    );
                 } else if line.contains("Enter:") {
                     person.press("\n");
                 }
@@ -231,12 +280,17 @@ fn what_does_not_fit_the_rig_is_refused_before_anything_moves() {
                 "collect push-sanitizer --modality vr --operator simulated --episodes 1 --out new",
                 "cannot work a real arm",
             ),
-            ("collect push-sanitizer --modality keyboard --episodes 1 --out keys", "only in the simulator"),
+            (
+                "collect push-sanitizer --modality keyboard --episodes 1 --out keys",
+                "only in the simulator",
+            ),
             ("study operators", "only in simulation"),
         ] {
             let mut person = Person::start(&lab, line);
             assert!(
-                person.end().0 == 1 && person.told.contains(cause) && !person.told.contains("Enter"),
+                person.end().0 == 1
+                    && person.told.contains(cause)
+                    && !person.told.contains("Enter"),
                 "{line}: {}",
                 person.told
             );
@@ -259,23 +313,38 @@ fn a_study_collects_by_turns_trains_elsewhere_without_the_rig_and_evaluates_blin
             policy = { steps = 100, batch = 8, widths = [64] }
             grid = { modality = ["kinesthetic", "spacemouse"], episodes = [2] }
         "#;
-        [&lab, &elsewhere].iter().for_each(|it| std::fs::write(it.path("real.toml"), study).unwrap());
+        [&lab, &elsewhere]
+            .iter()
+            .for_each(|it| std::fs::write(it.path("real.toml"), study).unwrap());
         let (_puck, _) = (set_up(&lab, CAMERA), connect());
         let mut person = Person::start(&lab, "study real.toml --phase collect");
         assert_eq!(person.agree().result()["forecast"]["labour"]["resets"], json!([6, 4]));
         let turns = Vec::from_iter(
-            person.told.lines().filter_map(|line| line.strip_prefix("The modality is now ")).map(|it| &it[..1]),
+            person
+                .told
+                .lines()
+                .filter_map(|line| line.strip_prefix("The modality is now "))
+                .map(|it| &it[..1]),
         );
         assert_eq!(turns, ["k", "s", "s", "k"]);
-        assert!(lab.refusal(&format!("study real.toml --phase eval {ROBOT}")).contains("--phase train"));
+        assert!(
+            lab.refusal(&format!("study real.toml --phase eval {ROBOT}")).contains("--phase train")
+        );
 
         std::fs::rename(lab.path("showhow-study"), elsewhere.path("showhow-study")).unwrap();
         elsewhere.run("study real.toml --phase train --robot franka");
         std::fs::rename(elsewhere.path("showhow-study"), lab.path("showhow-study")).unwrap();
         let mut person = Person::start(&lab, "study real.toml --phase eval");
         let result = person.agree().result();
-        assert!(!person.told.contains("kinesthetic") && person.told.matches("Running").count() == 4, "{}", person.told);
-        assert_eq!([&result["cells"][0]["success_rate"], &result["cells"][1]["success_rate"]], [1.0; 2]);
+        assert!(
+            !person.told.contains("kinesthetic") && person.told.matches("Running").count() == 4,
+            "{}",
+            person.told
+        );
+        assert_eq!(
+            [&result["cells"][0]["success_rate"], &result["cells"][1]["success_rate"]],
+            [1.0; 2]
+        );
         let report = std::fs::read_to_string(result["report"].as_str().unwrap()).unwrap();
         assert!(report.contains("On the rig") && !report.to_lowercase().contains("simulat"));
 
@@ -293,19 +362,30 @@ fn a_served_policy_moves_the_arm_only_if_it_is_vouched_for_and_its_silence_holds
     with_peer(&[], |_server| {
         let (lab, listener) = (Lab::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
         let (_puck, _) = (set_up(&lab, ""), connect());
-        let eval =
-            format!("eval ws://{} push-sanitizer --trials 1 --timeout 3 --log trials", listener.local_addr().unwrap());
+        let eval = format!(
+            "eval ws://{} push-sanitizer --trials 1 --timeout 3 --log trials",
+            listener.local_addr().unwrap()
+        );
         // It has no metadata, answers with eight steps of 1 cm along y, and then falls silent.
         let row = [&b"\x97\x00\xca"[..], &0.01f32.to_be_bytes(), &[0; 5]].concat();
         let chunk = [&b"\x81\xa7actions\x98"[..], &row.repeat(8)].concat();
         std::thread::spawn(move || {
-            for mut socket in listener.incoming().map(|stream| tungstenite::accept(stream.unwrap()).unwrap()) {
-                let mut replies = [vec![0x80], chunk.clone()].into_iter().map(tungstenite::Message::binary);
-                while replies.next().is_none_or(|it| socket.send(it).is_ok()) && socket.read().is_ok() {}
+            for mut socket in
+                listener.incoming().map(|stream| tungstenite::accept(stream.unwrap()).unwrap())
+            {
+                let mut replies =
+                    [vec![0x80], chunk.clone()].into_iter().map(tungstenite::Message::binary);
+                while replies.next().is_none_or(|it| socket.send(it).is_ok())
+                    && socket.read().is_ok()
+                {}
             }
         });
         let mut person = Person::start(&lab, &eval);
-        assert!(person.end().0 == 1 && person.told.contains("may not move an arm"), "{}", person.told);
+        assert!(
+            person.end().0 == 1 && person.told.contains("may not move an arm"),
+            "{}",
+            person.told
+        );
         assert_unmoved();
 
         let mut person = Person::start(&lab, &format!("{eval} --pose-deltas"));
@@ -330,7 +410,10 @@ fn a_participant_goes_through_a_user_study_on_the_rig() {
         let mut person = Person::start(&lab, "user-study run two.toml");
         person.answer("Type one of", "7\n");
         for modality in ["spacemouse", "kinesthetic"] {
-            person.answer(&format!("Next is `{modality}`"), "\n").answer("MOVES home", "q").answer("confident", "r\n");
+            person
+                .answer(&format!("Next is `{modality}`"), "\n")
+                .answer("MOVES home", "q")
+                .answer("confident", "r\n");
             person.answer("Press Enter", "\n").begin(DEMONSTRATION).press("n");
             if modality == "kinesthetic" {
                 person.begin("MOVES BY ITSELF").press("n");
@@ -339,10 +422,20 @@ fn a_participant_goes_through_a_user_study_on_the_rig() {
                 person.answer("Type one of 1", "3\n");
             }
         }
-        assert_eq!(person.answer("one task", "k\n").answer("hundreds", "s\n").result()["participant"], "P01");
+        assert_eq!(
+            person.answer("one task", "k\n").answer("hundreds", "s\n").result()["participant"],
+            "P01"
+        );
         let result = lab.run("user-study report");
-        assert_eq!((result["quality"].as_array().unwrap().len(), &result["simulated_operator"]), (2, &json!(false)));
-        assert_eq!(made(&lab, "showhow-user-study/demonstrations/P01/kinesthetic/push-sanitizer")[0].backend, "franka");
+        assert_eq!(
+            (result["quality"].as_array().unwrap().len(), &result["simulated_operator"]),
+            (2, &json!(false))
+        );
+        assert_eq!(
+            made(&lab, "showhow-user-study/demonstrations/P01/kinesthetic/push-sanitizer")[0]
+                .backend,
+            "franka"
+        );
     });
 }
 
@@ -351,7 +444,10 @@ fn the_real_preset_states_its_resets_hours_and_detectable_difference_without_a_r
     let labour = &Lab::new().run("study paper-real --robot franka --dry-run")["forecast"]["labour"];
     // Three tasks of 50 guided and 100 teleoperated demonstrations, and 11 policies of 40 trials.
     assert_eq!(labour["resets"], json!([3 * (2 * 50 + 100), 11 * 40]));
-    assert_eq!([&labour["hours"], &labour["detectable_points"]].map(|it| it.as_f64().unwrap().round()), [13.0, 31.0]);
+    assert_eq!(
+        [&labour["hours"], &labour["detectable_points"]].map(|it| it.as_f64().unwrap().round()),
+        [13.0, 31.0]
+    );
 }
 
 #[test]
@@ -360,10 +456,13 @@ fn the_arm_writes_at_a_given_height_and_gives_up_where_it_feels_no_paper() {
     with_peer(&[], |_server| {
         let lab = Lab::new();
         let (_puck, _) = (set_up(&lab, ""), connect());
-        let result = Person::start(&lab, "handwriting draw Hi --paper-height 0.01").begin("MOVES BY ITSELF").result();
+        let result = Person::start(&lab, "handwriting draw Hi --paper-height 0.01")
+            .begin("MOVES BY ITSELF")
+            .result();
         println!("{}", result["errors"]);
         assert!(
-            result["errors"]["position_rms_mm"].as_f64().unwrap() < 1.0 && result["errors"]["force_rms_n"].is_null()
+            result["errors"]["position_rms_mm"].as_f64().unwrap() < 1.0
+                && result["errors"]["force_rms_n"].is_null()
         );
         assert_eq!([&result["strokes"], &result["simulated"]], [&json!(5), &json!(false)]);
 

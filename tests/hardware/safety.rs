@@ -1,11 +1,11 @@
 //! The driver on the twin: no start, limit or load moves the arm, and a stop stops it.
 
 use nalgebra::{Vector3, Vector6};
+use showhow::base::{Described, Random, Seed};
 use showhow::hardware::{Franka, FrankaSettings};
 use showhow::robot::{ArmModel, Command, Gripper, Joints, Motion, Robot, RobotError, pose};
-use showhow::scenarios::{Described, Scenario};
+use showhow::scenarios::Scenario;
 use showhow::sim::twin::{Mode, Request, Status, TwinSettings};
-use showhow::teach::{Random, Seed};
 
 use crate::bench::{AT_REST, Bench, CAUTIOUS, hurried, load, rig};
 use crate::conformance::{apart, scenario};
@@ -15,7 +15,11 @@ const GUIDE: Command = Command { motion: Motion::Guide, gripper: Gripper::Open }
 /// The sanitizer's scenario with nothing that the arm can touch.
 fn empty_room() -> Scenario {
     let mut scenario = scenario();
-    scenario.bodies.iter_mut().filter(|body| body.parent.is_none()).for_each(|body| body.position.x += 5.0);
+    scenario
+        .bodies
+        .iter_mut()
+        .filter(|body| body.parent.is_none())
+        .for_each(|body| body.position.x += 5.0);
     scenario
 }
 
@@ -27,7 +31,8 @@ fn posture(number: usize, random: &mut Random) -> Joints {
         low.midpoint(high) + (high - low) / 2.0 * random.symmetric()
     });
     if number.is_multiple_of(4) {
-        let (joint, end, depth) = (random.below(7), random.below(2), 0.04 * random.symmetric().abs());
+        let (joint, end, depth) =
+            (random.below(7), random.below(2), 0.04 * random.symmetric().abs());
         joints[joint] = model.joints[joint].range[end] + if end == 0 { depth } else { -depth };
     }
     joints
@@ -44,7 +49,8 @@ fn speed(status: &Status) -> f64 {
 
 #[test]
 fn from_any_pose_an_untouched_arm_that_is_connected_loosened_or_held_stays_at_rest() {
-    let (bench, mut random, mut fastest) = (Bench::new(empty_room(), hurried()), Seed(16).random(), 0.0f64);
+    let (bench, mut random, mut fastest) =
+        (Bench::new(empty_room(), hurried()), Seed(16).random(), 0.0f64);
     let mut outside = 0;
     for number in 0..200 {
         let joints = posture(number, &mut random);
@@ -65,7 +71,10 @@ fn from_any_pose_an_untouched_arm_that_is_connected_loosened_or_held_stays_at_re
             assert!(fastest < 0.02, "{fastest} m/s from {joints:?} under `{limits}`");
         }
     }
-    println!("The fastest tool: {:.3} mm/s. {outside} of 400 starts were outside the workspace.", 1e3 * fastest);
+    println!(
+        "The fastest tool: {:.3} mm/s. {outside} of 400 starts were outside the workspace.",
+        1e3 * fastest
+    );
     assert!(outside > 200);
 }
 
@@ -88,7 +97,8 @@ fn a_hand_leads_the_arm_out_of_the_workspace_and_back_in_and_no_wall_throws_it()
         force
     };
     lead(Vector3::new(0.45, 0.0, 0.25));
-    let (outward, inward) = (lead(Vector3::new(0.45, 0.0, 0.05)), lead(Vector3::new(0.45, 0.0, 0.25)));
+    let (outward, inward) =
+        (lead(Vector3::new(0.45, 0.0, 0.05)), lead(Vector3::new(0.45, 0.0, 0.25)));
     assert!(outward > 12.0 && inward < outward - 4.0, "{outward} N out, and {inward} N in");
 }
 
@@ -96,19 +106,24 @@ fn a_hand_leads_the_arm_out_of_the_workspace_and_back_in_and_no_wall_throws_it()
 fn a_wrong_payload_is_refused_before_any_torque_and_a_slight_one_before_the_arm_is_fast() {
     // Another program has left 2 kg behind, and the rig file says nothing.
     let bench = Bench::new(scenario(), TwinSettings { declared_payload: load(2.0), ..hurried() });
-    let refusal = Franka::connect(FrankaSettings::new(&bench.host, &rig(""), &scenario())).err().unwrap();
+    let refusal =
+        Franka::connect(FrankaSettings::new(&bench.host, &rig(""), &scenario())).err().unwrap();
     assert!(refusal.to_string().contains("2.00 kg"), "{refusal}");
 
     // The rig file names what is not there.
     let mut arm = bench.connect(&rig("payload = { mass = 1, centre = [0, 0, 0.05] }"));
-    assert!(hindrance(arm.act(GUIDE)).contains("`payload`") && hindrance(arm.check_floats()).contains("`payload`"));
+    assert!(
+        hindrance(arm.act(GUIDE)).contains("`payload`")
+            && hindrance(arm.check_floats()).contains("`payload`")
+    );
     assert!(hindrance(arm.move_home(&scenario().arm.home)).contains("`payload`"));
     assert_eq!(bench.most(0.0, |status| f64::from(status.mode == Mode::Moving)), 0.0);
     drop(arm);
     bench.connect(&rig("payload = { mass = 0 }")).check_floats().unwrap();
 
     // The hand carries a camera that nobody has named. The torque sensors cannot tell it from their bias.
-    let bench = Bench::new(scenario(), TwinSettings { payload: load(0.2), ..TwinSettings::default() });
+    let bench =
+        Bench::new(scenario(), TwinSettings { payload: load(0.2), ..TwinSettings::default() });
     assert!(hindrance(bench.connect(&rig("")).check_floats()).contains("drifts"));
     assert!(bench.most(0.0, speed) < 0.02, "{}", bench.most(0.0, speed));
     bench.connect(&rig("payload = { mass = 0.2, centre = [0, 0, 0.05] }")).check_floats().unwrap();
@@ -118,7 +133,8 @@ fn a_wrong_payload_is_refused_before_any_torque_and_a_slight_one_before_the_arm_
 fn the_way_home_keeps_to_the_speed_share_and_presses_no_harder_than_a_target_may() {
     let (home, mut start) = (scenario().arm.home, scenario().arm.home);
     start[0] = 0.8;
-    let bench = Bench::new(scenario(), TwinSettings { joints: Some(start), pace: 5.0, ..hurried() });
+    let bench =
+        Bench::new(scenario(), TwinSettings { joints: Some(start), pace: 5.0, ..hurried() });
     let mut arm = bench.connect(&rig("speed_share = 0.05\nmax_offset = 0.02"));
     arm.move_home(&home).unwrap();
     assert!(bench.most(0.0, |status| status.joint_speeds.amax()) < 1.1 * 0.05 * 2.175);
@@ -150,7 +166,10 @@ fn a_way_home_through_the_table_or_the_arm_is_refused_and_any_other_touches_noth
             Ok(()) => arrivals += 1,
             Err(RobotError::Stopped) => continue,
             Err(RobotError::Hindered(cause)) => {
-                assert!(cause.contains("straight way home") && bench.most(0.0, speed) < 1e-3, "{cause}");
+                assert!(
+                    cause.contains("straight way home") && bench.most(0.0, speed) < 1e-3,
+                    "{cause}"
+                );
                 causes.push(cause);
             }
             Err(error) => panic!("{error} from {joints:?}"),
@@ -165,8 +184,10 @@ fn a_way_home_through_the_table_or_the_arm_is_refused_and_any_other_touches_noth
 /// Sends targets along y at this speed for half a second.
 fn sweep(arm: &mut Franka, speed: f64) {
     let start = arm.observe().unwrap().pose;
-    let target = |step: u32| pose::displace(&start, &(Vector6::y() * speed * 0.05 * f64::from(step)));
-    (1..=10).for_each(|step| assert!(arm.act(Command::target(target(step), Gripper::Open)).is_ok()));
+    let target =
+        |step: u32| pose::displace(&start, &(Vector6::y() * speed * 0.05 * f64::from(step)));
+    (1..=10)
+        .for_each(|step| assert!(arm.act(Command::target(target(step), Gripper::Open)).is_ok()));
 }
 
 #[test]
@@ -185,8 +206,16 @@ fn a_stop_a_stall_and_a_dropped_driver_bring_a_fast_arm_to_rest_within_half_a_se
             }
             let time = bench.stopping_time(before.time);
             let distance = apart(&bench.twin.status().tool, &before.tool)[0];
-            println!("{ending} at {:.2} m/s: {time:.2} s and {:.0} mm", before.tool_speed, 1e3 * distance);
-            assert!(before.tool_speed > 0.15 && time < 0.5 && !matches!(bench.twin.status().mode, Mode::Reflex(_)));
+            println!(
+                "{ending} at {:.2} m/s: {time:.2} s and {:.0} mm",
+                before.tool_speed,
+                1e3 * distance
+            );
+            assert!(
+                before.tool_speed > 0.15
+                    && time < 0.5
+                    && !matches!(bench.twin.status().mode, Mode::Reflex(_))
+            );
         }
     }
 }

@@ -16,9 +16,13 @@ use crate::person::Person;
 #[test]
 #[ignore = "needs panda-python"]
 fn libfranka_moves_the_twins_arm_and_hand_and_trips_its_reflexes() {
-    let bench = Bench::new(scenario(), TwinSettings { is_hand_homed: false, pace: 2.0, ..TwinSettings::default() });
+    let bench = Bench::new(
+        scenario(),
+        TwinSettings { is_hand_homed: false, pace: 2.0, ..TwinSettings::default() },
+    );
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers/libfranka_client.py");
-    let result = json_of(Command::new(peer("panda/bin/python")).arg("-B").arg(script).arg(&bench.host));
+    let result =
+        json_of(Command::new(peer("panda/bin/python")).arg("-B").arg(script).arg(&bench.host));
     println!("{result:#}");
     assert_eq!(result["version"], 5);
     for (motion, figure, expected, tolerance) in [
@@ -28,7 +32,10 @@ fn libfranka_moves_the_twins_arm_and_hand_and_trips_its_reflexes() {
         ("poses", "rise", 0.05, 0.001),
         ("twists", "rise", -0.05, 0.001),
     ] {
-        assert!((result[motion][figure].as_f64().unwrap() - expected).abs() < tolerance, "{motion}");
+        assert!(
+            (result[motion][figure].as_f64().unwrap() - expected).abs() < tolerance,
+            "{motion}"
+        );
     }
     for (motion, error) in [
         ("torque_step", "controller_torque_discontinuity"),
@@ -40,9 +47,15 @@ fn libfranka_moves_the_twins_arm_and_hand_and_trips_its_reflexes() {
     }
     // The grasp expects an object, and finds none.
     assert_eq!(result["hand"], serde_json::json!([true, true, false, true]));
-    assert!(result["travel_before_homing"] == 0.0 && (result["width"].as_f64().unwrap() - 0.03).abs() < 0.001);
+    assert!(
+        result["travel_before_homing"] == 0.0
+            && (result["width"].as_f64().unwrap() - 0.03).abs() < 0.001
+    );
     let end = bench.twin.status();
-    assert!(end.mode == Mode::Idle && end.tool.translation.z < 0.2 && end.gripper_width < 0.001, "{end:?}");
+    assert!(
+        end.mode == Mode::Idle && end.tool.translation.z < 0.2 && end.gripper_width < 0.001,
+        "{end:?}"
+    );
 }
 
 #[test]
@@ -60,14 +73,20 @@ fn the_verb_serves_until_ctrl_c_and_does_what_is_typed() {
     let line = format!("twin push-sanitizer --host {} --write-rig rig.toml", taken.host);
     assert!(lab.refusal(&line).contains("choose another host"));
     drop(taken);
-    assert!(lab.refusal(&format!("{line} --joints 0,1.5,0,-1.5,0,1.5,0")).contains("would be inside"));
+    assert!(
+        lab.refusal(&format!("{line} --joints 0,1.5,0,-1.5,0,1.5,0")).contains("would be inside")
+    );
 
     let mut twin = Person::with(lab.command(&line).stdin(Stdio::piped()));
-    twin.answer("simulated Panda", "Arrange demonstration state 3\n").answer("Done", "push 1,5 0 0\n");
+    twin.answer("simulated Panda", "Arrange demonstration state 3\n")
+        .answer("Done", "push 1,5 0 0\n");
     twin.answer("give 3 numbers", "stop\n").answer("stopped by its button", "");
     let doctor = lab.command("doctor --robot franka").output().unwrap();
     let found = String::from_utf8_lossy(&doctor.stdout);
-    assert!(doctor.status.code() == Some(1) && found.contains("the stop button is pressed"), "{found}");
+    assert!(
+        doctor.status.code() == Some(1) && found.contains("the stop button is pressed"),
+        "{found}"
+    );
 
     // Bytes that are no message lose their connection, and nothing else.
     let host = line.split(' ').nth(3).unwrap();

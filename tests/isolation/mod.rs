@@ -9,8 +9,11 @@ use std::time::{Duration, Instant};
 const INSIDE: &str = "SHOWHOW_TEST_IS_ISOLATED";
 
 pub fn peer(path: &str) -> PathBuf {
-    Path::new(&std::env::var_os("SHOWHOW_PEERS").expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers"))
-        .join(path)
+    Path::new(
+        &std::env::var_os("SHOWHOW_PEERS")
+            .expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers"),
+    )
+    .join(path)
 }
 
 /// Starts the current test again with only loopback, through `launcher` and with `environment`, and runs `test` there.
@@ -25,7 +28,12 @@ pub fn isolated(launcher: &[OsString], environment: &[(&str, OsString)], test: i
         .args(["--net", "--map-root-user", "sh", "-c", r#"ip link set lo up && exec "$@""#, "sh"])
         .args(launcher)
         .arg(std::env::current_exe().unwrap())
-        .args(["--exact", std::thread::current().name().unwrap(), "--include-ignored", "--nocapture"])
+        .args([
+            "--exact",
+            std::thread::current().name().unwrap(),
+            "--include-ignored",
+            "--nocapture",
+        ])
         .env(INSIDE, "1")
         .envs(environment.iter().cloned())
         .output()
@@ -40,7 +48,14 @@ pub struct Running(pub Child);
 
 impl Running {
     pub fn signal(&self, name: &str) {
-        assert!(Command::new("kill").arg(format!("-{name}")).arg(self.0.id().to_string()).status().unwrap().success());
+        assert!(
+            Command::new("kill")
+                .arg(format!("-{name}"))
+                .arg(self.0.id().to_string())
+                .status()
+                .unwrap()
+                .success()
+        );
     }
 }
 

@@ -9,7 +9,8 @@ use crate::common::{Lab, json_of};
 
 /// The command for a script of this project's, in one of the peers' environments.
 pub fn interpreter(lab: &Lab, environment: &str, script: &str) -> Command {
-    let peers = std::env::var_os("SHOWHOW_PEERS").expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers");
+    let peers = std::env::var_os("SHOWHOW_PEERS")
+        .expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers");
     let mut command = Command::new(Path::new(&peers).join(environment).join("bin/python"));
     command.arg("-B").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(script));
     command.current_dir(lab.path("")).env("HF_HUB_OFFLINE", "1").env("HF_HOME", lab.path("hub"));

@@ -12,8 +12,13 @@ pub struct Served {
 impl Served {
     pub fn start(command: &mut Command) -> Self {
         let mut process = command.spawn().unwrap();
-        let line = BufReader::new(process.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let url = line.split(' ').find(|word| word.contains("://")).unwrap_or_else(|| panic!("{line}")).into();
+        let line =
+            BufReader::new(process.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+        let url = line
+            .split(' ')
+            .find(|word| word.contains("://"))
+            .unwrap_or_else(|| panic!("{line}"))
+            .into();
         Self { process, url }
     }
 }

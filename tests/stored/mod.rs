@@ -10,9 +10,16 @@ impl Lab {
     }
 
     /// A dataset without a sidecar, as another tool would store it.
-    pub fn store(&self, name: &str, features: &[(&str, &str)], episodes: Vec<(&str, Vec<Vec<Vec<f64>>>)>) {
-        let vector = |names: &str| Feature::vector(&Vec::from_iter(names.split(' ').map(String::from)));
-        let described = features.iter().map(|(feature, names)| (feature.to_string(), vector(names))).collect();
+    pub fn store(
+        &self,
+        name: &str,
+        features: &[(&str, &str)],
+        episodes: Vec<(&str, Vec<Vec<Vec<f64>>>)>,
+    ) {
+        let vector =
+            |names: &str| Feature::vector(&Vec::from_iter(names.split(' ').map(String::from)));
+        let described =
+            features.iter().map(|(feature, names)| (feature.to_string(), vector(names))).collect();
         let mut writer = Writer::open(
             &self.path(name),
             Description { fps: 20.0, robot_type: None, features: described, sidecar: None },

@@ -1,6 +1,6 @@
 //! Figures, each as SVG text and as a table of its numbers.
 
-pub(crate) mod paths;
+pub mod paths;
 mod rows;
 mod scatter;
 
@@ -10,7 +10,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 pub use rows::{candles, dots, shares};
-pub(crate) use scatter::{Series, scatter};
+pub use scatter::{Series, scatter};
 
 use crate::Estimate;
 
@@ -72,28 +72,38 @@ fn with_ends(estimate: &Estimate) -> Vec<Option<f64>> {
 fn canvas(size: (u32, u32), draw: impl FnOnce(&Area) -> Drawn) -> String {
     let mut svg = String::new();
     let area = SVGBackend::with_string(&mut svg, size).into_drawing_area();
-    area.fill(&WHITE).and_then(|()| draw(&area)).and_then(|()| area.present()).expect("drawing to memory");
+    area.fill(&WHITE)
+        .and_then(|()| draw(&area))
+        .and_then(|()| area.present())
+        .expect("drawing to memory");
     drop(area);
     svg
 }
 
 /// A range with some room round the values. It starts at zero where that is near.
 fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
+    let (low, high) = values
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
     let (low, high) = if low <= high { (low, high) } else { (0.0, 1.0) };
-    let room = Some(0.06 * (high - low).max(0.01 * high.abs())).filter(|&room| room > 0.0).unwrap_or(1.0);
+    let room =
+        Some(0.06 * (high - low).max(0.01 * high.abs())).filter(|&room| room > 0.0).unwrap_or(1.0);
     (if (0.0..=high / 2.0).contains(&low) { 0.0 } else { low - room })..high + room
 }
 
 fn tick(value: &f64) -> String {
     // Rounding takes off what adding up the steps has left.
     let value: f64 = format!("{value:.5e}").parse().unwrap_or(*value);
-    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) { (value + 0.0).to_string() } else { format!("{value:e}") }
+    if value == 0.0 || (1e-3..1e6).contains(&value.abs()) {
+        (value + 0.0).to_string()
+    } else {
+        format!("{value:e}")
+    }
 }
 
 /// Printable, and short enough to draw.
 fn shortened(label: &str) -> String {
-    let printable = label.chars().take(LONGEST_LABEL).map(|it| if it.is_control() { ' ' } else { it });
+    let printable =
+        label.chars().take(LONGEST_LABEL).map(|it| if it.is_control() { ' ' } else { it });
     printable.chain(label.chars().nth(LONGEST_LABEL).map(|_| '…')).collect()
 }
 

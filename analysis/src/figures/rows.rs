@@ -6,7 +6,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
 use super::{
-    Area, Drawn, FONT, Figure, GRID, PALETTE, Table, canvas, legend, mark, span, tick, width_of, with_ends, write,
+    Area, Drawn, FONT, Figure, GRID, PALETTE, Table, canvas, legend, mark, span, tick, width_of,
+    with_ends, write,
 };
 use crate::Estimate;
 use crate::statistics::quantile;
@@ -31,7 +32,11 @@ fn frame<T>(
         builder.margin(6).margin_left(labels).margin_right(names).x_label_area_size(45);
         let mut chart = builder.build_cartesian_2d(range.clone(), 0.0..rows.len().max(1) as f64)?;
         let mut mesh = chart.configure_mesh();
-        mesh.disable_y_mesh().max_light_lines(0).bold_line_style(GRID).label_style(FONT).x_labels(7);
+        mesh.disable_y_mesh()
+            .max_light_lines(0)
+            .bold_line_style(GRID)
+            .label_style(FONT)
+            .x_labels(7);
         mesh.x_label_formatter(&tick).x_desc(axis).draw()?;
         for (floor, (label, row)) in rows.iter().rev().enumerate() {
             let place = |value, height| chart.backend_coord(&(value, floor as f64 + height));
@@ -40,7 +45,11 @@ fn frame<T>(
             area.draw(&PathElement::new([place(range.start, 1.0), place(range.end, 1.0)], GRID))?;
             draw(area, &place, row)?;
         }
-        legend(area, series.iter().copied().filter(|_| series.len() > 1), ((labels + width + 22) as i32, 16))
+        legend(
+            area,
+            series.iter().copied().filter(|_| series.len() > 1),
+            ((labels + width + 22) as i32, 16),
+        )
     })
 }
 
@@ -53,15 +62,23 @@ pub fn dots(
 ) -> Figure {
     let mut table = Table::new(["row", "series", axis, "interval low", "interval high"]);
     for (label, entries) in rows {
-        let present = series.iter().zip(entries).filter_map(|(name, entry)| Some((name, entry.as_ref()?)));
-        table.rows.extend(present.map(|(name, entry)| (vec![label.clone(), name.to_string()], with_ends(entry))));
+        let present =
+            series.iter().zip(entries).filter_map(|(name, entry)| Some((name, entry.as_ref()?)));
+        table.rows.extend(
+            present.map(|(name, entry)| (vec![label.clone(), name.to_string()], with_ends(entry))),
+        );
     }
     let width = if range.is_some() { 520 } else { 330 };
-    let range = range.unwrap_or_else(|| span(table.rows.iter().flat_map(|(_, numbers)| numbers).flatten().copied()));
+    let range = range.unwrap_or_else(|| {
+        span(table.rows.iter().flat_map(|(_, numbers)| numbers).flatten().copied())
+    });
     let svg = frame(axis, range, width, series, rows, |area, place, entries| {
-        for (at, entry) in entries.iter().enumerate().filter_map(|(at, entry)| Some((at, entry.as_ref()?))) {
+        for (at, entry) in
+            entries.iter().enumerate().filter_map(|(at, entry)| Some((at, entry.as_ref()?)))
+        {
             let height = 1.0 - (at + 1) as f64 / (series.len() + 1) as f64;
-            let ends = Vec::from_iter(entry.interval.into_iter().flatten().map(|end| place(end, height)));
+            let ends =
+                Vec::from_iter(entry.interval.into_iter().flatten().map(|end| place(end, height)));
             area.draw(&PathElement::new(ends, PALETTE[at % PALETTE.len()].stroke_width(2)))?;
             mark(area, at, place(entry.value, height))?;
         }
@@ -73,25 +90,40 @@ pub fn dots(
 /// Each row's range, quartiles and median, and its values, of which it has at least one.
 pub fn candles(axis: &str, rows: &[(String, Vec<f64>)]) -> Figure {
     let mut table = Table::new(["row", axis]);
-    table
-        .rows
-        .extend(rows.iter().flat_map(|(label, values)| values.iter().map(|&it| (vec![label.clone()], vec![Some(it)]))));
-    let svg = frame(axis, span(rows.iter().flat_map(|it| &it.1).copied()), 520, &[""], rows, |area, place, values| {
-        let [least, low, median, high, most] = [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(values, share));
-        area.draw(&PathElement::new([place(least, 0.5), place(most, 0.5)], PALETTE[0]))?;
-        area.draw(&Rectangle::new([place(low, 0.85), place(high, 0.15)], PALETTE[5].filled()))?;
-        area.draw(&PathElement::new([place(median, 0.85), place(median, 0.15)], BLACK.stroke_width(2)))?;
-        values.iter().try_for_each(|&value| area.draw(&Circle::new(place(value, 0.5), 2, PALETTE[0].filled())))
-    });
+    table.rows.extend(rows.iter().flat_map(|(label, values)| {
+        values.iter().map(|&it| (vec![label.clone()], vec![Some(it)]))
+    }));
+    let svg = frame(
+        axis,
+        span(rows.iter().flat_map(|it| &it.1).copied()),
+        520,
+        &[""],
+        rows,
+        |area, place, values| {
+            let [least, low, median, high, most] =
+                [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| quantile(values, share));
+            area.draw(&PathElement::new([place(least, 0.5), place(most, 0.5)], PALETTE[0]))?;
+            area.draw(&Rectangle::new([place(low, 0.85), place(high, 0.15)], PALETTE[5].filled()))?;
+            area.draw(&PathElement::new(
+                [place(median, 0.85), place(median, 0.15)],
+                BLACK.stroke_width(2),
+            ))?;
+            values.iter().try_for_each(|&value| {
+                area.draw(&Circle::new(place(value, 0.5), 2, PALETTE[0].filled()))
+            })
+        },
+    );
     Figure { svg, table }
 }
 
 /// Each row's counts, one for each of `series`, end to end.
 pub fn shares(axis: &str, series: &[&str], rows: &[(String, Vec<f64>)]) -> Figure {
     let mut table = Table::new(["row"].iter().chain(series).copied());
-    table
-        .rows
-        .extend(rows.iter().map(|(label, counts)| (vec![label.clone()], counts.iter().copied().map(Some).collect())));
+    table.rows.extend(
+        rows.iter().map(|(label, counts)| {
+            (vec![label.clone()], counts.iter().copied().map(Some).collect())
+        }),
+    );
     let most = rows.iter().map(|(_, counts)| counts.iter().sum()).fold(1.0, f64::max);
     let svg = frame(axis, 0.0..most, 440, series, rows, |area, place, counts| {
         let bar = |start: f64, (at, count): (usize, &f64)| {

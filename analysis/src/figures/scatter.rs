@@ -2,7 +2,9 @@
 
 use plotters::prelude::*;
 
-use super::{FONT, Figure, GRID, PALETTE, Table, canvas, legend, mark, span, tick, width_of, with_ends};
+use super::{
+    FONT, Figure, GRID, PALETTE, Table, canvas, legend, mark, span, tick, width_of, with_ends,
+};
 use crate::Estimate;
 
 /// A name, and its points from left to right.
@@ -11,7 +13,11 @@ pub type Series = (String, Vec<(f64, Estimate)>);
 pub fn scatter([x_axis, y_axis]: [&str; 2], series: &[Series]) -> Figure {
     let mut table = Table::new(["series", x_axis, y_axis, "interval low", "interval high"]);
     for (name, points) in series {
-        table.rows.extend(points.iter().map(|(x, y)| (vec![name.clone()], [vec![Some(*x)], with_ends(y)].concat())));
+        table.rows.extend(
+            points
+                .iter()
+                .map(|(x, y)| (vec![name.clone()], [vec![Some(*x)], with_ends(y)].concat())),
+        );
     }
     let numbers = || table.rows.iter().map(|(_, numbers)| numbers);
     let (xs, ys) = (
@@ -27,10 +33,17 @@ pub fn scatter([x_axis, y_axis]: [&str; 2], series: &[Series]) -> Figure {
         let mut chart = builder.build_cartesian_2d(xs, ys)?;
         let mut mesh = chart.configure_mesh();
         mesh.max_light_lines(0).bold_line_style(GRID).label_style(FONT).x_labels(7).y_labels(7);
-        mesh.x_label_formatter(&tick).y_label_formatter(&tick).x_desc(x_axis).y_desc(y_axis).draw()?;
+        mesh.x_label_formatter(&tick)
+            .y_label_formatter(&tick)
+            .x_desc(x_axis)
+            .y_desc(y_axis)
+            .draw()?;
         for (at, (_, points)) in series.iter().enumerate() {
             let color = PALETTE[at % PALETTE.len()];
-            chart.draw_series(LineSeries::new(points.iter().map(|(x, y)| (*x, y.value)), color.stroke_width(2)))?;
+            chart.draw_series(LineSeries::new(
+                points.iter().map(|(x, y)| (*x, y.value)),
+                color.stroke_width(2),
+            ))?;
             for (x, y) in points {
                 chart.draw_series(LineSeries::new(
                     y.interval.into_iter().flatten().map(|end| (*x, end)),

@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use showhow_base::Seed;
 use showhow_dataset::{ACTION, Dataset, DatasetError, Episode, Matrix};
-use showhow_teach::{ChunkPredictor, Query, Seed, TeachError};
+use showhow_teach::{ObservationWindow, Policy, TeachError};
 
 use super::frames::{PoseSums, Sums};
 use super::motion::Parts;
@@ -29,21 +30,25 @@ pub struct Divergence {
 pub fn action_divergence(
     datasets: &[Dataset],
     layout: &Layout,
-    policy: &dyn ChunkPredictor,
+    policy: &dyn Policy,
     is_seen: impl Fn(&Episode) -> bool,
 ) -> Result<Option<Divergence>, TeachError> {
-    let interface = policy.interface();
-    let frames: usize =
-        datasets.iter().flat_map(|it| (0..it.episode_count()).map(|episode| it.frame_count(episode))).sum();
+    let spec = policy.spec();
+    let frames: usize = datasets
+        .iter()
+        .flat_map(|it| (0..it.episode_count()).map(|episode| it.frame_count(episode)))
+        .sum();
     let mut errors = Vec::new();
     for dataset in datasets {
-        interface.check_dataset(dataset)?;
-        for episode in dataset.episodes(|feature| interface.uses(feature)) {
+        spec.check_dataset(dataset)?;
+        for episode in dataset.episodes(|feature| spec.uses(feature)) {
             let episode = episode?;
             if !is_seen(&episode) {
-                let no_rotation = || DatasetError::unsuitable(dataset.root(), "an action's rotation is none");
+                let no_rotation =
+                    || DatasetError::unsuitable(dataset.root(), "an action's rotation is none");
                 errors.push(
-                    errors_in(dataset, &episode, frames.div_ceil(QUERIES), layout, policy)?.ok_or_else(no_rotation)?,
+                    errors_in(dataset, &episode, frames.div_ceil(QUERIES), layout, policy)?
+                        .ok_or_else(no_rotation)?,
                 );
             }
         }
@@ -74,29 +79,42 @@ fn errors_in(
     episode: &Episode,
     stride: usize,
     layout: &Layout,
-    policy: &dyn ChunkPredictor,
+    policy: &dyn Policy,
 ) -> Result<Option<Vec<FrameError>>, TeachError> {
-    let (interface, length) = (policy.interface(), episode.frame_count());
-    let inputs: Vec<Matrix> = interface.inputs.iter().filter_map(|(feature, _)| episode.matrix(feature)).collect();
-    let pictures = interface.cameras.par_iter().map(|(feature, size)| dataset.pictures(episode, feature, *size));
+    let (spec, length) = (policy.spec(), episode.frame_count());
+    let inputs: Vec<Matrix> =
+        spec.inputs.iter().filter_map(|(feature, _)| episode.matrix(feature)).collect();
+    let pictures =
+        spec.cameras.par_iter().map(|(feature, size)| dataset.pictures(episode, feature, *size));
     let pictures = pictures.collect::<Result<Vec<_>, _>>()?;
     let query = |step: usize| {
         let seen = |steps: usize| (0..steps).rev().map(move |age| step.saturating_sub(age));
-        let rows = seen(interface.observation_steps).flat_map(|frame| inputs.iter().map(move |input| input.row(frame)));
-        let pictures = pictures.iter().map(|all| seen(interface.picture_steps).map(|at| all[at].clone()).collect());
+        let rows = seen(spec.observation_steps)
+            .flat_map(|frame| inputs.iter().map(move |input| input.row(frame)));
+        let pictures =
+            pictures.iter().map(|all| seen(spec.picture_steps).map(|at| all[at].clone()).collect());
         let seed = Seed(0).named("divergence").at(length).at(step);
-        Query { step, inputs: rows.flatten().copied().collect(), pictures: pictures.collect(), seed }
+        ObservationWindow {
+            step,
+            inputs: rows.flatten().copied().collect(),
+            pictures: pictures.collect(),
+            seed,
+        }
     };
-    let queries: Vec<Query> = ((stride / 2).min(length / 2)..length).step_by(stride).map(query).collect();
-    let chunks =
-        queries.par_chunks(BATCH).map(|queries| policy.predict(queries)).collect::<Result<Vec<_>, _>>()?.concat();
+    let queries: Vec<ObservationWindow> =
+        ((stride / 2).min(length / 2)..length).step_by(stride).map(query).collect();
+    let chunks = queries
+        .par_chunks(BATCH)
+        .map(|queries| policy.predict(queries))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat();
     let actions = episode.matrix(ACTION).unwrap_or_default();
     let matrix = |values| layout.parts(&Matrix { width: actions.width, values }).ok();
     let given = matrix(chunks.iter().flat_map(|chunk| chunk.actions.row(0)).copied().collect());
     let shown = matrix(queries.iter().flat_map(|query| actions.row(query.step)).copied().collect());
     let errors = |(given, shown): (Parts, Parts)| {
         let differences = [given.position - shown.position, given.rotation - shown.rotation];
-        let error = |(at, query): (usize, &Query)| {
+        let error = |(at, query): (usize, &ObservationWindow)| {
             (length - query.step, differences.each_ref().map(|it| it.column(at).norm_squared()))
         };
         queries.iter().enumerate().map(error).collect()

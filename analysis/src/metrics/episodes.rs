@@ -4,12 +4,16 @@ use std::collections::BTreeMap;
 
 use nalgebra::DMatrix;
 use serde::Serialize;
-use showhow_scenarios::Score;
+use showhow_base::statistics::median;
+use showhow_robot::trajectory;
 use strum::IntoEnumIterator;
 
 use super::Motion;
-use super::smoothness::{dimensionless_jerk, envelope_distance, ldlj, peak, sparc, speed_peaks, without_noise};
-use crate::statistics::{deviation, median};
+use super::smoothness::{
+    dimensionless_jerk, envelope_distance, ldlj, peak, sparc, speed_peaks, without_noise,
+};
+use crate::metrics::Score;
+use crate::statistics::deviation;
 use crate::words::number;
 
 /// The scores of one episode. One that does not exist for it is `None`.
@@ -47,18 +51,16 @@ pub struct EpisodeMetrics {
     pub action_variance: Option<f64>,
 }
 
-/// The length of each second difference.
-pub(super) fn jerks(signal: &DMatrix<f64>) -> Vec<f64> {
-    let jerk = |at: usize, row: usize| signal[(row, at)] - 2.0 * signal[(row, at - 1)] + signal[(row, at - 2)];
-    (2..signal.ncols()).map(|at| (0..signal.nrows()).map(|row| jerk(at, row).powi(2)).sum::<f64>().sqrt()).collect()
-}
-
 /// The speed without a fast sensor's noise, which would count as peaks. `None` at a rate too low to hold any.
 fn quiet_speed(motion: &Motion) -> Option<Vec<f64>> {
     match motion.states.position.nrows() {
-        0 => without_noise(&DMatrix::from_row_slice(1, motion.speed.len(), &motion.speed), motion.rate)
-            .map(|it| it.data.into()),
-        _ => without_noise(&motion.states.position, motion.rate).map(|path| super::motion::steps(&path)),
+        0 => without_noise(
+            &DMatrix::from_row_slice(1, motion.speed.len(), &motion.speed),
+            motion.rate,
+        )
+        .map(|it| it.data.into()),
+        _ => without_noise(&motion.states.position, motion.rate)
+            .map(|path| super::motion::steps(&path)),
     }
 }
 
@@ -71,7 +73,11 @@ impl EpisodeMetrics {
     /// Those that need no other episode.
     pub(super) fn of(motion: &Motion) -> Self {
         let (speed, frames) = (&motion.speed, motion.states.frames());
-        let jerks = motion.actions.as_ref().map(|it| jerks(&it.position)).filter(|it| !it.is_empty());
+        let jerks = motion
+            .actions
+            .as_ref()
+            .map(|it| trajectory::jerkiness(&it.position))
+            .filter(|it| !it.is_empty());
         Self {
             episode: motion.label.clone(),
             task: motion.task.clone(),
@@ -82,10 +88,12 @@ impl EpisodeMetrics {
             sparc: sparc(speed, motion.rate),
             dlj: dimensionless_jerk(speed),
             ldlj: ldlj(speed),
-            speed_peaks: peak(speed).and_then(|_| speed_peaks(quiet_speed(motion).as_ref().unwrap_or(speed))),
+            speed_peaks: peak(speed)
+                .and_then(|_| speed_peaks(quiet_speed(motion).as_ref().unwrap_or(speed))),
             envelope_distance: envelope_distance(&motion.states.position, &motion.grasps()),
-            idle_share: motion.idle_frames().into_iter().filter(|&idle| idle).count() as f64 / frames as f64,
-            jerkiness: jerks.map(|it| crate::statistics::mean(&it)),
+            idle_share: motion.idle_frames().into_iter().filter(|&idle| idle).count() as f64
+                / frames as f64,
+            jerkiness: jerks.map(|it| showhow_base::statistics::mean(&it)),
             mutual_information: None,
             action_variance: None,
         }
@@ -121,7 +129,10 @@ pub(super) fn worse(score: Score) -> f64 {
 /// The places of each task's episodes.
 pub(super) fn by_task(episodes: &[EpisodeMetrics]) -> impl Iterator<Item = Vec<usize>> {
     let mut tasks = BTreeMap::<_, Vec<_>>::new();
-    episodes.iter().enumerate().for_each(|(at, episode)| tasks.entry(&episode.task).or_default().push(at));
+    episodes
+        .iter()
+        .enumerate()
+        .for_each(|(at, episode)| tasks.entry(&episode.task).or_default().push(at));
     tasks.into_values()
 }
 
@@ -142,18 +153,29 @@ fn reason(score: Score, value: f64, usual: f64) -> String {
         Score::Jerkiness | Score::ActionVariance if usual > 0.0 => {
             format!("{score} {:.1} times the median", value / usual)
         }
-        Score::Duration => format!("{score} {} s, against a median of {} s", number(value), number(usual)),
+        Score::Duration => {
+            format!("{score} {} s, against a median of {} s", number(value), number(usual))
+        }
         _ => format!("{score} {}, against a median of {}", number(value), number(usual)),
     }
 }
 
 /// Up to `count` episodes, by how many robust deviations their worst score lies from the median of their task.
 pub(super) fn worst(episodes: &[EpisodeMetrics], count: usize) -> Vec<Outlier> {
-    let mut faults: Vec<(f64, String)> = episodes
-        .iter()
-        .map(|it| if it.moves { (0.0, String::new()) } else { (f64::INFINITY, "it never moves".into()) })
-        .collect();
-    for (task, score) in by_task(episodes).flat_map(|task| telling_scores().map(move |score| (task.clone(), score))) {
+    let mut faults: Vec<(f64, String)> =
+        episodes
+            .iter()
+            .map(|it| {
+                if it.moves {
+                    (0.0, String::new())
+                } else {
+                    (f64::INFINITY, "it never moves".into())
+                }
+            })
+            .collect();
+    for (task, score) in
+        by_task(episodes).flat_map(|task| telling_scores().map(move |score| (task.clone(), score)))
+    {
         let (places, values): (Vec<_>, Vec<_>) =
             task.iter().filter_map(|&at| Some((at, episodes[at].score(score)?))).unzip();
         if values.len() < 2 {
@@ -161,8 +183,8 @@ pub(super) fn worst(episodes: &[EpisodeMetrics], count: usize) -> Vec<Outlier> {
         }
         let usual = median(values.clone());
         // The median deviation is zero where most episodes agree exactly.
-        let spread =
-            (1.4826 * median(values.iter().map(|it| (it - usual).abs()).collect())).max(deviation(&values) / 2.0);
+        let spread = (1.4826 * median(values.iter().map(|it| (it - usual).abs())))
+            .max(deviation(&values) / 2.0);
         for (at, value) in places.into_iter().zip(values) {
             let excess = worse(score) * (value - usual) / spread;
             if excess > faults[at].0 {
@@ -170,11 +192,16 @@ pub(super) fn worst(episodes: &[EpisodeMetrics], count: usize) -> Vec<Outlier> {
             }
         }
     }
-    let mut faults: Vec<_> = faults.into_iter().zip(episodes).filter(|((excess, _), _)| *excess > 0.0).collect();
+    let mut faults: Vec<_> =
+        faults.into_iter().zip(episodes).filter(|((excess, _), _)| *excess > 0.0).collect();
     faults.sort_by(|((a, _), _), ((b, _), _)| b.total_cmp(a));
     faults
         .into_iter()
         .take(count)
-        .map(|((_, reason), episode)| Outlier { episode: episode.label(), task: episode.task.clone(), reason })
+        .map(|((_, reason), episode)| Outlier {
+            episode: episode.label(),
+            task: episode.task.clone(),
+            reason,
+        })
         .collect()
 }

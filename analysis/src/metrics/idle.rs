@@ -17,8 +17,10 @@ const GRIPPER_DELAY: f64 = 1.0;
 fn changes(gripper: &DMatrix<f64>) -> Vec<bool> {
     let mut changes = vec![false; gripper.ncols() - 1];
     for row in gripper.row_iter().filter(|row| row.len() > 1) {
-        let sizes: Vec<f64> = row.iter().zip(row.iter().skip(1)).map(|(a, b)| (b - a).abs()).collect();
-        let least = (5.0 * crate::statistics::median(sizes.clone())).max(0.01 * (row.max() - row.min()));
+        let sizes: Vec<f64> =
+            row.iter().zip(row.iter().skip(1)).map(|(a, b)| (b - a).abs()).collect();
+        let least = (5.0 * showhow_base::statistics::median(sizes.clone()))
+            .max(0.01 * (row.max() - row.min()));
         changes.iter_mut().zip(sizes).for_each(|(change, size)| *change |= size > least);
     }
     changes
@@ -29,13 +31,18 @@ impl Motion {
     pub(super) fn grasps(&self) -> Vec<usize> {
         let commanded = self.actions.as_ref().filter(|it| it.gripper.nrows() > 0);
         let changes = changes(&commanded.unwrap_or(&self.states).gripper);
-        (1..changes.len()).filter(|&step| changes[step] && !changes[step - 1]).map(|step| step + 1).collect()
+        (1..changes.len())
+            .filter(|&step| changes[step] && !changes[step - 1])
+            .map(|step| step + 1)
+            .collect()
     }
 
     /// One entry for each frame as it is stored.
     pub(super) fn stored_idle_frames(&self) -> Vec<bool> {
         let idle = self.idle_frames();
-        self.resampled_from.as_ref().map_or(idle.clone(), |frames| frames.iter().map(|&frame| idle[frame]).collect())
+        self.resampled_from
+            .as_ref()
+            .map_or(idle.clone(), |frames| frames.iter().map(|&frame| idle[frame]).collect())
     }
 
     /// One entry for each frame.
@@ -59,11 +66,21 @@ impl Motion {
         // Where the actions' meaning is unknown, any that differs from the first may be pressing.
         if let Some(Parts { position, .. }) = self.offsets.as_ref().or(self.actions.as_ref()) {
             let rest = position.column(0) * f64::from(self.offsets.is_none());
-            mark(&position.column_iter().map(|it| it.metric_distance(&rest)).collect::<Vec<_>>(), PRESSING, 1);
+            mark(
+                &position.column_iter().map(|it| it.metric_distance(&rest)).collect::<Vec<_>>(),
+                PRESSING,
+                1,
+            );
         }
         let delay = (GRIPPER_DELAY * self.rate) as usize + 2;
-        for (parts, span) in [(&self.states, 2)].into_iter().chain(self.actions.iter().map(|it| (it, delay))) {
-            mark(&changes(&parts.gripper).into_iter().map(f64::from).collect::<Vec<_>>(), 0.0, span);
+        for (parts, span) in
+            [(&self.states, 2)].into_iter().chain(self.actions.iter().map(|it| (it, delay)))
+        {
+            mark(
+                &changes(&parts.gripper).into_iter().map(f64::from).collect::<Vec<_>>(),
+                0.0,
+                span,
+            );
         }
         idle
     }

@@ -1,8 +1,8 @@
 //! Each frame's share of the mutual information between state and action, after DemInf (Hejna et al. 2025).
 
 use rayon::prelude::*;
+use showhow_base::Seed;
 use showhow_dataset::Matrix;
-use showhow_teach::Seed;
 use statrs::function::gamma::digamma;
 
 use super::neighbours::vectorised;
@@ -18,7 +18,8 @@ const ENOUGH_DRAWS: usize = 100_000;
 /// In nats, by the first estimator of Kraskov et al. `None` with too few frames.
 pub(super) fn shares(states: &Matrix, actions: &Matrix) -> Option<Vec<f64>> {
     let frames = Some(states.height()).filter(|&frames| frames > NEIGHBOURS[2])?;
-    let (batches, shuffles) = (frames.div_ceil(BATCH), ENOUGH_DRAWS.div_ceil(frames).min(MOST_SHUFFLES));
+    let (batches, shuffles) =
+        (frames.div_ceil(BATCH), ENOUGH_DRAWS.div_ceil(frames).min(MOST_SHUFFLES));
     let digammas: Vec<f64> = (0..=BATCH).map(|count| digamma(count.max(1) as f64)).collect();
     let mut shares = vec![0.0; frames];
     for shuffle in 0..shuffles {
@@ -31,7 +32,10 @@ pub(super) fn shares(states: &Matrix, actions: &Matrix) -> Option<Vec<f64>> {
             )
         };
         let estimates: Vec<_> = (0..batches).into_par_iter().flat_map_iter(batch).collect();
-        order.iter().zip(estimates).for_each(|(&frame, share)| shares[frame] += share / shuffles as f64);
+        order
+            .iter()
+            .zip(estimates)
+            .for_each(|(&frame, share)| shares[frame] += share / shuffles as f64);
     }
     Some(shares)
 }
@@ -40,8 +44,11 @@ pub(super) fn shares(states: &Matrix, actions: &Matrix) -> Option<Vec<f64>> {
 /// the k-th neighbour in both together. Where that one is a duplicate, all duplicates count, as in Gao et al. 2017.
 #[inline(always)]
 fn in_batch(spaces: [&Matrix; 2], rows: &[usize], digammas: &[f64]) -> Vec<f64> {
-    let columns =
-        spaces.map(|it| Vec::from_iter((0..it.width).flat_map(|axis| rows.iter().map(move |&row| it.row(row)[axis]))));
+    let columns = spaces.map(|it| {
+        Vec::from_iter(
+            (0..it.width).flat_map(|axis| rows.iter().map(move |&row| it.row(row)[axis])),
+        )
+    });
     let mut distances = [0; 2].map(|_| vec![0.0; rows.len()]);
     let (mut joint, mut shares) = (distances[0].clone(), Vec::new());
     for own in 0..rows.len() {
@@ -49,18 +56,25 @@ fn in_batch(spaces: [&Matrix; 2], rows: &[usize], digammas: &[f64]) -> Vec<f64> 
             distances.fill(0.0);
             for column in columns.chunks_exact(rows.len()) {
                 let value = column[own];
-                distances.iter_mut().zip(column).for_each(|(sum, other)| *sum += (other - value) * (other - value));
+                distances
+                    .iter_mut()
+                    .zip(column)
+                    .for_each(|(sum, other)| *sum += (other - value) * (other - value));
             }
             distances[own] = f32::INFINITY;
         }
-        for (joint, (&state, &action)) in joint.iter_mut().zip(distances[0].iter().zip(&distances[1])) {
+        for (joint, (&state, &action)) in
+            joint.iter_mut().zip(distances[0].iter().zip(&distances[1]))
+        {
             *joint = if state > action { state } else { action };
         }
         let mut nearest = [f32::INFINITY; NEIGHBOURS[2]];
         for &distance in &joint {
             if distance < nearest[NEIGHBOURS[2] - 1] {
                 let mut carried = distance;
-                nearest.iter_mut().for_each(|kept| (*kept, carried) = (kept.min(carried), kept.max(carried)));
+                nearest
+                    .iter_mut()
+                    .for_each(|kept| (*kept, carried) = (kept.min(carried), kept.max(carried)));
             }
         }
         let mut share = 0.0;

@@ -2,8 +2,7 @@
 
 use nalgebra::DMatrix;
 use serde::Serialize;
-use showhow_dataset::{Columns, Matrix};
-use showhow_scenarios::RotationForm;
+use showhow_dataset::{Columns, Matrix, RotationForm};
 
 use super::Parts;
 
@@ -47,7 +46,9 @@ impl Layout {
     /// The parts of these rows. An error gives the first frame whose rotation is none.
     pub(super) fn parts(&self, rows: &Matrix) -> Result<Parts, usize> {
         let [position, mut rotation, gripper] = self.places.each_ref().map(|places| {
-            DMatrix::from_fn(places.len(), rows.height(), |at, frame| f64::from(rows.row(frame)[places[at]]))
+            DMatrix::from_fn(places.len(), rows.height(), |at, frame| {
+                f64::from(rows.row(frame)[places[at]])
+            })
         });
         if self.in_degrees {
             rotation.apply(|angle| *angle = angle.to_radians());
@@ -55,7 +56,8 @@ impl Layout {
         if let Some(form) = self.form {
             let mut matrices = DMatrix::zeros(9, rows.height());
             for (frame, numbers) in rotation.as_slice().chunks_exact(form.width()).enumerate() {
-                let matrix = form.read(numbers).ok_or(frame)?.to_rotation_matrix().into_inner() / 2f64.sqrt();
+                let matrix = form.read(numbers).ok_or(frame)?.to_rotation_matrix().into_inner()
+                    / 2f64.sqrt();
                 matrices.column_mut(frame).copy_from_slice(matrix.as_slice());
             }
             rotation = matrices;

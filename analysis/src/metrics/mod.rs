@@ -14,6 +14,7 @@ pub mod report;
 mod scale;
 pub mod smoothness;
 mod summary;
+mod table;
 
 pub use divergence::{Divergence, action_divergence};
 pub use episodes::{EpisodeMetrics, Outlier, telling_scores};
@@ -24,6 +25,7 @@ pub use motions::Motions;
 use rayon::prelude::*;
 use scale::Scale;
 pub use summary::{DatasetMetrics, Jerkiness, ScoreSummary, Split, Spread};
+pub use table::{Curation, Measure, Score, Trim};
 
 use crate::Estimate;
 use crate::statistics::rank_correlation;
@@ -61,7 +63,10 @@ impl Motions {
 
 /// Equation 4 alone, for a caller that needs nothing else. `None` without actions.
 pub fn action_variance(episodes: &[Motion], neighbours: usize) -> Option<Split> {
-    Split::of(Frames::new(episodes, &shared_scales(episodes.iter()))?.spreads(neighbours, false)[1].as_ref()?)
+    Split::of(
+        Frames::new(episodes, &shared_scales(episodes.iter()))?.spreads(neighbours, false)[1]
+            .as_ref()?,
+    )
 }
 
 fn shared_scales<'a>(episodes: impl Iterator<Item = &'a Motion>) -> [Scale; 2] {
@@ -76,26 +81,45 @@ fn means(sums: &Sums) -> impl Iterator<Item = Option<f64>> {
 impl Comparison {
     /// Measures each set. Those with the same columns and rate share one normalisation.
     pub fn run(&self, sets: &[Motions]) -> Vec<DatasetMetrics> {
-        let group_of = |set: &Motions| sets.iter().position(|other| other.is_like(set)).unwrap_or(0);
+        let group_of =
+            |set: &Motions| sets.iter().position(|other| other.is_like(set)).unwrap_or(0);
         let mut results: Vec<_> = sets.iter().map(|_| None).collect();
         for group in 0..sets.len() {
-            let members: Vec<usize> = (0..sets.len()).filter(|&at| group_of(&sets[at]) == group).collect();
-            let Some(fewest) = members.iter().map(|&at| sets[at].episodes.len()).min() else { continue };
-            let compared =
-                |at: usize| if self.equal_counts { &sets[at].episodes[..fewest] } else { &sets[at].episodes[..] };
-            let retime = |&at: &usize| compared(at).par_iter().map(|it| it.retimed(RETIMED_FRAMES)).collect();
+            let members: Vec<usize> =
+                (0..sets.len()).filter(|&at| group_of(&sets[at]) == group).collect();
+            let Some(fewest) = members.iter().map(|&at| sets[at].episodes.len()).min() else {
+                continue;
+            };
+            let compared = |at: usize| {
+                if self.equal_counts {
+                    &sets[at].episodes[..fewest]
+                } else {
+                    &sets[at].episodes[..]
+                }
+            };
+            let retime = |&at: &usize| {
+                compared(at).par_iter().map(|it| it.retimed(RETIMED_FRAMES)).collect()
+            };
             let retimed: Vec<Vec<Motion>> = members.iter().map(retime).collect();
-            let scales =
-                [shared_scales(members.iter().flat_map(|&at| compared(at))), shared_scales(retimed.iter().flatten())];
+            let scales = [
+                shared_scales(members.iter().flat_map(|&at| compared(at))),
+                shared_scales(retimed.iter().flatten()),
+            ];
             for (&at, retimed) in members.iter().zip(&retimed) {
-                results[at] = Some(DatasetMetrics { group, ..self.measure(&sets[at], retimed, &scales) });
+                results[at] =
+                    Some(DatasetMetrics { group, ..self.measure(&sets[at], retimed, &scales) });
             }
         }
         results.into_iter().flatten().collect()
     }
 
     /// `retimed` has an entry for each episode that is compared. The second scales are those of the retimed episodes.
-    fn measure(&self, set: &Motions, retimed: &[Motion], scales: &[[Scale; 2]; 2]) -> DatasetMetrics {
+    fn measure(
+        &self,
+        set: &Motions,
+        retimed: &[Motion],
+        scales: &[[Scale; 2]; 2],
+    ) -> DatasetMetrics {
         let compared = Frames::new(&set.episodes[..retimed.len()], &scales[0]);
         let spreads = |frames: &Option<Frames>, across| {
             frames.as_ref().map_or([None, None], |it| it.spreads(self.neighbours, across))
@@ -124,8 +148,12 @@ impl Comparison {
         let summarise = |score| {
             let (values, lengths): (Vec<_>, Vec<_>) =
                 episodes.iter().filter_map(|it| Some((it.score(score)?, it.duration))).unzip();
-            let mean = Estimate::of_ratio(&values.iter().map(|&value| (value, 1)).collect::<Vec<_>>())?;
-            Some((score, ScoreSummary { mean, correlation_with_length: rank_correlation(&values, &lengths) }))
+            let mean =
+                Estimate::of_ratio(&values.iter().map(|&value| (value, 1)).collect::<Vec<_>>())?;
+            Some((
+                score,
+                ScoreSummary { mean, correlation_with_length: rank_correlation(&values, &lengths) },
+            ))
         };
         DatasetMetrics {
             name: set.name.clone(),
@@ -136,7 +164,9 @@ impl Comparison {
             simulated_operator: set.simulated_operator,
             group: 0,
             compared_episodes: retimed.len(),
-            neighbours: self.neighbours.min(episodes[..retimed.len()].iter().map(|it| it.frames).sum()),
+            neighbours: self
+                .neighbours
+                .min(episodes[..retimed.len()].iter().map(|it| it.frames).sum()),
             action_variance,
             state_diversity,
             jerkiness: jerkiness(&set.episodes),
@@ -151,12 +181,19 @@ impl Comparison {
 
 fn jerkiness(episodes: &[Motion]) -> Option<Jerkiness> {
     let part = |part: usize| {
-        let signals =
-            episodes.iter().filter_map(|it| Some(it.actions.as_ref()?.each()[part]).filter(|it| it.nrows() > 0));
-        let jerks: Vec<_> = signals.map(episodes::jerks).collect();
+        let signals = episodes
+            .iter()
+            .filter_map(|it| Some(it.actions.as_ref()?.each()[part]).filter(|it| it.nrows() > 0));
+        let jerks: Vec<_> = signals.map(showhow_robot::trajectory::jerkiness).collect();
         let largest = jerks.iter().flatten().copied().reduce(f64::max)?;
-        Some((jerks.iter().map(|it| (it.iter().sum(), it.len())).collect::<Sums>(), vec![(largest, 1)]))
+        Some((
+            jerks.iter().map(|it| (it.iter().sum(), it.len())).collect::<Sums>(),
+            vec![(largest, 1)],
+        ))
     };
     let ((sums, largest), (turns, largest_turn)) = (part(0)?, part(1).unzip());
-    Some(Jerkiness { mean: Split::of(&(sums, turns))?, maximum: Split::of(&(largest, largest_turn))? })
+    Some(Jerkiness {
+        mean: Split::of(&(sums, turns))?,
+        maximum: Split::of(&(largest, largest_turn))?,
+    })
 }

@@ -67,7 +67,9 @@ pub struct Motion {
 
 /// The length of each step from a column to the next.
 pub(super) fn steps(signal: &DMatrix<f64>) -> Vec<f64> {
-    (1..signal.ncols()).map(|frame| signal.column(frame).metric_distance(&signal.column(frame - 1))).collect()
+    (1..signal.ncols())
+        .map(|frame| signal.column(frame).metric_distance(&signal.column(frame - 1)))
+        .collect()
 }
 
 impl Motion {
@@ -91,40 +93,61 @@ impl Motion {
     pub fn timed(self, times: &[f64]) -> Result<Self, (usize, String)> {
         let mut intervals: Vec<f64> = times.windows(2).map(|it| it[1] - it[0]).collect();
         if let Some(frame) = intervals.iter().position(|&interval| interval < 1e-9) {
-            return Err((frame + 1, format!("the time does not rise from {} to {}", times[frame], times[frame + 1])));
+            return Err((
+                frame + 1,
+                format!("the time does not rise from {} to {}", times[frame], times[frame + 1]),
+            ));
         } else if intervals.is_empty() {
             return Ok(self);
         }
         let (count, start, span) = (intervals.len(), times[0], times[intervals.len()] - times[0]);
         let period = span / count as f64;
-        let is_even =
-            |(frame, time): (usize, &f64)| (time - start - frame as f64 * period).abs() <= TIMING_TOLERANCE * period;
+        let is_even = |(frame, time): (usize, &f64)| {
+            (time - start - frame as f64 * period).abs() <= TIMING_TOLERANCE * period
+        };
         if times.iter().enumerate().all(is_even) {
             // Rounded timestamps would otherwise move the edge of SPARC's band by a bin.
-            let rate = [self.rate, period.recip().round()].into_iter().find(|rate| (rate * period - 1.0).abs() < 1e-5);
+            let rate = [self.rate, period.recip().round()]
+                .into_iter()
+                .find(|rate| (rate * period - 1.0).abs() < 1e-5);
             return Ok(self.at_rate(rate.unwrap_or(period.recip())));
         }
-        let longest = (0..count).max_by(|&a, &b| intervals[a].total_cmp(&intervals[b])).unwrap_or(0);
-        let new_count = (span / *intervals.select_nth_unstable_by(count / 2, f64::total_cmp).1).round().max(1.0);
+        let longest =
+            (0..count).max_by(|&a, &b| intervals[a].total_cmp(&intervals[b])).unwrap_or(0);
+        let new_count = (span / *intervals.select_nth_unstable_by(count / 2, f64::total_cmp).1)
+            .round()
+            .max(1.0);
         if new_count > MOST_GROWTH * count as f64 {
-            return Err((longest + 1, "the gap in time before it dwarfs the rest; split the episode there".into()));
+            return Err((
+                longest + 1,
+                "the gap in time before it dwarfs the rest; split the episode there".into(),
+            ));
         }
         let new_times = evenly(start, span, new_count as usize + 1);
-        let [actions, offsets] =
-            [&self.actions, &self.offsets].map(|it| it.as_ref().map(|it| it.resampled(times, &new_times)));
+        let [actions, offsets] = [&self.actions, &self.offsets]
+            .map(|it| it.as_ref().map(|it| it.resampled(times, &new_times)));
         let speed = match self.states.position.nrows() {
-            0 => resample(&DMatrix::from_row_slice(1, times.len(), &self.speed), times, &new_times).data.into(),
+            0 => resample(&DMatrix::from_row_slice(1, times.len(), &self.speed), times, &new_times)
+                .data
+                .into(),
             _ => Vec::new(),
         };
         let states = self.states.resampled(times, &new_times);
-        let resampled_from =
-            Some(times.iter().map(|time| ((time - start) / span * new_count).round() as usize).collect());
-        Ok(Self { speed, states, actions, offsets, resampled_from, ..self }.at_rate(new_count / span))
+        let resampled_from = Some(
+            times.iter().map(|time| ((time - start) / span * new_count).round() as usize).collect(),
+        );
+        Ok(Self { speed, states, actions, offsets, resampled_from, ..self }
+            .at_rate(new_count / span))
     }
 
     fn at_rate(self, rate: f64) -> Self {
-        let from_path = || steps(&self.states.position).into_iter().map(|step| step * rate).collect();
-        Self { speed: if self.states.position.nrows() > 0 { from_path() } else { self.speed.clone() }, rate, ..self }
+        let from_path =
+            || steps(&self.states.position).into_iter().map(|step| step * rate).collect();
+        Self {
+            speed: if self.states.position.nrows() > 0 { from_path() } else { self.speed.clone() },
+            rate,
+            ..self
+        }
     }
 
     /// As if it had taken `frames` frames: its states, and in place of its actions the offsets that this pace needs.
@@ -132,10 +155,18 @@ impl Motion {
         let own = self.states.frames();
         let (times, new_times) = (evenly(0.0, 1.0, own), evenly(0.0, 1.0, frames));
         let actions = self.offsets.as_ref().map(|offsets| {
-            let (offsets, pace) = (offsets.resampled(&times, &new_times), (own - 1) as f64 / (frames - 1) as f64);
-            Parts { position: offsets.position * pace, rotation: offsets.rotation * pace, ..offsets }
+            let (offsets, pace) =
+                (offsets.resampled(&times, &new_times), (own - 1) as f64 / (frames - 1) as f64);
+            Parts {
+                position: offsets.position * pace,
+                rotation: offsets.rotation * pace,
+                ..offsets
+            }
         });
-        Self { actions, ..Self::new(self.label.clone(), self.rate, self.states.resampled(&times, &new_times)) }
+        Self {
+            actions,
+            ..Self::new(self.label.clone(), self.rate, self.states.resampled(&times, &new_times))
+        }
     }
 }
 
@@ -147,7 +178,9 @@ fn evenly(start: f64, span: f64, count: usize) -> Vec<f64> {
 /// corners into the speed, which the smoothness metrics would count.
 fn resample(signal: &DMatrix<f64>, times: &[f64], new_times: &[f64]) -> DMatrix<f64> {
     let last = times.len() - 1;
-    let secant = |row: usize, at: usize| (signal[(row, at + 1)] - signal[(row, at)]) / (times[at + 1] - times[at]);
+    let secant = |row: usize, at: usize| {
+        (signal[(row, at + 1)] - signal[(row, at)]) / (times[at + 1] - times[at])
+    };
     let slope = |row: usize, at: usize| {
         if at == 0 || at == last {
             return secant(row, at.min(last - 1));
@@ -162,7 +195,8 @@ fn resample(signal: &DMatrix<f64>, times: &[f64], new_times: &[f64]) -> DMatrix<
         let at = times.partition_point(|&time| time <= new_times[column]).clamp(1, last) - 1;
         let (elapsed, chord) = (new_times[column] - times[at], secant(row, at));
         let share = elapsed / (times[at + 1] - times[at]);
-        let bend = (1.0 - share) * ((slope(row, at) - chord) * (1.0 - share) - (slope(row, at + 1) - chord) * share);
+        let bend = (1.0 - share)
+            * ((slope(row, at) - chord) * (1.0 - share) - (slope(row, at + 1) - chord) * share);
         signal[(row, at)] + elapsed * (chord + bend)
     })
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use nalgebra::DMatrix;
 use showhow_dataset::{
-    ACTION, ActionMeaning, Columns, Dataset, DatasetError, ENVIRONMENT_STATE, Episode, Matrix, STATE, Sheet,
-    ready_mapping,
+    ACTION, ActionMeaning, Columns, CsvTable, Dataset, DatasetError, ENVIRONMENT_STATE, Episode,
+    Matrix, STATE, ready_mapping,
 };
 
 use super::{Layout, Motion, Parts};
@@ -16,7 +16,8 @@ const MEASURED_TIME: &str = "measured_time";
 /// Whether 32 bits hold these times to 0.2% of a frame. They do not where an arm's uptime was stored, and the frames'
 /// nominal times are then nearer to the truth.
 fn is_finely_resolved(times: &[f32], rate: f64) -> bool {
-    times.iter().all(|time| time.is_finite()) && f64::from(times[0].abs() * f32::EPSILON) * rate < 0.002
+    times.iter().all(|time| time.is_finite())
+        && f64::from(times[0].abs() * f32::EPSILON) * rate < 0.002
 }
 
 /// Episodes that are measured together.
@@ -52,15 +53,19 @@ impl Motions {
     /// # Panics
     /// If there is no dataset.
     pub fn of_datasets(name: &str, datasets: &[Dataset]) -> Result<Self, DatasetError> {
-        let (description, refuse) =
-            (datasets[0].description(), |cause| DatasetError::unsuitable(datasets[0].root(), cause));
+        let (description, refuse) = (datasets[0].description(), |cause| {
+            DatasetError::unsuitable(datasets[0].root(), cause)
+        });
         let (state, state_names) = [STATE, ENVIRONMENT_STATE]
             .into_iter()
             .find_map(|feature| Some((feature, description.columns(feature)?)))
-            .ok_or_else(|| refuse("has no `observation.state`; name the state's columns to `showhow convert`"))?;
+            .ok_or_else(|| {
+                refuse("has no `observation.state`; name the state's columns to `showhow convert`")
+            })?;
         let meaning = description.action_meaning();
         let action_names = description.columns(ACTION).filter(|_| meaning != ActionMeaning::Guided);
-        if action_names.as_ref().is_some_and(|names| !meaning.fits(state_names.len(), names.len())) {
+        if action_names.as_ref().is_some_and(|names| !meaning.fits(state_names.len(), names.len()))
+        {
             return Err(refuse("the declared meaning of its actions does not fit its columns"));
         }
         let wanted = |feature: &str| [state, ACTION, MEASURED_TIME].contains(&feature);
@@ -71,9 +76,12 @@ impl Motions {
             let has_gaps = dataset.description().sidecar.as_ref().is_some_and(|it| it.pauses_cut);
             for (index, episode) in dataset.episodes(wanted).enumerate() {
                 let mut episode: Episode = episode?;
-                simulated_operator |= episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
-                let measured = episode.matrix(MEASURED_TIME).filter(|it| it.width == 1 && !has_gaps);
-                let measured = measured.filter(|it| is_finely_resolved(&it.values, description.fps));
+                simulated_operator |=
+                    episode.provenance.as_ref().is_some_and(|it| it.simulated_operator);
+                let measured =
+                    episode.matrix(MEASURED_TIME).filter(|it| it.width == 1 && !has_gaps);
+                let measured =
+                    measured.filter(|it| is_finely_resolved(&it.values, description.fps));
                 stored.push(Stored {
                     dataset,
                     number: dataset.stored_number(index),
@@ -90,7 +98,8 @@ impl Motions {
             return Err(refuse("has no episodes"));
         }
 
-        let found = Columns::find(&state_names, &Vec::from_iter(stored.iter().map(|it| &it.states)));
+        let found =
+            Columns::find(&state_names, &Vec::from_iter(stored.iter().map(|it| &it.states)));
         let remedy = ready_mapping((description.stored_name(state), &found), None);
         let state_columns = Layout::of_columns(&state_names, found);
         let action_columns = action_names.map(|names| match meaning {
@@ -100,14 +109,24 @@ impl Motions {
                 Columns::find(&names, &Vec::from_iter(stored.iter().flat_map(|it| &it.actions))),
             ),
         });
-        let unit = description.sidecar.as_ref().and_then(|it| it.units.get(state)?.first().cloned());
-        let mut motions =
-            Self { name: name.into(), state_columns, action_columns, unit, simulated_operator, episodes: Vec::new() };
+        let unit =
+            description.sidecar.as_ref().and_then(|it| it.units.get(state)?.first().cloned());
+        let mut motions = Self {
+            name: name.into(),
+            state_columns,
+            action_columns,
+            unit,
+            simulated_operator,
+            episodes: Vec::new(),
+        };
         for episode in stored {
             let (root, number) = (episode.dataset.root(), episode.number);
-            let fault =
-                |(frame, cause)| DatasetError::unsuitable(root, format!("episode {number}, frame {frame}: {cause}"));
-            motions.episodes.push(motions.motion(episode, &meaning, description.fps, &remedy).map_err(fault)?);
+            let fault = |(frame, cause)| {
+                DatasetError::unsuitable(root, format!("episode {number}, frame {frame}: {cause}"))
+            };
+            motions
+                .episodes
+                .push(motions.motion(episode, &meaning, description.fps, &remedy).map_err(fault)?);
         }
         Ok(motions)
     }
@@ -120,9 +139,9 @@ impl Motions {
         remedy: &str,
     ) -> Result<Motion, (usize, String)> {
         let parts = |layout: &Layout, rows: &Matrix| {
-            layout
-                .parts(rows)
-                .map_err(|frame| (frame, format!("`{}` is no rotation; {remedy}", layout.rotation.join("`, `"))))
+            layout.parts(rows).map_err(|frame| {
+                (frame, format!("`{}` is no rotation; {remedy}", layout.rotation.join("`, `")))
+            })
         };
         let mut motion = Motion {
             task: stored.task,
@@ -133,9 +152,14 @@ impl Motions {
             motion.offsets = match meaning {
                 ActionMeaning::PoseDelta => Some(actions.clone()),
                 ActionMeaning::StateTarget { state_columns } => {
-                    let values = stored.states.rows().flat_map(|row| state_columns.iter().map(|&column| row[column]));
-                    let from = parts(layout, &Matrix { width: rows.width, values: values.collect() })?;
-                    let (position, rotation) = (&actions.position - from.position, &actions.rotation - from.rotation);
+                    let values = stored
+                        .states
+                        .rows()
+                        .flat_map(|row| state_columns.iter().map(|&column| row[column]));
+                    let from =
+                        parts(layout, &Matrix { width: rows.width, values: values.collect() })?;
+                    let (position, rotation) =
+                        (&actions.position - from.position, &actions.rotation - from.rotation);
                     Some(Parts { position, rotation, gripper: actions.gripper.clone() })
                 }
                 _ => None,
@@ -148,19 +172,25 @@ impl Motions {
     /// A CSV file with the columns `time`, in seconds, and either `speed` or `x`, `y` and perhaps `z`. An `episode`
     /// column splits it. With both a speed and a path, the path is used.
     pub fn of_csv(path: &Path) -> Result<Self, DatasetError> {
-        let sheet = Sheet::read(path, &["time", "speed", "x", "y", "z", "episode"])?;
+        let sheet = CsvTable::read(path, &["time", "speed", "x", "y", "z", "episode"])?;
         let times = sheet.numbers("time")?.unwrap_or_default();
-        let (axes, speeds): (Vec<_>, _) = match [sheet.numbers("x")?, sheet.numbers("y")?, sheet.numbers("z")?] {
-            [Some(x), Some(y), z] => ([x, y].into_iter().chain(z).collect(), None),
-            _ => {
-                let missing =
-                    || DatasetError::unsuitable(path, "it needs a column `speed`, or the columns `x` and `y`");
-                (Vec::new(), Some(sheet.numbers("speed")?.ok_or_else(missing)?))
-            }
-        };
+        let (axes, speeds): (Vec<_>, _) =
+            match [sheet.numbers("x")?, sheet.numbers("y")?, sheet.numbers("z")?] {
+                [Some(x), Some(y), z] => ([x, y].into_iter().chain(z).collect(), None),
+                _ => {
+                    let missing = || {
+                        DatasetError::unsuitable(
+                            path,
+                            "it needs a column `speed`, or the columns `x` and `y`",
+                        )
+                    };
+                    (Vec::new(), Some(sheet.numbers("speed")?.ok_or_else(missing)?))
+                }
+            };
 
         let (mut groups, mut places): (Vec<(&str, Vec<usize>)>, _) = (Vec::new(), HashMap::new());
-        let labels = sheet.texts("episode").map_or_else(|| vec!["0"; times.len()], Iterator::collect);
+        let labels =
+            sheet.texts("episode").map_or_else(|| vec!["0"; times.len()], Iterator::collect);
         for (row, label) in labels.into_iter().enumerate() {
             if label.is_empty() {
                 return Err(sheet.error(row, "`episode` is empty"));
@@ -174,14 +204,19 @@ impl Motions {
             if rows.len() < 2 {
                 return Err(sheet.error(rows[0], "its episode has no other row"));
             }
-            let path = DMatrix::from_fn(axes.len(), rows.len(), |axis, frame| axes[axis][rows[frame]]);
+            let path =
+                DMatrix::from_fn(axes.len(), rows.len(), |axis, frame| axes[axis][rows[frame]]);
             let number = label.parse::<u64>().ok().filter(|number| number.to_string() == *label);
-            let mut motion =
-                Motion::new(number.map_or(serde_json::Value::from(*label), Into::into), 1.0, Parts::of_path(path));
+            let mut motion = Motion::new(
+                number.map_or(serde_json::Value::from(*label), Into::into),
+                1.0,
+                Parts::of_path(path),
+            );
             speeds.iter().for_each(|speeds| motion.speed = pick(speeds));
             motion.timed(&pick(&times)).map_err(|(frame, cause)| sheet.error(rows[frame], cause))
         };
-        let names: Vec<String> = ["x", "y", "z"][..axes.len()].iter().map(|&name| name.into()).collect();
+        let names: Vec<String> =
+            ["x", "y", "z"][..axes.len()].iter().map(|&name| name.into()).collect();
         Ok(Self {
             name: path.display().to_string(),
             state_columns: Layout::of_columns(&names, Columns::find(&names, &[])),

@@ -20,7 +20,10 @@ pub(super) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
 
 /// Appends a row, filled up with zeros to whole vectors.
 fn push_padded(lanes: &mut Vec<Lanes>, row: &[f32]) {
-    lanes.extend(row.chunks(LANES).map(|part| std::array::from_fn(|lane| part.get(lane).copied().unwrap_or(0.0))));
+    lanes.extend(
+        row.chunks(LANES)
+            .map(|part| std::array::from_fn(|lane| part.get(lane).copied().unwrap_or(0.0))),
+    );
 }
 
 /// Points in an order that keeps near ones together. Node 1 is the root, and node `n` has the halves `2n` and `2n + 1`.
@@ -76,7 +79,10 @@ fn arrange(points: &Matrix, order: &mut [u32]) {
         sample().map(|row| (row[axis] - mean).powi(2)).sum::<f32>()
     };
     let axis = (0..points.width).max_by_key(|&axis| spread(axis).to_bits()).unwrap_or(0);
-    let (value, half) = (|row: &u32| points.row(*row as usize)[axis], middle(&(0..order.len().div_ceil(LEAF))) * LEAF);
+    let (value, half) = (
+        |row: &u32| points.row(*row as usize)[axis],
+        middle(&(0..order.len().div_ceil(LEAF))) * LEAF,
+    );
     order.select_nth_unstable_by(half, |a, b| value(a).total_cmp(&value(b)));
     let (low, high) = order.split_at_mut(half);
     rayon::join(|| arrange(points, low), || arrange(points, high));
@@ -88,9 +94,14 @@ impl Tree {
         let (mut order, width) = (Vec::from_iter(0..points.height() as u32), points.width);
         arrange(points, &mut order);
         let column = |leaf: &[u32], axis: usize| {
-            std::array::from_fn(|at| leaf.get(at).map_or(f32::INFINITY, |&row| points.row(row as usize)[axis]))
+            std::array::from_fn(|at| {
+                leaf.get(at).map_or(f32::INFINITY, |&row| points.row(row as usize)[axis])
+            })
         };
-        let columns = order.chunks(LEAF).flat_map(|leaf| (0..width).map(move |axis| column(leaf, axis))).collect();
+        let columns = order
+            .chunks(LEAF)
+            .flat_map(|leaf| (0..width).map(move |axis| column(leaf, axis)))
+            .collect();
         let leaves = order.len().div_ceil(LEAF);
         let boxes = vec![[0.0; LANES]; 4 * leaves.next_power_of_two() * width.div_ceil(LANES)];
         let mut tree = Self { width, order, columns, boxes };
@@ -127,7 +138,8 @@ impl Tree {
     /// The squared distance from `query` to a node's box.
     #[inline(always)]
     fn gap(&self, node: usize, query: &[Lanes]) -> f32 {
-        let (lows, highs) = self.boxes[2 * node * query.len()..][..2 * query.len()].split_at(query.len());
+        let (lows, highs) =
+            self.boxes[2 * node * query.len()..][..2 * query.len()].split_at(query.len());
         let (mut sums, larger) = ([0.0; LANES], |a: f32, b: f32| if a > b { a } else { b });
         for ((low, high), query) in lows.iter().zip(highs).zip(query) {
             for lane in 0..LANES {
@@ -144,11 +156,14 @@ impl Tree {
     fn search(&self, query: &[Lanes], shun: Option<(&Owners, u32)>, found: &mut Candidates) {
         found.pending.push((0.0, 1, 0..self.order.len().div_ceil(LEAF)));
         while let Some((gap, node, leaves)) = found.pending.pop() {
-            if gap >= found.bound || shun.is_some_and(|(owners, shunned)| owners.nodes[node] == Some(shunned)) {
+            if gap >= found.bound
+                || shun.is_some_and(|(owners, shunned)| owners.nodes[node] == Some(shunned))
+            {
                 continue;
             } else if leaves.len() > 1 {
                 let low = (self.gap(2 * node, query), 2 * node, leaves.start..middle(&leaves));
-                let high = (self.gap(2 * node + 1, query), 2 * node + 1, middle(&leaves)..leaves.end);
+                let high =
+                    (self.gap(2 * node + 1, query), 2 * node + 1, middle(&leaves)..leaves.end);
                 found.pending.extend(if low.0 < high.0 { [high, low] } else { [low, high] });
                 continue;
             }
@@ -159,7 +174,9 @@ impl Tree {
                 }
             }
             if let Some((owners, shunned)) = shun {
-                for (distance, &owner) in distances.iter_mut().zip(&owners.places[leaves.start * LEAF..]) {
+                for (distance, &owner) in
+                    distances.iter_mut().zip(&owners.places[leaves.start * LEAF..])
+                {
                     *distance = if owner == shunned { f32::INFINITY } else { *distance };
                 }
             }
@@ -180,24 +197,41 @@ impl Tree {
     ) -> Vec<[f32; N]> {
         let (mut rows, vectors) = (Vec::new(), values.width.div_ceil(LANES));
         self.order.iter().for_each(|&row| push_padded(&mut rows, values.row(row as usize)));
-        let owners = episodes.map(|it| Owners::new(self.order.iter().map(|&row| it[row as usize]).collect()));
+        let owners = episodes
+            .map(|it| Owners::new(self.order.iter().map(|&row| it[row as usize]).collect()));
         let mut placed = vec![[0.0; N]; self.order.len()];
         placed.par_chunks_mut(LEAF).enumerate().for_each(|(leaf, results)| {
-            let (mut found, mut query, mut sums) = (Candidates::new(count), Vec::new(), vec![[0.0; LANES]; vectors]);
+            let (mut found, mut query, mut sums) =
+                (Candidates::new(count), Vec::new(), vec![[0.0; LANES]; vectors]);
             vectorised(
                 #[inline(always)]
                 || {
                     for (at, result) in results.iter_mut().enumerate() {
                         let place = leaf * LEAF + at;
                         query.resize(self.width.div_ceil(LANES), [0.0; LANES]);
-                        query.as_flattened_mut().iter_mut().zip(self.leaf(leaf)).for_each(|(to, from)| *to = from[at]);
+                        query
+                            .as_flattened_mut()
+                            .iter_mut()
+                            .zip(self.leaf(leaf))
+                            .for_each(|(to, from)| *to = from[at]);
                         (found.count, found.bound) = (0, f32::INFINITY);
-                        self.search(&query, owners.as_ref().map(|it| (it, it.places[place])), &mut found);
+                        self.search(
+                            &query,
+                            owners.as_ref().map(|it| (it, it.places[place])),
+                            &mut found,
+                        );
                         for (vector, sum) in sums.iter_mut().enumerate() {
-                            *sum = summed_offset(&rows[vector..], vectors, &found.places[..found.count], place);
+                            *sum = summed_offset(
+                                &rows[vector..],
+                                vectors,
+                                &found.places[..found.count],
+                                place,
+                            );
                         }
                         let mean_squared = |sum: &f32| (sum / found.count as f32).powi(2);
-                        *result = ranges.clone().map(|range| sums.as_flattened()[range].iter().map(mean_squared).sum());
+                        *result = ranges
+                            .clone()
+                            .map(|range| sums.as_flattened()[range].iter().map(mean_squared).sum());
                     }
                 },
             );
@@ -234,12 +268,22 @@ struct Candidates {
 impl Candidates {
     fn new(wanted: usize) -> Self {
         let room = 2 * (wanted + LEAF);
-        Self { wanted, count: 0, bound: 0.0, distances: vec![0.0; room], places: vec![0; room], pending: Vec::new() }
+        Self {
+            wanted,
+            count: 0,
+            bound: 0.0,
+            distances: vec![0.0; room],
+            places: vec![0; room],
+            pending: Vec::new(),
+        }
     }
 
     #[inline(always)]
     fn offer(&mut self, distances: &[f32; LEAF], first: usize) {
-        let mut near = distances.iter().enumerate().fold(0, |near, (at, &it)| near | u64::from(it < self.bound) << at);
+        let mut near = distances
+            .iter()
+            .enumerate()
+            .fold(0, |near, (at, &it)| near | u64::from(it < self.bound) << at);
         let (kept, places, mut count) = (&mut self.distances[..], &mut self.places[..], self.count);
         while near != 0 {
             let at = near.trailing_zeros() as usize % LEAF;
@@ -259,12 +303,14 @@ impl Candidates {
             return;
         }
         // Distances are not negative, so they sort as their bits do.
-        let (distances, places) = (&mut self.distances[..self.count], &mut self.places[..self.count]);
+        let (distances, places) =
+            (&mut self.distances[..self.count], &mut self.places[..self.count]);
         let bits = |distance: &f32| distance.to_bits() as i32;
         let (mut low, mut high) = (0, distances.iter().map(bits).fold(0, i32::max));
         let (mut below_low, mut up_to_high) = (0, distances.len());
         while low < high && up_to_high > self.wanted + slack {
-            let guess = bits(&f32::from_bits(low as u32).midpoint(f32::from_bits(high as u32))).clamp(low, high - 1);
+            let guess = bits(&f32::from_bits(low as u32).midpoint(f32::from_bits(high as u32)))
+                .clamp(low, high - 1);
             match distances.iter().map(|it| u32::from(bits(it) <= guess)).sum::<u32>() as usize {
                 within if within < self.wanted => (low, below_low) = (guess + 1, within),
                 within => (high, up_to_high) = (guess, within),

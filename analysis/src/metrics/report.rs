@@ -4,24 +4,31 @@ use std::path::Path;
 
 use maud::html;
 use showhow_dataset::DatasetError;
-use showhow_scenarios::Measure;
 use strum::IntoEnumIterator;
 
 use super::{DatasetMetrics, Layout, telling_scores};
+use crate::Estimate;
 use crate::figures::{Table, dots};
+use crate::metrics::Measure;
 use crate::page::{Page, simulation_notice, table};
-use crate::words::{ABSENT, titled};
-use crate::{Estimate, words};
+use crate::words::{self, ABSENT, titled};
 
 const TITLE: &str = "Quality of demonstrations";
 
 /// Each measure that any dataset has, with its title and each dataset's figure in that title's unit.
 fn measures(datasets: &[DatasetMetrics]) -> Vec<(Measure, String, Vec<Option<Estimate>>)> {
-    let unit = datasets[0].unit.as_deref().filter(|_| datasets.iter().all(|it| it.unit == datasets[0].unit));
+    let unit = datasets[0]
+        .unit
+        .as_deref()
+        .filter(|_| datasets.iter().all(|it| it.unit == datasets[0].unit));
     let measured: Vec<_> = datasets.iter().map(DatasetMetrics::measures).collect();
     let row = |measure| {
         let (title, factor) = titled(measure, unit);
-        (measure, title, measured.iter().map(|it| Some(it.get(&measure)?.scaled(factor))).collect::<Vec<_>>())
+        (
+            measure,
+            title,
+            measured.iter().map(|it| Some(it.get(&measure)?.scaled(factor))).collect::<Vec<_>>(),
+        )
     };
     Measure::iter().map(row).filter(|(_, _, figures)| figures.iter().any(Option::is_some)).collect()
 }
@@ -29,10 +36,18 @@ fn measures(datasets: &[DatasetMetrics]) -> Vec<(Measure, String, Vec<Option<Est
 /// A header, and a row for each figure, with a column for each of at least one dataset.
 pub fn side_by_side(datasets: &[DatasetMetrics]) -> (Vec<String>, Vec<Vec<String>>) {
     let row = |title: &str, cells: Vec<String>| [vec![title.into()], cells].concat();
-    let counts = |count: fn(&DatasetMetrics) -> usize| datasets.iter().map(|it| count(it).to_string()).collect();
-    let mut rows = vec![row("episodes", counts(|it| it.episodes.len())), row("frames", counts(|it| it.frames))];
+    let counts = |count: fn(&DatasetMetrics) -> usize| {
+        datasets.iter().map(|it| count(it).to_string()).collect()
+    };
+    let mut rows = vec![
+        row("episodes", counts(|it| it.episodes.len())),
+        row("frames", counts(|it| it.frames)),
+    ];
     for (_, title, figures) in measures(datasets) {
-        rows.push(row(&title, figures.into_iter().map(|it| it.map_or(ABSENT.into(), words::estimate)).collect()));
+        rows.push(row(
+            &title,
+            figures.into_iter().map(|it| it.map_or(ABSENT.into(), words::estimate)).collect(),
+        ));
     }
     (row("", datasets.iter().map(|it| it.name.clone()).collect()), rows)
 }
@@ -48,7 +63,8 @@ pub fn notes(datasets: &[DatasetMetrics]) -> Vec<String> {
             Some(it.episodes.iter().filter(|it| is_counted(it)).count()).filter(|&count| count > 0)
         };
         let has_neighbours = it.state_diversity.is_some();
-        let compared_frames: usize = it.episodes[..it.compared_episodes].iter().map(|it| it.frames).sum();
+        let compared_frames: usize =
+            it.episodes[..it.compared_episodes].iter().map(|it| it.frames).sum();
         let said = [
             (has_neighbours && it.compared_episodes < it.episodes.len()).then(|| {
                 format!(
@@ -75,12 +91,16 @@ pub fn notes(datasets: &[DatasetMetrics]) -> Vec<String> {
 impl std::fmt::Display for Layout {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let rotation = if self.in_degrees { "rotation in degrees" } else { "rotation" };
-        let parts = [("position", &self.position), (rotation, &self.rotation), ("gripper", &self.gripper)];
+        let parts =
+            [("position", &self.position), (rotation, &self.rotation), ("gripper", &self.gripper)];
         let present = parts.iter().filter(|(_, names)| !names.is_empty());
         write!(
             out,
             "{}",
-            present.map(|(part, names)| format!("{part} [{}]", names.join(", "))).collect::<Vec<_>>().join(", ")
+            present
+                .map(|(part, names)| format!("{part} [{}]", names.join(", ")))
+                .collect::<Vec<_>>()
+                .join(", ")
         )
     }
 }
@@ -89,9 +109,14 @@ impl std::fmt::Display for Layout {
 pub fn write(datasets: &[DatasetMetrics], path: &Path) -> Result<(), DatasetError> {
     let (mut page, (header, rows)) = (Page::new(path), side_by_side(datasets));
     let mut episodes = Table::new(
-        ["dataset", "episode", "task"].map(String::from).into_iter().chain(telling_scores().map(|it| it.to_string())),
+        ["dataset", "episode", "task"]
+            .map(String::from)
+            .into_iter()
+            .chain(telling_scores().map(|it| it.to_string())),
     );
-    for (dataset, it) in datasets.iter().flat_map(|dataset| dataset.episodes.iter().map(move |it| (dataset, it))) {
+    for (dataset, it) in
+        datasets.iter().flat_map(|dataset| dataset.episodes.iter().map(move |it| (dataset, it)))
+    {
         episodes.rows.push((
             vec![dataset.name.clone(), it.label(), it.task.clone()],
             telling_scores().map(|score| it.score(score)).collect(),
@@ -119,7 +144,7 @@ pub fn write(datasets: &[DatasetMetrics], path: &Path) -> Result<(), DatasetErro
         }
         h2 { "Is a score just the episode's length?" }
         p { "Spearman's correlation with duration. Near +1 or -1, curating by the score is little more than curating by length." }
-        (table(&header, telling_scores().filter(|&it| it != showhow_scenarios::Score::Duration).map(correlation)))
+        (table(&header, telling_scores().filter(|&it| it != crate::metrics::Score::Duration).map(correlation)))
         h2 { "Figures" }
         .pair {
             @for (measure, title, figures) in measures(datasets) {

@@ -48,15 +48,22 @@ impl Sparc {
         transform.process(&mut padded, &mut spectrum).expect("the plan made both buffers");
 
         // Without a negative speed, no bin is larger than the first. Roots are taken only of the bins that are kept.
-        let candidates = if speed.iter().all(|&value| value >= 0.0) { &spectrum[..1] } else { &spectrum[..] };
+        let candidates =
+            if speed.iter().all(|&value| value >= 0.0) { &spectrum[..1] } else { &spectrum[..] };
         let highest = candidates.iter().fold(0.0, |highest, bin| bin.norm_sqr().max(highest));
-        let band = &spectrum[..spectrum.len().min((self.highest_hz / (rate / size as f64)) as usize + 1)];
+        let band =
+            &spectrum[..spectrum.len().min((self.highest_hz / (rate / size as f64)) as usize + 1)];
         let is_kept = |bin: &Complex<f64>| bin.norm_sqr() >= self.least_magnitude.powi(2) * highest;
         let kept = &band[band.iter().position(is_kept)?..=band.iter().rposition(is_kept)?];
-        let magnitudes: Vec<f64> = kept.iter().map(|bin| (bin.norm_sqr() / highest).sqrt()).collect();
+        let magnitudes: Vec<f64> =
+            kept.iter().map(|bin| (bin.norm_sqr() / highest).sqrt()).collect();
         let step = ((kept.len() - 1) as f64).recip();
-        (kept.len() > 1)
-            .then(|| -magnitudes.windows(2).map(|it| (step * step + (it[1] - it[0]).powi(2)).sqrt()).sum::<f64>())
+        (kept.len() > 1).then(|| {
+            -magnitudes
+                .windows(2)
+                .map(|it| (step * step + (it[1] - it[0]).powi(2)).sqrt())
+                .sum::<f64>()
+        })
     }
 }
 
@@ -69,7 +76,8 @@ pub fn sparc(speed: &[f64], rate: f64) -> Option<f64> {
 /// cancels.
 pub fn dimensionless_jerk(speed: &[f64]) -> Option<f64> {
     let peak = peak(speed).filter(|_| speed.len() > 2)?;
-    let squares: f64 = speed.windows(3).map(|it| (((it[2] - it[1]) - (it[1] - it[0])) / peak).powi(2)).sum();
+    let squares: f64 =
+        speed.windows(3).map(|it| (((it[2] - it[1]) - (it[1] - it[0])) / peak).powi(2)).sum();
     Some(-(speed.len() as f64).powi(3) * squares)
 }
 
@@ -80,9 +88,12 @@ pub fn ldlj(speed: &[f64]) -> Option<f64> {
 
 /// A signal at this rate without what is above about 10 Hz, which is no voluntary motion: a Gaussian filter of 16 ms.
 pub(super) fn without_noise(signal: &DMatrix<f64>, rate: f64) -> Option<DMatrix<f64>> {
-    let deviation = Some(0.016 * rate).filter(|&samples| samples >= 0.5)?.min(signal.ncols() as f64 / 40.0);
+    let deviation =
+        Some(0.016 * rate).filter(|&samples| samples >= 0.5)?.min(signal.ncols() as f64 / 40.0);
     let reach = (3.0 * deviation).ceil().min(1000.0) as usize;
-    let weights = Vec::from_iter((0..=reach).map(|distance| (-0.5 * (distance as f64 / deviation).powi(2)).exp()));
+    let weights = Vec::from_iter(
+        (0..=reach).map(|distance| (-0.5 * (distance as f64 / deviation).powi(2)).exp()),
+    );
     Some(DMatrix::from_fn(signal.nrows(), signal.ncols(), |row, at| {
         let near = at.saturating_sub(reach)..signal.ncols().min(at + reach + 1);
         let total: f64 = near.clone().map(|other| weights[other.abs_diff(at)]).sum();
@@ -116,7 +127,8 @@ pub(super) fn radius(path: &DMatrix<f64>) -> f64 {
 pub fn envelope_distance(path: &DMatrix<f64>, splits: &[usize]) -> Option<f64> {
     path.column_iter().any(|point| point != path.column(0)).then_some(())?;
     let ends: Vec<usize> = [0].iter().chain(splits).copied().chain([path.ncols()]).collect();
-    let squares: f64 = ends.windows(2).map(|it| polynomial_residual(path.columns_range(it[0]..it[1]))).sum();
+    let squares: f64 =
+        ends.windows(2).map(|it| polynomial_residual(path.columns_range(it[0]..it[1]))).sum();
     Some((squares / path.ncols() as f64).sqrt() / radius(path))
 }
 
@@ -124,7 +136,8 @@ pub fn envelope_distance(path: &DMatrix<f64>, splits: &[usize]) -> Option<f64> {
 fn polynomial_residual(piece: DMatrixView<f64>) -> f64 {
     let frames = piece.ncols();
     let time = DVector::from_fn(frames, |frame, _| (2 * frame + 1) as f64 / frames as f64 - 1.0);
-    let (mut left, mut last, mut basis) = (piece.clone_owned(), DVector::zeros(frames), DVector::repeat(frames, 1.0));
+    let (mut left, mut last, mut basis) =
+        (piece.clone_owned(), DVector::zeros(frames), DVector::repeat(frames, 1.0));
     for _ in 0..frames.min(ENVELOPE_DEGREE + 1) {
         basis.normalize_mut();
         left.ger(-1.0, &(&left * &basis), &basis, 1.0);

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use showhow_scenarios::{Measure, Score};
 
 use super::frames::{PoseSums, Sums};
 use super::{Divergence, EpisodeMetrics, Layout, Outlier};
 use crate::Estimate;
+use crate::metrics::{Measure, Score};
 
 /// A figure for the position and for the rotation, with 95% intervals from resampling the episodes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,8 +24,10 @@ pub struct Split {
 
 impl Split {
     pub(super) fn of((position, rotation): &PoseSums) -> Option<Self> {
-        let (position, rotation) =
-            (Estimate::of_ratio(position)?, rotation.as_ref().and_then(|it: &Sums| Estimate::of_ratio(it)));
+        let (position, rotation) = (
+            Estimate::of_ratio(position)?,
+            rotation.as_ref().and_then(|it: &Sums| Estimate::of_ratio(it)),
+        );
         Some(Self {
             position: position.value,
             rotation: rotation.map(|it| it.value),
@@ -127,7 +129,8 @@ impl DatasetMetrics {
     /// Each figure that it has, by name.
     pub fn measures(&self) -> BTreeMap<Measure, Estimate> {
         use Measure::*;
-        let spread = |spread: Option<Spread>, [plain, rotation, across, normalised]: [Measure; 4]| {
+        let spread = |spread: Option<Spread>,
+                      [plain, rotation, across, normalised]: [Measure; 4]| {
             [
                 (plain, spread.map(|it| it.plain.position())),
                 (rotation, spread.and_then(|it| it.plain.rotation())),
@@ -149,10 +152,18 @@ impl DatasetMetrics {
             (IdleShare, score(Score::IdleShare)),
             (Duration, score(Score::Duration)),
         ];
-        let of_actions =
-            [ActionVariance, ActionVarianceRotation, ActionVarianceAcrossEpisodes, ActionVarianceSpeedNormalised];
-        let of_states =
-            [StateDiversity, StateDiversityRotation, StateDiversityAcrossEpisodes, StateDiversitySpeedNormalised];
+        let of_actions = [
+            ActionVariance,
+            ActionVarianceRotation,
+            ActionVarianceAcrossEpisodes,
+            ActionVarianceSpeedNormalised,
+        ];
+        let of_states = [
+            StateDiversity,
+            StateDiversityRotation,
+            StateDiversityAcrossEpisodes,
+            StateDiversitySpeedNormalised,
+        ];
         (spread(self.action_variance, of_actions)
             .into_iter()
             .chain(spread(self.state_diversity, of_states))

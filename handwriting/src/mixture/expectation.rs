@@ -32,9 +32,18 @@ pub struct Density {
 
 impl Density {
     pub fn new(weight: f64, Gaussian { mean, covariance }: &Gaussian) -> Self {
-        let factor = covariance.clone().cholesky().expect("a mixture's covariances are positive definite").unpack();
-        let scale = factor.diagonal().iter().map(|it| it.ln() + std::f64::consts::TAU.ln() / 2.0).sum::<f64>();
-        let whitening = factor.solve_lower_triangular_unchecked(&DMatrix::identity(mean.len(), mean.len()));
+        let factor = covariance
+            .clone()
+            .cholesky()
+            .expect("a mixture's covariances are positive definite")
+            .unpack();
+        let scale = factor
+            .diagonal()
+            .iter()
+            .map(|it| it.ln() + std::f64::consts::TAU.ln() / 2.0)
+            .sum::<f64>();
+        let whitening =
+            factor.solve_lower_triangular_unchecked(&DMatrix::identity(mean.len(), mean.len()));
         Self { mean: mean.clone(), whitening, offset: weight.ln() - scale }
     }
 
@@ -71,7 +80,9 @@ pub fn add_product(sums: &mut Lanes, a: &Lanes, b: &Lanes) {
 fn normalise(shares: &mut [Lanes]) -> Lanes {
     let (mut highest, mut sums) = ([f64::MIN; LANES], [0.0; LANES]);
     for logs in &*shares {
-        highest = std::array::from_fn(|lane| if logs[lane] > highest[lane] { logs[lane] } else { highest[lane] });
+        highest = std::array::from_fn(|lane| {
+            if logs[lane] > highest[lane] { logs[lane] } else { highest[lane] }
+        });
     }
     for share in &mut *shares {
         for lane in 0..LANES {
@@ -81,7 +92,9 @@ fn normalise(shares: &mut [Lanes]) -> Lanes {
         }
     }
     let inverses = sums.map(f64::recip);
-    shares.iter_mut().for_each(|share| *share = std::array::from_fn(|lane| share[lane] * inverses[lane]));
+    shares
+        .iter_mut()
+        .for_each(|share| *share = std::array::from_fn(|lane| share[lane] * inverses[lane]));
     std::array::from_fn(|lane| highest[lane] + sums[lane].ln())
 }
 
@@ -96,7 +109,8 @@ pub fn weigh<'a>(
 ) -> Lanes {
     let size = points.len();
     for (row, lanes) in points.iter_mut().enumerate() {
-        *lanes = std::array::from_fn(|lane| block.get(lane * size + row).copied().unwrap_or(block[row]));
+        *lanes =
+            std::array::from_fn(|lane| block.get(lane * size + row).copied().unwrap_or(block[row]));
     }
     for (density, logs) in densities.zip(&mut *shares) {
         density.centre(points, centred);
@@ -115,9 +129,13 @@ fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
     let (mut centred, mut likelihood) = (vec![[1.0; LANES]; size + 1], 0.0);
     for block in values.chunks(LANES * size) {
         let filled = block.len() / size;
-        likelihood +=
-            weigh(densities.iter(), block, &mut points, &mut centred[1..], &mut shares)[..filled].iter().sum::<f64>();
-        for ((density, share), sums) in densities.iter().zip(&mut shares).zip(sums.chunks_exact_mut(triangle)) {
+        likelihood += weigh(densities.iter(), block, &mut points, &mut centred[1..], &mut shares)
+            [..filled]
+            .iter()
+            .sum::<f64>();
+        for ((density, share), sums) in
+            densities.iter().zip(&mut shares).zip(sums.chunks_exact_mut(triangle))
+        {
             share[filled..].fill(0.0);
             if *share == [0.0; LANES] {
                 continue;
@@ -138,7 +156,8 @@ fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
 pub fn expect(mixture: &Mixture, points: &DMatrix<f64>) -> (f64, Vec<Moments>) {
     let size = mixture.dimensions();
     assert_eq!(points.nrows(), size, "the points must have the mixture's dimension");
-    let densities = Vec::from_iter(mixture.0.iter().map(|(weight, gaussian)| Density::new(*weight, gaussian)));
+    let densities =
+        Vec::from_iter(mixture.0.iter().map(|(weight, gaussian)| Density::new(*weight, gaussian)));
     let share = |values| {
         pulp::Arch::new().dispatch(
             #[inline(always)]
@@ -151,7 +170,14 @@ pub fn expect(mixture: &Mixture, points: &DMatrix<f64>) -> (f64, Vec<Moments>) {
         let at = |a: usize, b: usize| start + a.max(b) * (a.max(b) + 1) / 2 + a.min(b);
         let sum = |a, b| parts.iter().map(|(_, sums)| sums[at(a, b)]).sum::<f64>();
         let first = DVector::from_fn(size, |row, _| sum(row + 1, 0));
-        Moments { mass: sum(0, 0), first, second: DMatrix::from_fn(size, size, |a, b| sum(a + 1, b + 1)) }
+        Moments {
+            mass: sum(0, 0),
+            first,
+            second: DMatrix::from_fn(size, size, |a, b| sum(a + 1, b + 1)),
+        }
     };
-    (parts.iter().map(|part| part.0).sum::<f64>() / points.ncols() as f64, (0..densities.len()).map(moments).collect())
+    (
+        parts.iter().map(|part| part.0).sum::<f64>() / points.ncols() as f64,
+        (0..densities.len()).map(moments).collect(),
+    )
 }

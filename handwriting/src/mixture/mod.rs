@@ -8,7 +8,7 @@ use expectation::Moments;
 use nalgebra::{DMatrix, DVector};
 pub use regression::Regression;
 use serde::{Deserialize, Serialize};
-use showhow_teach::Seed;
+use showhow_base::Seed;
 
 use crate::{HandwritingError, Result};
 
@@ -108,7 +108,11 @@ impl Em {
     }
 
     /// `μ = c + E[d]` and `Σ = E[d d'] - E[d] E[d]' + floor I`, from the moments of `d = x - c`. `None` on a collapse.
-    fn maximise(&self, centre: &DVector<f64>, Moments { mass, first, second }: Moments) -> Option<Gaussian> {
+    fn maximise(
+        &self,
+        centre: &DVector<f64>,
+        Moments { mass, first, second }: Moments,
+    ) -> Option<Gaussian> {
         let shift = first / Some(mass).filter(|&mass| mass >= LEAST_MASS)?;
         let mut covariance = second / mass - &shift * shift.transpose();
         covariance.set_diagonal(&covariance.diagonal().add_scalar(self.floor));
@@ -130,8 +134,13 @@ impl Em {
             let (mixture, _) = self.fit(self.start(points, count, by, seed)?, points);
             Ok((mixture.log_likelihood(held_out), count))
         };
-        let best =
-            candidates.iter().map(score).collect::<Result<Vec<_>>>()?.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, count)| count).ok_or_else(|| HandwritingError::Refused("no candidate is given".into()))
+        let best = candidates
+            .iter()
+            .map(score)
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, count)| count)
+            .ok_or_else(|| HandwritingError::Refused("no candidate is given".into()))
     }
 }

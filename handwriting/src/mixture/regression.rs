@@ -26,11 +26,19 @@ impl Mixture {
     /// Unless `inputs` are distinct dimensions of the mixture.
     pub fn regression(&self, inputs: &[usize]) -> Regression {
         let outputs = Vec::from_iter((0..self.dimensions()).filter(|row| !inputs.contains(row)));
-        assert_eq!(inputs.len() + outputs.len(), self.dimensions(), "the inputs must be distinct dimensions");
+        assert_eq!(
+            inputs.len() + outputs.len(),
+            self.dimensions(),
+            "the inputs must be distinct dimensions"
+        );
         let expert = |(weight, Gaussian { mean, covariance }): &(f64, Gaussian)| {
-            let block = |rows: &[usize], columns: &[usize]| covariance.select_rows(rows).select_columns(columns);
-            let input =
-                Density::new(*weight, &Gaussian { mean: mean.select_rows(inputs), covariance: block(inputs, inputs) });
+            let block = |rows: &[usize], columns: &[usize]| {
+                covariance.select_rows(rows).select_columns(columns)
+            };
+            let input = Density::new(
+                *weight,
+                &Gaussian { mean: mean.select_rows(inputs), covariance: block(inputs, inputs) },
+            );
             let explained = block(&outputs, inputs) * input.whitening.transpose();
             let covariance = block(&outputs, &outputs) - &explained * explained.transpose();
             Expert {
@@ -58,7 +66,13 @@ impl Regression {
             #[inline(always)]
             || {
                 for block in inputs.as_slice().chunks(LANES * size) {
-                    weigh(self.0.iter().map(|it| &it.input), block, &mut points, &mut centred, &mut shares);
+                    weigh(
+                        self.0.iter().map(|it| &it.input),
+                        block,
+                        &mut points,
+                        &mut centred,
+                        &mut shares,
+                    );
                     sums.fill([0.0; LANES]);
                     for (Expert { input, gain, output }, share) in self.0.iter().zip(&shares) {
                         input.centre(&points, &mut centred);
@@ -70,7 +84,8 @@ impl Regression {
                             add_product(sum, share, &own);
                         }
                     }
-                    (0..block.len() / size).for_each(|lane| means.extend(sums.iter().map(|sum| sum[lane])));
+                    (0..block.len() / size)
+                        .for_each(|lane| means.extend(sums.iter().map(|sum| sum[lane])));
                 }
             },
         );
@@ -84,12 +99,16 @@ impl Regression {
     pub fn predict(&self, input: &[f64]) -> Gaussian {
         let (inputs, outputs) = (self.0[0].input.mean.len(), self.0[0].output.mean.len());
         assert_eq!(input.len(), inputs, "one number for each input");
-        let (mut means, mut shares) = (DMatrix::zeros(outputs, self.0.len()), DVector::zeros(self.0.len()));
-        for (at, Expert { input: Density { mean, whitening, offset }, gain, output }) in self.0.iter().enumerate() {
+        let (mut means, mut shares) =
+            (DMatrix::zeros(outputs, self.0.len()), DVector::zeros(self.0.len()));
+        for (at, Expert { input: Density { mean, whitening, offset }, gain, output }) in
+            self.0.iter().enumerate()
+        {
             let times = |matrix: &DMatrix<f64>, row| {
                 (0..inputs).map(|it| matrix[(row, it)] * (input[it] - mean[it])).sum::<f64>()
             };
-            shares[at] = offset - (0..inputs).map(|row| times(whitening, row).powi(2)).sum::<f64>() / 2.0;
+            shares[at] =
+                offset - (0..inputs).map(|row| times(whitening, row).powi(2)).sum::<f64>() / 2.0;
             (0..outputs).for_each(|row| means[(row, at)] = output.mean[row] + times(gain, row));
         }
         let highest = shares.max();

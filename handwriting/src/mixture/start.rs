@@ -1,7 +1,7 @@
 //! A first mixture, from seeded k-means.
 
 use nalgebra::{DMatrix, DVector};
-use showhow_teach::Seed;
+use showhow_base::Seed;
 
 use super::expectation::Moments;
 use super::{Em, Mixture};
@@ -16,10 +16,13 @@ fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
 /// k-means++: each next centre is a point, drawn by its squared distance from the nearest so far.
 fn spread_centres(points: &[&[f64]], count: usize, seed: Seed) -> Vec<Vec<f64>> {
     let mut random = seed.random();
-    let (mut next, mut gaps) = (Some(random.below(points.len())), vec![f64::INFINITY; points.len()]);
+    let (mut next, mut gaps) =
+        (Some(random.below(points.len())), vec![f64::INFINITY; points.len()]);
     let draw = || {
         let centre = points[next?];
-        gaps.iter_mut().zip(points).for_each(|(gap, point)| *gap = gap.min(squared_distance(point, centre)));
+        gaps.iter_mut()
+            .zip(points)
+            .for_each(|(gap, point)| *gap = gap.min(squared_distance(point, centre)));
         next = gaps.iter().any(|&gap| gap > 0.0).then(|| random.weighted(&gaps));
         Some(centre.to_vec())
     };
@@ -37,7 +40,11 @@ fn cluster(points: &[&[f64]], count: usize, seed: Seed) -> Vec<Vec<usize>> {
         }
         clusters.retain(|members| !members.is_empty());
         let middle = |members: &Vec<usize>| {
-            (0..points[0].len()).map(|row| crate::mean(members.iter().map(|&at| points[at][row]))).collect()
+            (0..points[0].len())
+                .map(|row| {
+                    showhow_base::statistics::mean(members.iter().map(|&at| points[at][row]))
+                })
+                .collect()
         };
         centres = clusters.iter().map(middle).collect();
     }
@@ -47,7 +54,13 @@ fn cluster(points: &[&[f64]], count: usize, seed: Seed) -> Vec<Vec<usize>> {
 impl Em {
     /// One component for each of `count` clusters in the rows `by`, or fewer where the points are too few or alike.
     /// For a regression, clustering by its inputs alone spreads the components along them.
-    pub fn start(&self, points: &DMatrix<f64>, count: usize, by: &[usize], seed: Seed) -> Result<Mixture> {
+    pub fn start(
+        &self,
+        points: &DMatrix<f64>,
+        count: usize,
+        by: &[usize],
+        seed: Seed,
+    ) -> Result<Mixture> {
         let size = points.nrows();
         if points.is_empty()
             || !points.norm().is_finite()
@@ -55,7 +68,8 @@ impl Em {
             || by.is_empty()
             || by.iter().any(|&row| row >= size)
         {
-            let cause = "a mixture needs finite points, a component, and rows of the points to cluster by";
+            let cause =
+                "a mixture needs finite points, a component, and rows of the points to cluster by";
             return Err(HandwritingError::Refused(cause.into()));
         }
         let keys = points.select_rows(by);
@@ -63,10 +77,15 @@ impl Em {
             let mut centred = points.select_columns(&members);
             let (centre, mass) = (centred.column_mean(), members.len() as f64);
             centred.column_iter_mut().for_each(|mut point| point -= &centre);
-            let moments = Moments { mass, first: DVector::zeros(size), second: &centred * centred.transpose() };
+            let moments = Moments {
+                mass,
+                first: DVector::zeros(size),
+                second: &centred * centred.transpose(),
+            };
             Some((mass / points.ncols() as f64, self.maximise(&centre, moments)?))
         };
-        let clusters = cluster(&Vec::from_iter(keys.as_slice().chunks_exact(by.len())), count, seed);
+        let clusters =
+            cluster(&Vec::from_iter(keys.as_slice().chunks_exact(by.len())), count, seed);
         Vec::from_iter(clusters.into_iter().filter_map(component)).try_into()
     }
 }

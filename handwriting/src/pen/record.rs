@@ -1,12 +1,13 @@
 //! What the pen did, beside what was asked of it.
 
 use serde::Serialize;
+use showhow_base::statistics::mean;
 use showhow_dataset::to_csv;
 use showhow_teach::Observation;
 
-use super::Desk;
-use super::course::Target;
-use crate::{FORCE, Point, TIME, Writing, mean};
+use super::WritingRig;
+use super::trajectory::Target;
+use crate::{FORCE, Point, TIME, Writing};
 
 /// A lighter touch leaves no ink, N.
 const INKING_FORCE: f64 = 1e-3;
@@ -27,19 +28,27 @@ pub struct Row {
 }
 
 impl Row {
-    pub(super) fn new(desk: &Desk, paper: f64, target: &Target, seen: &Observation) -> Self {
+    pub(super) fn new(desk: &WritingRig, paper: f64, target: &Target, seen: &Observation) -> Self {
         let unloaded = seen.robot.pose.transform_point(&desk.tip.into()).coords;
         let heights = [target.tip.z - paper, unloaded.z - paper];
         let [asked, sprung] = heights.map(|height| (-height * desk.stiffness).max(0.0));
-        let truth =
-            seen.objects.as_ref().map(|it| (it[desk.pen].pose.translation.vector, (-it[desk.paper].force.z).max(0.0)));
+        let truth = seen
+            .objects
+            .as_ref()
+            .map(|it| (it[desk.pen].pose.translation.vector, (-it[desk.paper].force.z).max(0.0)));
         let point = |(place, force)| {
             let [x, y] = desk.to_sheet(&place);
             Point::new(x, y, force, seen.robot.time)
         };
         let (target, reached, stroke) =
             (point((target.tip, asked)), point(truth.unwrap_or((unloaded, sprung))), target.stroke);
-        Self { stroke, target, reached, heights: heights.map(|it| 1e3 * it), is_contact_known: truth.is_some() }
+        Self {
+            stroke,
+            target,
+            reached,
+            heights: heights.map(|it| 1e3 * it),
+            is_contact_known: truth.is_some(),
+        }
     }
 }
 
@@ -77,15 +86,24 @@ impl Written {
 
     /// Wherever the pen pressed, asked for or not. `None` if it never did.
     pub fn ink(&self) -> Option<Writing> {
-        let runs = self.rows.split(|row| row.reached[FORCE] < INKING_FORCE).filter(|run| !run.is_empty());
+        let runs =
+            self.rows.split(|row| row.reached[FORCE] < INKING_FORCE).filter(|run| !run.is_empty());
         Some(Writing(runs.map(|run| run.iter().map(|row| row.reached).collect()).collect()))
             .filter(|it| !it.0.is_empty())
     }
 
     /// The tracking errors.
     pub fn errors(&self) -> Errors {
-        let misses = || self.rows.iter().filter(|row| row.target[FORCE] > 0.0).map(|row| row.reached - row.target);
-        let stray = self.rows.iter().filter(|row| row.stroke.is_none() && row.reached[FORCE] >= INKING_FORCE);
+        let misses = || {
+            self.rows
+                .iter()
+                .filter(|row| row.target[FORCE] > 0.0)
+                .map(|row| row.reached - row.target)
+        };
+        let stray = self
+            .rows
+            .iter()
+            .filter(|row| row.stroke.is_none() && row.reached[FORCE] >= INKING_FORCE);
         let is_known = self.rows[0].is_contact_known;
         Errors {
             position_rms_mm: mean(misses().map(|miss| miss.xy().norm_squared())).sqrt(),
@@ -111,9 +129,20 @@ impl Written {
             force,
         ];
         let row = |Row { stroke, target, reached, heights, .. }: &Row| {
-            let numbers =
-                [target.x, target.y, heights[0], target[FORCE], reached.x, reached.y, heights[1], reached[FORCE]];
-            let first = [format!("{:.3}", target[TIME]), stroke.map(|it| it.to_string()).unwrap_or_default()];
+            let numbers = [
+                target.x,
+                target.y,
+                heights[0],
+                target[FORCE],
+                reached.x,
+                reached.y,
+                heights[1],
+                reached[FORCE],
+            ];
+            let first = [
+                format!("{:.3}", target[TIME]),
+                stroke.map(|it| it.to_string()).unwrap_or_default(),
+            ];
             first.into_iter().chain(numbers.map(|it| format!("{it:.4}"))).collect()
         };
         to_csv(header, self.rows.iter().map(row))

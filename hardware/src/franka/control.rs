@@ -19,7 +19,7 @@ const JOINT_LEVERS: [f64; 7] = [0.8, 0.8, 0.7, 0.7, 0.3, 0.3, 0.3];
 const RECOVERY_STATES: usize = 500;
 
 /// What the thread tells the caller, outside the control loop.
-pub enum News {
+pub enum ControlEvent {
     Connected(Box<Setup>, Link),
     Failed(RobotError),
     Recovered,
@@ -31,24 +31,36 @@ pub fn model(arm: &franka::Robot) -> ArmModel {
 
 fn measure(state: &franka::RobotState, model: &ArmModel) -> Measured {
     // The estimate in the stiffness frame's own axes leaves no doubt about the point that its torques are taken about.
-    let stiffness = Matrix4::from_column_slice(&state.F_T_EE) * Matrix4::from_column_slice(&state.EE_T_K);
+    let stiffness =
+        Matrix4::from_column_slice(&state.F_T_EE) * Matrix4::from_column_slice(&state.EE_T_K);
     let rotation = Rotation3::from_matrix_unchecked(stiffness.fixed_view::<3, 3>(0, 0).into());
-    let (joints, frame) = (state.q.into(), Pose::from_parts(stiffness.column(3).xyz().into(), rotation.into()));
+    let (joints, frame) =
+        (state.q.into(), Pose::from_parts(stiffness.column(3).xyz().into(), rotation.into()));
     let flange = model.frames(&joints).flange;
     Measured {
         time: state.time.as_secs_f64(),
         joints,
         speeds: state.dq.into(),
-        wrench: pose::wrench_from(&(flange * frame), &state.K_F_ext_hat_K.into(), &flange.translation.vector),
+        wrench: pose::wrench_from(
+            &(flange * frame),
+            &state.K_F_ext_hat_K.into(),
+            &flange.translation.vector,
+        ),
         external_torques: state.tau_ext_hat_filtered.into(),
     }
 }
 
 /// Serves one arm until `recoveries` is closed. An error means that there is no connection, or none any more.
-pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver<()>) -> Result<(), RobotError> {
+pub fn run(
+    settings: &FrankaSettings,
+    news: &Sender<ControlEvent>,
+    recoveries: &Receiver<()>,
+) -> Result<(), RobotError> {
     if settings.needs_realtime {
-        realtime::check_kernel().map_err(|cause| RobotError::Fault(format!("the kernel is {cause}")))?;
-        realtime::raise_priority().map_err(|cause| RobotError::Fault(format!("the priority {cause}")))?;
+        realtime::check_kernel()
+            .map_err(|cause| RobotError::Fault(format!("the kernel is {cause}")))?;
+        realtime::raise_priority()
+            .map_err(|cause| RobotError::Fault(format!("the priority {cause}")))?;
     }
     let lost = |error| fault(&settings.address, error);
     let arm = franka::Robot::new(&settings.address, RealtimeConfig::Ignore).map_err(lost)?;
@@ -59,13 +71,13 @@ pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver
     let (servo, link) = Servo::new(setup.clone(), measure(&state, &setup.model));
     let mut session = Session { settings, arm, servo };
     let mut stopped = session.outcome(session.get_ready(&state))?;
-    drop(news.send(News::Connected(setup.into(), link)));
+    drop(news.send(ControlEvent::Connected(setup.into(), link)));
 
     // While the arm is stopped, it is only watched.
     let mut is_told = false;
     loop {
         if let Some(cause) = stopped.as_ref().filter(|_| !is_told) {
-            drop(news.send(News::Failed(RobotError::Reflex(cause.clone()))));
+            drop(news.send(ControlEvent::Failed(RobotError::Reflex(cause.clone()))));
         }
         is_told = stopped.is_some();
         match recoveries.try_recv() {
@@ -77,7 +89,7 @@ pub fn run(settings: &FrankaSettings, news: &Sender<News>, recoveries: &Receiver
             Ok(()) => {
                 let recovered = session.recover();
                 (stopped, is_told) = (session.outcome(recovered)?, false);
-                drop(stopped.is_none().then(|| news.send(News::Recovered)));
+                drop(stopped.is_none().then(|| news.send(ControlEvent::Recovered)));
             }
         }
     }
@@ -106,7 +118,8 @@ impl Session<'_> {
         }
         self.settings.payload.iter().try_for_each(|payload| load::declare(&self.arm, payload))?;
         let (force, rated) = (self.settings.collision_force, &self.servo.model().joints);
-        let torques = std::array::from_fn(|joint| (force * JOINT_LEVERS[joint]).min(rated[joint].max_torque));
+        let torques =
+            std::array::from_fn(|joint| (force * JOINT_LEVERS[joint]).min(rated[joint].max_torque));
         let wrench = pose::join(Vector3::repeat(force), Vector3::repeat(force * TOOL_LEVER)).into();
         self.arm.set_collision_behavior_simple(torques, torques, wrench, wrench)?;
         Ok(None)
@@ -123,10 +136,14 @@ impl Session<'_> {
                 let torques = franka::Torques::new(torque.into());
                 if is_finished { franka::motion_finished(torques) } else { torques }
             };
-            if let Err(error) = self.arm.control_torques(tick, true, franka::DEFAULT_CUTOFF_FREQUENCY) {
+            if let Err(error) =
+                self.arm.control_torques(tick, true, franka::DEFAULT_CUTOFF_FREQUENCY)
+            {
                 // A motion that ends as it begins does not say why, and the next state does.
-                let is_unexplained = matches!(&error, FrankaError::Control(stop) if stop.move_status.is_none());
-                let cause = if is_unexplained { super::obstacle(&self.arm.read_once()?) } else { None };
+                let is_unexplained =
+                    matches!(&error, FrankaError::Control(stop) if stop.move_status.is_none());
+                let cause =
+                    if is_unexplained { super::obstacle(&self.arm.read_once()?) } else { None };
                 return cause.map(Some).ok_or(error);
             }
         }

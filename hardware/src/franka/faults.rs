@@ -10,23 +10,29 @@ const HAND_PROTOCOL: u16 = franka::wire::gripper::GRIPPER_VERSION;
 /// What the arm refuses or aborts is a [`RobotError::Reflex`], since a person can put that right. Only a broken
 /// connection is blamed on the cable.
 pub fn fault(address: &str, error: FrankaError) -> RobotError {
-    let first_line = |text: &str| text.lines().next().unwrap_or_default().trim_start_matches("libfranka: ").into();
+    let first_line = |text: &str| {
+        text.lines().next().unwrap_or_default().trim_start_matches("libfranka: ").into()
+    };
     match error {
         FrankaError::Control(stop) => RobotError::Reflex(match stop.move_status {
             Some(MoveStatus::EmergencyAborted) => STOP_BUTTON.into(),
-            Some(MoveStatus::ReflexAborted) => format!("a reflex: {}", stop.last_motion_errors.names().join(", ")),
+            Some(MoveStatus::ReflexAborted) => {
+                format!("a reflex: {}", stop.last_motion_errors.names().join(", "))
+            }
             _ => first_line(&stop.message),
         }),
         FrankaError::Command(refusal) => RobotError::Reflex(first_line(&refusal)),
-        FrankaError::IncompatibleVersion { server_version, library_version } if library_version != HAND_PROTOCOL => {
+        FrankaError::IncompatibleVersion { server_version, library_version }
+            if library_version != HAND_PROTOCOL =>
+        {
             RobotError::Fault(format!(
                 "{address}: the arm speaks version {server_version} of the FCI protocol, and showhow speaks version 5 \
                  (a Panda from system 4.2.1) and version 10 (an FR3 from system 5.9.0); update the arm's system in Desk"
             ))
         }
-        FrankaError::Network(cause) => {
-            RobotError::Fault(format!("{address}: {cause}; check the cable, and that FCI is on in Desk"))
-        }
+        FrankaError::Network(cause) => RobotError::Fault(format!(
+            "{address}: {cause}; check the cable, and that FCI is on in Desk"
+        )),
         other => RobotError::Fault(format!("{address}: {other}")),
     }
 }
@@ -49,11 +55,24 @@ mod tests {
 
     #[test]
     fn only_a_broken_connection_is_blamed_on_the_cable() {
-        let old = fault("arm", FrankaError::IncompatibleVersion { server_version: 4, library_version: 10 }).to_string();
-        assert!(["version 4", "version 5", "4.2.1", "version 10", "5.9.0"].iter().all(|it| old.contains(it)), "{old}");
+        let old = fault(
+            "arm",
+            FrankaError::IncompatibleVersion { server_version: 4, library_version: 10 },
+        )
+        .to_string();
         assert!(
-            !old.contains("cable") && fault("arm", FrankaError::Network("gone".into())).to_string().contains("cable")
+            ["version 4", "version 5", "4.2.1", "version 10", "5.9.0"]
+                .iter()
+                .all(|it| old.contains(it)),
+            "{old}"
         );
-        assert!(matches!(fault("arm", FrankaError::Command("rejected".into())), RobotError::Reflex(_)));
+        assert!(
+            !old.contains("cable")
+                && fault("arm", FrankaError::Network("gone".into())).to_string().contains("cable")
+        );
+        assert!(matches!(
+            fault("arm", FrankaError::Command("rejected".into())),
+            RobotError::Reflex(_)
+        ));
     }
 }

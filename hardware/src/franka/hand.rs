@@ -56,7 +56,7 @@ pub fn is_homed(state: &GripperState) -> bool {
 
 impl Hand {
     /// Its threads end soon after this value does.
-    pub fn connect(host: &str, model: showhow_robot::Hand) -> FrankaResult<Self> {
+    pub fn connect(host: &str, model: showhow_robot::GripperModel) -> FrankaResult<Self> {
         let driver = Arc::new(franka::Gripper::new(host)?);
         let newest = Arc::new(Mutex::new(Ok(driver.read_once()?)));
         let (orders, received) = mpsc::channel();
@@ -104,7 +104,9 @@ impl Hand {
     /// The same, whatever the last order was.
     pub fn order_anew(&mut self, order: Order) -> Result<(), RobotError> {
         if order != Order::Home && !is_homed(&self.state()?) {
-            return Err(RobotError::Hindered("the hand is not homed, so its fingers cannot be moved; home it".into()));
+            return Err(RobotError::Hindered(
+                "the hand is not homed, so its fingers cannot be moved; home it".into(),
+            ));
         }
         let sent = Sent { order, at: Instant::now() };
         self.is_busy = self.orders.send(sent).is_ok();
@@ -155,7 +157,7 @@ fn keep_reading(driver: &franka::Gripper, newest: &Weak<Newest>) {
 struct Mover {
     driver: Arc<franka::Gripper>,
     newest: Weak<Newest>,
-    model: showhow_robot::Hand,
+    model: showhow_robot::GripperModel,
 }
 
 impl Mover {
@@ -166,13 +168,15 @@ impl Mover {
     }
 
     fn carry_out(&self, order: Order) -> Result<(), String> {
-        let showhow_robot::Hand { max_width, speed, grip_force, .. } = self.model;
+        let showhow_robot::GripperModel { max_width, speed, grip_force, .. } = self.model;
         let widest = self.state()?.max_width.min(max_width);
         let answer = match order {
             Order::Home => self.driver.homing(),
             Order::Fingers(Gripper::Open) => self.driver.move_gripper(widest, speed),
             // A move hangs against an object, so closing is a grasp that any width satisfies.
-            Order::Fingers(Gripper::Closed) => self.driver.grasp(0.0, speed, grip_force, max_width, max_width),
+            Order::Fingers(Gripper::Closed) => {
+                self.driver.grasp(0.0, speed, grip_force, max_width, max_width)
+            }
         };
         let width = self.state()?.width;
         match answer {

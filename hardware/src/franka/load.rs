@@ -1,8 +1,7 @@
 //! The payload. The arm carries the weight that it has been told of, so a wrong one drives it up or down.
 
 use franka::FrankaResult;
-use showhow_robot::Joints;
-use showhow_scenarios::Payload;
+use showhow_robot::{Joints, Payload};
 
 /// A lighter load counts as none, kg.
 const NO_LOAD: f64 = 0.01;
@@ -31,7 +30,8 @@ pub fn check_declared(state: &franka::RobotState, payload: Option<&Payload>) -> 
 
 /// Fails if an arm at rest feels torques that would move it once it is soft.
 pub fn check_balanced(external_torques: &Joints) -> Result<(), String> {
-    let (joint, share) = external_torques.abs().component_div(&Joints::from(MOST_UNBALANCE)).argmax();
+    let (joint, share) =
+        external_torques.abs().component_div(&Joints::from(MOST_UNBALANCE)).argmax();
     if share <= 1.0 {
         return Ok(());
     }

@@ -15,12 +15,12 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use control::News;
+use control::ControlEvent;
 pub(crate) use control::model;
 pub(crate) use faults::{fault, obstacle};
 pub(crate) use hand::is_homed;
 use hand::{Hand, Order};
-pub use servo::{Aim, GRACE, Link, Measured, Report, Servo};
+pub use servo::{GRACE, Link, Measured, Report, Servo, Setpoint};
 pub use settings::FrankaSettings;
 use showhow_robot::{Command, Gripper, Joints, Robot, RobotError, RobotState, Setup, pose};
 use way_home::Way;
@@ -50,7 +50,8 @@ pub(crate) fn host(address: &str) -> &str {
 /// Whether showhow's twin answers at this address, and not a real arm. Nothing else may be connected to the hand.
 pub fn is_twin(address: &str) -> Result<bool, RobotError> {
     let state = franka::Gripper::new(host(address)).and_then(|hand| hand.read_once());
-    Ok(state.map_err(|error| fault(address, error))?.temperature == showhow_robot::Hand::TWIN_TEMPERATURE)
+    Ok(state.map_err(|error| fault(address, error))?.temperature
+        == showhow_robot::GripperModel::TWIN_TEMPERATURE)
 }
 
 /// A connected arm. Dropping it, also in a panic, brakes the arm to rest.
@@ -60,7 +61,7 @@ pub struct Franka {
     link: Link,
     hand: Hand,
     is_twin: bool,
-    news: Receiver<News>,
+    news: Receiver<ControlEvent>,
     /// The control thread, and the way to ask it for a recovery.
     control: Option<(JoinHandle<()>, Sender<()>)>,
     /// It stands until a recovery.
@@ -85,18 +86,18 @@ impl Franka {
         let own_settings = settings.clone();
         let thread = std::thread::spawn(move || {
             if let Err(error) = control::run(&own_settings, &sender, &recoveries) {
-                drop(sender.send(News::Failed(error)));
+                drop(sender.send(ControlEvent::Failed(error)));
             }
         });
         let (setup, link) = match news.recv() {
-            Ok(News::Connected(setup, link)) => (*setup, link),
-            Ok(News::Failed(error)) => return Err(error),
+            Ok(ControlEvent::Connected(setup, link)) => (*setup, link),
+            Ok(ControlEvent::Failed(error)) => return Err(error),
             _ => return Err(ended()),
         };
         let host = host(&settings.address);
         let hand = Hand::connect(host, setup.model.hand).map_err(|error| fault(host, error))?;
         let mut arm = Self {
-            is_twin: hand.state()?.temperature == showhow_robot::Hand::TWIN_TEMPERATURE,
+            is_twin: hand.state()?.temperature == showhow_robot::GripperModel::TWIN_TEMPERATURE,
             control: Some((thread, recover)),
             fault: None,
             is_balanced: false,
@@ -123,8 +124,8 @@ impl Franka {
         drop(self.report());
         self.control.as_ref().and_then(|(_, recover)| recover.send(()).ok()).ok_or_else(ended)?;
         self.fault = match self.news.recv_timeout(PATIENCE) {
-            Ok(News::Recovered) => None,
-            Ok(News::Failed(error)) => Some(error),
+            Ok(ControlEvent::Recovered) => None,
+            Ok(ControlEvent::Failed(error)) => Some(error),
             _ => Some(ended()),
         };
         // The next command must start from a report of where the reflex left the arm.
@@ -150,14 +151,14 @@ impl Franka {
     /// Lets a hand guide the arm for one action period, and leaves the fingers as they are.
     pub fn guide(&mut self) -> Result<(), RobotError> {
         self.hand.is_busy()?;
-        self.carry_out(Aim::Guide).map(drop)
+        self.carry_out(Setpoint::Guide).map(drop)
     }
 
     /// Fails unless the untouched arm stays where it is when it is loose. It is held again at the first sign of a
     /// drift, so this finds a load that is too small for the torque sensors.
     pub fn check_floats(&mut self) -> Result<(), RobotError> {
         let goal = self.report()?.goal;
-        self.carry_out(Aim::At(goal))?;
+        self.carry_out(Setpoint::At(goal))?;
         self.stop();
         self.pause(STEADYING_TIME)?;
         self.check_balanced()?;
@@ -165,12 +166,13 @@ impl Franka {
         let model = self.setup.model.clone();
         let drifts = |Measured { joints, speeds, .. }: &Measured| {
             let frames = model.frames(joints);
-            pose::linear(&(frames.jacobian(&frames.tool) * speeds)).norm() > TOOL_DRIFT || speeds.amax() > JOINT_DRIFT
+            pose::linear(&(frames.jacobian(&frames.tool) * speeds)).norm() > TOOL_DRIFT
+                || speeds.amax() > JOINT_DRIFT
         };
         let mut now = self.report()?.measured;
         let end = now.time + FLOATING_TIME;
         while now.time < end && !drifts(&now) {
-            self.link.send(Aim::Guide);
+            self.link.send(Setpoint::Guide);
             now = self.next_report()?.measured;
         }
         self.stop();
@@ -184,13 +186,19 @@ impl Franka {
 
     /// Opens the fingers, and goes home along a straight line in joint space. It refuses a line through the table, the
     /// arm itself or the edge of the workspace, and gives up where it is held back or called off.
-    pub fn move_home_unless(&mut self, home: &Joints, is_called_off: impl Fn() -> bool) -> Result<(), RobotError> {
+    pub fn move_home_unless(
+        &mut self,
+        home: &Joints,
+        is_called_off: impl Fn() -> bool,
+    ) -> Result<(), RobotError> {
         self.setup.model.check_home(home)?;
         self.stop();
         let start = self.report()?.measured.joints;
         let way = Way::new(&self.setup, start, *home);
         way.check(&self.setup, &self.settings.tool_points).map_err(|cause| {
-            RobotError::Hindered(format!("the straight way home {cause}; guide it nearer to its home by hand"))
+            RobotError::Hindered(format!(
+                "the straight way home {cause}; guide it nearer to its home by hand"
+            ))
         })?;
         self.hand.order_anew(Order::Fingers(Gripper::Open))?;
         self.await_hand(&is_called_off, |_| true)?;
@@ -213,8 +221,9 @@ impl Franka {
                 return Err(RobotError::Stopped);
             }
             let goal = way.at(time);
-            let joints = self.carry_out(Aim::At(goal))?.measured.joints;
-            let [wanted, reached] = [goal, joints].map(|it| self.setup.model.frames(&it).tool.translation.vector);
+            let joints = self.carry_out(Setpoint::At(goal))?.measured.joints;
+            let [wanted, reached] =
+                [goal, joints].map(|it| self.setup.model.frames(&it).tool.translation.vector);
             if (wanted - reached).norm() <= most_lag && (goal - joints).amax() <= MOST_JOINT_LAG {
                 (time, waited) = (time + period, 0.0);
             } else if waited < LONGEST_WAIT {
@@ -235,7 +244,9 @@ impl Franka {
         shows_it: impl Fn(&franka::GripperState) -> bool,
     ) -> Result<(), RobotError> {
         let started = Instant::now();
-        while self.hand.is_busy()? || (!shows_it(&self.hand.state()?) && started.elapsed() < PATIENCE) {
+        while self.hand.is_busy()?
+            || (!shows_it(&self.hand.state()?) && started.elapsed() < PATIENCE)
+        {
             self.report()?;
             if is_called_off() {
                 return Err(RobotError::Stopped);
@@ -262,8 +273,10 @@ impl Franka {
         // A stop is told before any later state, so the state is read first.
         let report = self.link.report();
         match self.news.try_recv() {
-            Ok(News::Failed(error)) => self.fault = Some(error),
-            Err(mpsc::TryRecvError::Disconnected) if self.fault.is_none() => self.fault = Some(ended()),
+            Ok(ControlEvent::Failed(error)) => self.fault = Some(error),
+            Err(mpsc::TryRecvError::Disconnected) if self.fault.is_none() => {
+                self.fault = Some(ended())
+            }
             _ => {}
         }
         self.fault.clone().map_or(Ok(report), Err)
@@ -274,7 +287,9 @@ impl Franka {
         loop {
             match self.report()? {
                 report if is_ready(&report) => return Ok(report),
-                _ if started.elapsed() > PATIENCE => return Err(RobotError::Fault("the arm does not answer".into())),
+                _ if started.elapsed() > PATIENCE => {
+                    return Err(RobotError::Fault("the arm does not answer".into()));
+                }
                 _ => std::thread::sleep(POLL),
             }
         }
@@ -300,7 +315,7 @@ impl Franka {
     }
 
     /// Carries out an order for one action period. One that comes in time keeps the beat of the last.
-    fn carry_out(&mut self, aim: Aim) -> Result<Report, RobotError> {
+    fn carry_out(&mut self, aim: Setpoint) -> Result<Report, RobotError> {
         self.ensure_balanced()?;
         let (number, period) = (self.link.send(aim), self.setup.action_period);
         let now = self.wait(|report| report.orders >= number)?.measured.time;
@@ -332,7 +347,11 @@ impl Robot for Franka {
             joint_speeds: speeds,
             pose: frames.tool,
             gripper_width: self.hand.state()?.width,
-            wrench: pose::shift_wrench(&wrench, &frames.flange.translation.vector, &frames.tool.translation.vector),
+            wrench: pose::shift_wrench(
+                &wrench,
+                &frames.flange.translation.vector,
+                &frames.tool.translation.vector,
+            ),
             wrist_wrench: None,
         })
     }
@@ -347,18 +366,18 @@ impl Robot for Franka {
         self.hand.is_busy()?;
         let (motion, goal) = self.setup.plan(command.motion, &goal, &measured.joints)?;
         self.hand.order(Order::Fingers(command.gripper))?;
-        self.carry_out(goal.map_or(Aim::Guide, Aim::At))?;
+        self.carry_out(goal.map_or(Setpoint::Guide, Setpoint::At))?;
         Ok(Command { motion, gripper: command.gripper })
     }
 
     fn stop(&mut self) {
-        self.link.send(Aim::Hold);
+        self.link.send(Setpoint::Hold);
     }
 }
 
 impl Drop for Franka {
     fn drop(&mut self) {
-        self.link.send(Aim::Stop);
+        self.link.send(Setpoint::Stop);
         if let Some((thread, recover)) = self.control.take() {
             drop(recover);
             drop(thread.join());

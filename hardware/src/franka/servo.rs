@@ -13,7 +13,7 @@ const LONGEST_STOP: f64 = 3.0;
 
 /// What the servo is to do.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Aim {
+pub enum Setpoint {
     /// Move the joint target here over one action period.
     At(Joints),
     /// Zero stiffness, for one action period.
@@ -53,14 +53,14 @@ pub struct Report {
 
 /// The caller's end. Neither end ever waits for the other.
 pub struct Link {
-    orders: Input<(u64, Aim)>,
+    orders: Input<(u64, Setpoint)>,
     reports: Output<Report>,
     sent: u64,
 }
 
 impl Link {
     /// Replaces any order that has not been taken, and returns the new one's number.
-    pub fn send(&mut self, aim: Aim) -> u64 {
+    pub fn send(&mut self, aim: Setpoint) -> u64 {
         self.sent += 1;
         self.orders.write((self.sent, aim));
         self.sent
@@ -74,7 +74,7 @@ impl Link {
 
 /// The control thread's end.
 pub struct Servo {
-    orders: Output<(u64, Aim)>,
+    orders: Output<(u64, Setpoint)>,
     reports: Input<Report>,
     setup: Setup,
     controller: Controller,
@@ -88,8 +88,10 @@ impl Servo {
     /// Both ends, for an arm that is at rest and not under control.
     pub fn new(setup: Setup, measured: Measured) -> (Self, Link) {
         let (send, orders) = triple_buffer(&Default::default());
-        let (reports, receive) = triple_buffer(&Report { measured, goal: measured.joints, orders: 0 });
-        let (controller, taken) = (Controller::new(setup.clone(), &measured.joints), (0, measured.time));
+        let (reports, receive) =
+            triple_buffer(&Report { measured, goal: measured.joints, orders: 0 });
+        let (controller, taken) =
+            (Controller::new(setup.clone(), &measured.joints), (0, measured.time));
         (
             Self { orders, reports, setup, controller, taken, moved: measured.time },
             Link { orders: send, reports: receive, sent: 0 },
@@ -104,7 +106,7 @@ impl Servo {
     pub(super) fn watch(&mut self, measured: Measured) -> bool {
         self.reports.write(Report { measured, goal: measured.joints, orders: self.taken.0 });
         let &(number, aim) = self.orders.read();
-        let is_asked = number > self.taken.0 && matches!(aim, Aim::At(_) | Aim::Guide);
+        let is_asked = number > self.taken.0 && matches!(aim, Setpoint::At(_) | Setpoint::Guide);
         if is_asked {
             self.controller = Controller::new(self.setup.clone(), &measured.joints);
         }
@@ -118,13 +120,16 @@ impl Servo {
 
     /// The next torque, and whether a stop is complete. It neither allocates nor waits.
     pub fn tick(&mut self, measured: Measured) -> (Joints, bool) {
-        let (&(number, aim), Measured { time, joints, speeds, .. }) = (self.orders.read(), &measured);
+        let (&(number, aim), Measured { time, joints, speeds, .. }) =
+            (self.orders.read(), &measured);
         if number > self.taken.0 {
             self.taken = (number, *time);
             match aim {
-                Aim::At(goal) => self.controller.aim(Some(goal), self.setup.action_period, joints),
-                Aim::Guide => self.controller.aim(None, self.setup.action_period, joints),
-                Aim::Hold | Aim::Stop => self.controller.stop(speeds),
+                Setpoint::At(goal) => {
+                    self.controller.aim(Some(goal), self.setup.action_period, joints)
+                }
+                Setpoint::Guide => self.controller.aim(None, self.setup.action_period, joints),
+                Setpoint::Hold | Setpoint::Stop => self.controller.stop(speeds),
             }
         }
         let age = time - self.taken.1;
@@ -135,7 +140,14 @@ impl Servo {
             self.moved = *time;
         }
         let torque = self.controller.torque(&self.setup.model.frames(joints), joints, speeds);
-        self.reports.write(Report { measured, goal: self.controller.goal(joints), orders: self.taken.0 });
-        (torque, aim == Aim::Stop && (age > LONGEST_STOP || age.min(time - self.moved) > RESTING))
+        self.reports.write(Report {
+            measured,
+            goal: self.controller.goal(joints),
+            orders: self.taken.0,
+        });
+        (
+            torque,
+            aim == Setpoint::Stop && (age > LONGEST_STOP || age.min(time - self.moved) > RESTING),
+        )
     }
 }

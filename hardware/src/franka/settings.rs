@@ -1,9 +1,12 @@
 //! How one arm is to be driven for one task.
 
 use nalgebra::Point3;
-use showhow_robot::{ArmModel, Gains, RobotError, SafetyLimits, Setup};
-use showhow_scenarios::{Payload, RigFile, Scenario};
-use showhow_teach::{InitialState, Seed};
+use showhow_base::Seed;
+use showhow_robot::{ArmModel, Gains, Payload, RobotError, SafetyLimits, Setup};
+use showhow_scenarios::Scenario;
+use showhow_teach::InitialState;
+
+use crate::RigFile;
 
 /// The time between two torques, s.
 const CONTROL_PERIOD: f64 = 1e-3;
@@ -38,7 +41,8 @@ impl FrankaSettings {
     /// For a task on a rig.
     pub fn new(address: &str, file: &RigFile, scenario: &Scenario) -> Self {
         let tool = scenario.setup().model.frames(&scenario.arm.home).tool;
-        let bodies = InitialState::demonstration(Seed(0), 0).body_poses(scenario).into_iter().enumerate();
+        let bodies =
+            InitialState::demonstration(Seed(0), 0).body_poses(scenario).into_iter().enumerate();
         let on_tool = bodies.filter(|&(index, _)| scenario.is_on_tool(index));
         Self {
             address: address.into(),
@@ -49,17 +53,23 @@ impl FrankaSettings {
             needs_realtime: file.realtime,
             tool_offset: file.tool_offset,
             payload: file.payload,
-            tool_points: on_tool.map(|(_, body)| tool.inv_mul(&body).translation.vector.into()).collect(),
+            tool_points: on_tool
+                .map(|(_, body)| tool.inv_mul(&body).translation.vector.into())
+                .collect(),
         }
     }
 
     pub(super) fn check(&self) -> Result<(), RobotError> {
-        if !(1.0..=100.0).contains(&self.collision_force) || !(0.005..=0.2).contains(&self.action_period) {
+        if !(1.0..=100.0).contains(&self.collision_force)
+            || !(0.005..=0.2).contains(&self.action_period)
+        {
             let cause = "the collision force must be from 1 to 100 N, and the action period from 5 to 200 ms";
             return Err(RobotError::Fault(cause.into()));
         }
         if (self.limits.workspace_max - self.limits.workspace_min).min() <= 0.0 {
-            return Err(RobotError::Fault("the workspace is empty; the rig's and the scenario's must overlap".into()));
+            return Err(RobotError::Fault(
+                "the workspace is empty; the rig's and the scenario's must overlap".into(),
+            ));
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The way home: a straight line in joint space, checked against the table, the arm itself and the workspace.
 
 use nalgebra::{Point3, Vector3};
+use showhow_robot::trajectory::minimum_jerk;
 use showhow_robot::{Joints, Pose, Setup};
 use showhow_scenarios::{Geometry, Shape, arm};
 
@@ -35,7 +36,9 @@ pub struct Way {
 impl Way {
     /// One that no joint takes faster than the limits allow.
     pub fn new(setup: &Setup, start: Joints, home: Joints) -> Self {
-        let top_speeds = setup.model.per_joint(|joint| TOP_SPEED.min(joint.max_speed * setup.limits.speed_share));
+        let top_speeds = setup
+            .model
+            .per_joint(|joint| TOP_SPEED.min(joint.max_speed * setup.limits.speed_share));
         let duration = PEAK * (home - start).abs().component_div(&top_speeds).max();
         Self { start, home, duration: duration.max(SHORTEST) }
     }
@@ -43,22 +46,29 @@ impl Way {
     /// The joints after so many seconds.
     pub fn at(&self, time: f64) -> Joints {
         let share = (time / self.duration).min(1.0);
-        self.start.lerp(&self.home, share.powi(3) * (10.0 - 15.0 * share + 6.0 * share * share))
+        self.start.lerp(&self.home, minimum_jerk(share))
     }
 
     /// Fails, naming what is in the way. The table lies under the base, or at the workspace's floor if that is lower.
     pub fn check(&self, setup: &Setup, tool_points: &[Point3<f64>]) -> Result<(), String> {
         let body = Body::new(setup, tool_points);
         let [at_start, at_home] = [&self.start, &self.home].map(|joints| body.gaps(joints));
-        let outside = |joints: &Joints| setup.limits.excursion(&setup.model.frames(joints).tool).abs();
+        let outside =
+            |joints: &Joints| setup.limits.excursion(&setup.model.frames(joints).tool).abs();
 
         let steps = ((self.home - self.start).amax() / CHECK_STEP).ceil() as usize;
-        let postures = (1..steps).map(|step| self.start.lerp(&self.home, step as f64 / steps as f64));
+        let postures =
+            (1..steps).map(|step| self.start.lerp(&self.home, step as f64 / steps as f64));
         for joints in postures.clone() {
             for (at, gap) in body.gaps(&joints).iter().enumerate() {
                 if gap.width < GAP.min(at_start[at].width).min(at_home[at].width) - SLACK {
-                    let other = gap.other.map_or("the table".into(), |part| format!("its own {}", arm::PARTS[part]));
-                    return Err(format!("would take the arm's {} into {other}", arm::PARTS[gap.part]));
+                    let other = gap
+                        .other
+                        .map_or("the table".into(), |part| format!("its own {}", arm::PARTS[part]));
+                    return Err(format!(
+                        "would take the arm's {} into {other}",
+                        arm::PARTS[gap.part]
+                    ));
                 }
             }
         }
@@ -92,7 +102,8 @@ struct Body<'a> {
 impl<'a> Body<'a> {
     fn new(setup: &'a Setup, tool_points: &[Point3<f64>]) -> Self {
         let shapes = |part| [arm::collision_shapes(part), arm::inner_shapes(part)].concat();
-        let mut balls = std::array::from_fn(|part| Vec::from_iter(shapes(part).iter().flat_map(balls_of)));
+        let mut balls =
+            std::array::from_fn(|part| Vec::from_iter(shapes(part).iter().flat_map(balls_of)));
 
         // The tool centre point, and what is fixed there, count as part of the hand.
         let hand = &setup.model.hand;
@@ -106,8 +117,9 @@ impl<'a> Body<'a> {
     fn gaps(&self, joints: &Joints) -> Vec<Gap> {
         let model = &self.setup.model;
         let poses = arm::part_poses(model, joints, model.hand.max_width);
-        let place =
-            |part: usize| self.balls[part].iter().map(move |it| Ball { centre: poses[part] * it.centre, ..*it });
+        let place = |part: usize| {
+            self.balls[part].iter().map(move |it| Ball { centre: poses[part] * it.centre, ..*it })
+        };
         let placed = Vec::from_iter((0..poses.len()).map(|part| Vec::from_iter(place(part))));
 
         let table = self.setup.limits.workspace_min.z.min(0.0);
@@ -117,10 +129,15 @@ impl<'a> Body<'a> {
             gaps.push(Gap { part, other: None, width: heights.fold(f64::INFINITY, f64::min) });
 
             // The joints' ranges keep neighbours apart.
-            let can_meet =
-                |&other: &usize| (other <= UPPER_ARM && part >= FOREARM) || (other == FOREARM && part >= arm::HAND);
+            let can_meet = |&other: &usize| {
+                (other <= UPPER_ARM && part >= FOREARM) || (other == FOREARM && part >= arm::HAND)
+            };
             for other in (0..part).filter(can_meet) {
-                gaps.push(Gap { part, other: Some(other), width: distance(&placed[part], &placed[other]) });
+                gaps.push(Gap {
+                    part,
+                    other: Some(other),
+                    width: distance(&placed[part], &placed[other]),
+                });
             }
         }
         gaps
@@ -128,8 +145,9 @@ impl<'a> Body<'a> {
 }
 
 fn distance(these: &[Ball], those: &[Ball]) -> f64 {
-    let pairs =
-        these.iter().flat_map(|a| those.iter().map(move |b| (a.centre - b.centre).norm() - a.radius - b.radius));
+    let pairs = these.iter().flat_map(|a| {
+        those.iter().map(move |b| (a.centre - b.centre).norm() - a.radius - b.radius)
+    });
     pairs.fold(f64::INFINITY, f64::min)
 }
 

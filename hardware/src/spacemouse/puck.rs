@@ -24,11 +24,14 @@ pub struct Puck {
 impl Puck {
     /// Takes a report that came at `time`, in seconds. One of an unknown number or length is ignored.
     pub fn take(&mut self, report: &[u8], time: f64) {
-        let part =
-            |bytes: &[u8]| (std::array::from_fn(|at| i16::from_le_bytes([bytes[2 * at], bytes[2 * at + 1]])), time);
+        let part = |bytes: &[u8]| {
+            (std::array::from_fn(|at| i16::from_le_bytes([bytes[2 * at], bytes[2 * at + 1]])), time)
+        };
         match *report {
             [1, ref both @ ..] if both.len() == 12 => self.parts = [part(both), part(&both[6..])],
-            [number @ (1 | 2), ref one @ ..] if one.len() == 6 => self.parts[usize::from(number) - 1] = part(one),
+            [number @ (1 | 2), ref one @ ..] if one.len() == 6 => {
+                self.parts[usize::from(number) - 1] = part(one)
+            }
             [3, buttons, ..] => {
                 if buttons & !self.buttons != 0 {
                     self.gripper = self.gripper.toggled();
@@ -43,7 +46,9 @@ impl Puck {
     /// Its state at `time`.
     pub fn reading(&self, time: f64) -> SpaceMouseReading {
         let axis = |axis: usize, _| match self.parts[axis / 3] {
-            (counts, reported) if time - reported <= SILENCE => (f64::from(counts[axis % 3]) / FULL).clamp(-1.0, 1.0),
+            (counts, reported) if time - reported <= SILENCE => {
+                (f64::from(counts[axis % 3]) / FULL).clamp(-1.0, 1.0)
+            }
             _ => 0.0,
         };
         SpaceMouseReading { axes: Vector6::from_fn(axis), gripper: self.gripper }

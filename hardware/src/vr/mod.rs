@@ -39,7 +39,8 @@ impl Session {
         let instance = entry.create_instance(&application, &extensions, &[], &())?;
         let system = instance.system(xr::FormFactor::HEAD_MOUNTED_DISPLAY)?;
         // SAFETY: a headless session takes no graphics handles.
-        let (session, ..) = unsafe { instance.create_session(system, &xr::headless::SessionCreateInfo {}) }?;
+        let (session, ..) =
+            unsafe { instance.create_session(system, &xr::headless::SessionCreateInfo {}) }?;
 
         let actions = instance.create_action_set("teleoperation", "Teleoperation", 0)?;
         let hand = actions.create_action::<xr::Posef>("hand", "Hand", &[])?;
@@ -55,12 +56,14 @@ impl Session {
             xr::Binding::new(&trigger, input("trigger/value")?),
             xr::Binding::new(&forward, input("a/click")?),
         ];
-        instance.suggest_interaction_profile_bindings(instance.string_to_path(PROFILE)?, &bindings)?;
+        instance
+            .suggest_interaction_profile_bindings(instance.string_to_path(PROFILE)?, &bindings)?;
         session.attach_action_sets(&[&actions])?;
         Ok(Self {
             grip: hand.create_space(&session, xr::Path::NULL, xr::Posef::IDENTITY)?,
             aim: pointer.create_space(&session, xr::Path::NULL, xr::Posef::IDENTITY)?,
-            room: session.create_reference_space(xr::ReferenceSpaceType::LOCAL, xr::Posef::IDENTITY)?,
+            room: session
+                .create_reference_space(xr::ReferenceSpaceType::LOCAL, xr::Posef::IDENTITY)?,
             is_running: false,
             tracker: Tracker::default(),
             session,
@@ -90,7 +93,9 @@ impl Session {
                     }
                     _ => {}
                 },
-                xr::Event::InstanceLossPending(_) => return Err(xr::sys::Result::ERROR_INSTANCE_LOST),
+                xr::Event::InstanceLossPending(_) => {
+                    return Err(xr::sys::Result::ERROR_INSTANCE_LOST);
+                }
                 xr::Event::ReferenceSpaceChangePending(_) => has_moved = true,
                 _ => {}
             }
@@ -101,9 +106,11 @@ impl Session {
     /// A pose in the room, while it is tracked.
     fn locate(&self, space: &xr::Space) -> xr::Result<Option<Pose>> {
         let found = space.locate(&self.room, self.session.instance().now()?)?;
-        let tracked = xr::SpaceLocationFlags::POSITION_TRACKED | xr::SpaceLocationFlags::ORIENTATION_TRACKED;
+        let tracked =
+            xr::SpaceLocationFlags::POSITION_TRACKED | xr::SpaceLocationFlags::ORIENTATION_TRACKED;
         let xr::Posef { position: at, orientation: turn } = found.pose;
-        let rotation = UnitQuaternion::new_unchecked(Quaternion::new(turn.w, turn.x, turn.y, turn.z).cast());
+        let rotation =
+            UnitQuaternion::new_unchecked(Quaternion::new(turn.w, turn.x, turn.y, turn.z).cast());
         let pose = Pose::from_parts(Vector3::new(at.x, at.y, at.z).cast().into(), rotation);
         Ok(found.location_flags.contains(tracked).then_some(pose))
     }
@@ -114,7 +121,9 @@ impl Session {
         }
         self.session.sync_actions(&[(&self.actions).into()])?;
         let value = |action: &xr::Action<f32>| {
-            action.state(&self.session, xr::Path::NULL).map(|it| it.is_active.then_some(it.current_state))
+            action
+                .state(&self.session, xr::Path::NULL)
+                .map(|it| it.is_active.then_some(it.current_state))
         };
         Ok(Sample {
             pose: self.locate(&self.grip)?,
@@ -134,14 +143,17 @@ impl VrController {
     /// Connects to the active OpenXR runtime.
     pub fn open() -> Result<Self, TeachError> {
         let remedy = "install libopenxr-loader1, and start a runtime with headless sessions, such as Monado or WiVRn";
-        let session = Session::open().map_err(|cause| TeachError::Refused(format!("VR: {cause}; {remedy}")))?;
+        let session = Session::open()
+            .map_err(|cause| TeachError::Refused(format!("VR: {cause}; {remedy}")))?;
         Ok(Self(Arc::new(Mutex::new(session))))
     }
 
     /// Its state now.
     pub fn read(&self) -> Result<VrReading, TeachError> {
         let mut session = self.0.lock().expect("reading does not panic");
-        let gone = |cause| TeachError::Refused(format!("the VR runtime is gone ({cause}); start it again"));
+        let gone = |cause| {
+            TeachError::Refused(format!("the VR runtime is gone ({cause}); start it again"))
+        };
         session.sample().map(|sample| session.tracker.reading(&sample)).map_err(gone)
     }
 

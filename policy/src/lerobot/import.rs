@@ -5,19 +5,22 @@ use std::path::Path;
 use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use showhow_dataset::durable::{self, NewFolder};
+use showhow_base::Seed;
+use showhow_base::durable::{self, NewFolder};
 use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, ENVIRONMENT_STATE, STATE};
-use showhow_scenarios::{ActionSpace, Denoiser, Inputs, Prediction, Training, Trunk};
-use showhow_teach::{Interface, Seed};
+use showhow_teach::PolicySpec;
 
 use super::{CONFIG, MODEL, NORMALISERS, PREFIX, PROCESSORS, fixed, kind_of};
-use crate::album::Crop;
 use crate::checkpoint::{self, Config, FORMAT_VERSION, Progress, WEIGHTS};
 use crate::error::Result;
-use crate::{Device, Scaling};
+use crate::picture_cache::Crop;
+use crate::{
+    ActionSpace, Backbone, Denoiser, Device, Inputs, Normaliser, Prediction, TrainOptions,
+};
 
 /// Steps of a processor that change no number.
-const HARMLESS: [&str; 3] = ["rename_observations_processor", "to_batch_processor", "device_processor"];
+const HARMLESS: [&str; 3] =
+    ["rename_observations_processor", "to_batch_processor", "device_processor"];
 const WIDEST: usize = 4096;
 
 #[derive(Deserialize)]
@@ -38,13 +41,13 @@ struct Theirs {
 }
 
 /// The statistics in a checkpoint's preprocessor, and how each type of feature uses them.
-struct Normaliser {
+struct StoredStatistics {
     bytes: Vec<u8>,
     modes: Value,
     epsilon: f32,
 }
 
-impl Normaliser {
+impl StoredStatistics {
     fn read(folder: &Path) -> Result<Self> {
         let mut steps = Vec::new();
         for path in PROCESSORS.map(|name| folder.join(format!("{name}.json"))) {
@@ -55,18 +58,32 @@ impl Normaliser {
                 )
                 .into());
             }
-            steps.extend(durable::read_json::<Value>(&path)?["steps"].as_array().cloned().unwrap_or_default());
+            steps.extend(
+                durable::read_json::<Value>(&path)?["steps"]
+                    .as_array()
+                    .cloned()
+                    .unwrap_or_default(),
+            );
         }
         let refuse = |cause: String| DatasetError::unsuitable(folder, cause);
-        if let Some(step) =
-            steps.iter().find(|step| HARMLESS.iter().chain(&NORMALISERS).all(|name| step["registry_name"] != *name))
-        {
-            return Err(refuse(format!("its processor {} has no equivalent", step["registry_name"])).into());
+        if let Some(step) = steps.iter().find(|step| {
+            HARMLESS.iter().chain(&NORMALISERS).all(|name| step["registry_name"] != *name)
+        }) {
+            return Err(refuse(format!(
+                "its processor {} has no equivalent",
+                step["registry_name"]
+            ))
+            .into());
         }
-        let step = steps.iter().find(|step| step["registry_name"] == NORMALISERS[0]).unwrap_or(&Value::Null);
+        let step = steps
+            .iter()
+            .find(|step| step["registry_name"] == NORMALISERS[0])
+            .unwrap_or(&Value::Null);
         let file = step["state_file"].as_str().and_then(|it| Path::new(it).file_name());
-        let path = folder.join(file.ok_or_else(|| refuse("its preprocessor has no statistics".into()))?);
-        let (bytes, settings) = (std::fs::read(&path).map_err(DatasetError::io(&path))?, &step["config"]);
+        let path =
+            folder.join(file.ok_or_else(|| refuse("its preprocessor has no statistics".into()))?);
+        let (bytes, settings) =
+            (std::fs::read(&path).map_err(DatasetError::io(&path))?, &step["config"]);
         Ok(Self {
             bytes,
             modes: settings["norm_map"].clone(),
@@ -74,44 +91,72 @@ impl Normaliser {
         })
     }
 
-    fn scaling(&self, feature: &str, kind: &str, width: usize) -> std::result::Result<Scaling, String> {
-        let file =
-            SafeTensors::deserialize(&self.bytes).map_err(|cause| format!("its statistics are damaged ({cause})"))?;
+    fn scaling(
+        &self,
+        feature: &str,
+        kind: &str,
+        width: usize,
+    ) -> std::result::Result<Normaliser, String> {
+        let file = SafeTensors::deserialize(&self.bytes)
+            .map_err(|cause| format!("its statistics are damaged ({cause})"))?;
         let figure = |name: &str| {
             let view = file
                 .tensor(&format!("{feature}.{name}"))
                 .ok()
                 .filter(|it| it.dtype() == Dtype::F32 && it.data().len() == 4 * width);
-            let values =
-                view.map(|it| Vec::from_iter(it.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes))));
+            let values = view.map(|it| {
+                Vec::from_iter(
+                    it.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)),
+                )
+            });
             values.ok_or_else(|| format!("its statistics lack the {name} of `{feature}`"))
         };
         let (mean, spread) = match self.modes[kind].as_str().unwrap_or("IDENTITY") {
             "IDENTITY" => (vec![0.0; width], vec![1.0; width]),
-            "MEAN_STD" => (figure("mean")?, figure("std")?.iter().map(|it| it + self.epsilon).collect()),
+            "MEAN_STD" => {
+                (figure("mean")?, figure("std")?.iter().map(|it| it + self.epsilon).collect())
+            }
             "MIN_MAX" => {
-                let halves = |(min, max): (f32, f32)| (min, if max == min { self.epsilon } else { max - min } / 2.0);
-                figure("min")?.into_iter().zip(figure("max")?).map(halves).map(|(min, half)| (min + half, half)).unzip()
+                let halves = |(min, max): (f32, f32)| {
+                    (min, if max == min { self.epsilon } else { max - min } / 2.0)
+                };
+                figure("min")?
+                    .into_iter()
+                    .zip(figure("max")?)
+                    .map(halves)
+                    .map(|(min, half)| (min + half, half))
+                    .unzip()
             }
             other => return Err(format!("its normalisation {other} has no equivalent")),
         };
-        Ok(Scaling { mean, spread })
+        Ok(Normaliser { mean, spread })
     }
 }
 
 fn translate(
     theirs: &Theirs,
-    normaliser: &Normaliser,
+    normaliser: &StoredStatistics,
     dataset: Option<&Dataset>,
 ) -> std::result::Result<Config, String> {
     let shape = |feature: &Value| Vec::<usize>::deserialize(&feature["shape"]).unwrap_or_default();
     let columns = |features: &Map<String, Value>, name: &str| {
-        let width = features.get(name).map(shape).and_then(|it| it.first().copied()).filter(|&it| it <= WIDEST)?;
-        let named = dataset.and_then(|it| it.description().columns(name)).filter(|it| it.len() == width);
-        Some((name.to_owned(), named.unwrap_or_else(|| (0..width).map(|at| at.to_string()).collect())))
+        let width = features
+            .get(name)
+            .map(shape)
+            .and_then(|it| it.first().copied())
+            .filter(|&it| it <= WIDEST)?;
+        let named =
+            dataset.and_then(|it| it.description().columns(name)).filter(|it| it.len() == width);
+        Some((
+            name.to_owned(),
+            named.unwrap_or_else(|| (0..width).map(|at| at.to_string()).collect()),
+        ))
     };
-    let inputs =
-        Vec::from_iter([STATE, ENVIRONMENT_STATE].into_iter().filter_map(|name| columns(&theirs.input_features, name)));
+    let inputs = Vec::from_iter(
+        [STATE, ENVIRONMENT_STATE]
+            .into_iter()
+            .filter_map(|name| columns(&theirs.input_features, name)),
+    );
     let (_, action_names) = columns(&theirs.output_features, ACTION).ok_or("it has no `action`")?;
     let camera = |(name, feature): (&String, &Value)| match shape(feature)[..] {
         [3, height, width] => Ok((name.clone(), [width, height])),
@@ -135,9 +180,9 @@ fn translate(
         .crop_shape
         .zip(picture_size)
         .map_or(1.0, |(crop, size)| (crop[0] + crop[1]) as f64 / (size[0] + size[1]) as f64);
-    let settings = Training {
+    let settings = TrainOptions {
         inputs: Some(if cameras.is_empty() { Inputs::State } else { Inputs::Cameras }),
-        encoder: Trunk::Resnet18,
+        encoder: Backbone::Resnet18,
         picture_size,
         crop,
         picture_steps: theirs.n_obs_steps,
@@ -146,15 +191,25 @@ fn translate(
         observation_steps: Some(theirs.n_obs_steps),
         horizon: Some(theirs.horizon),
         action_steps: Some(theirs.n_action_steps),
-        actions: Some(if action == ActionMeaning::PoseDelta { ActionSpace::Delta } else { ActionSpace::Absolute }),
+        actions: Some(if action == ActionMeaning::PoseDelta {
+            ActionSpace::Delta
+        } else {
+            ActionSpace::Absolute
+        }),
         prediction: Prediction::Noise,
-        sampler: theirs.noise_scheduler_type.to_lowercase().parse().map_err(|_| "its scheduler has no equivalent")?,
-        sampling_steps: theirs.num_inference_steps.unwrap_or(Training::NOISE_LEVELS),
-        ..Training::default()
+        sampler: theirs
+            .noise_scheduler_type
+            .to_lowercase()
+            .parse()
+            .map_err(|_| "its scheduler has no equivalent")?,
+        sampling_steps: theirs.num_inference_steps.unwrap_or(TrainOptions::NOISE_LEVELS),
+        ..TrainOptions::default()
     };
     settings.validate()?;
     if !cameras.is_empty()
-        && theirs.crop_shape.is_some_and(|[height, width]| Crop::of(&settings).size != [width, height])
+        && theirs
+            .crop_shape
+            .is_some_and(|[height, width]| Crop::of(&settings).size != [width, height])
     {
         return Err("its crop is not the same share of both sides, which has no equivalent".into());
     }
@@ -164,27 +219,28 @@ fn translate(
         .map(|(name, columns)| normaliser.scaling(name, kind_of(name), columns.len()))
         .collect::<std::result::Result<Vec<_>, _>>()?;
     let pixels = |(name, _): &(String, _)| {
-        let Scaling { mean, spread } = normaliser.scaling(name, kind_of(name), 3)?;
-        Ok(Scaling {
+        let Normaliser { mean, spread } = normaliser.scaling(name, kind_of(name), 3)?;
+        Ok(Normaliser {
             mean: mean.iter().map(|it| 2.0 * it - 1.0).collect(),
             spread: spread.iter().map(|it| 2.0 * it).collect(),
         })
     };
-    let (steps, clip) = (theirs.n_obs_steps, if theirs.clip_sample { theirs.clip_sample_range } else { 1e9 });
+    let (steps, clip) =
+        (theirs.n_obs_steps, if theirs.clip_sample { theirs.clip_sample_range } else { 1e9 });
     Ok(Config {
         format_version: FORMAT_VERSION,
         seed: Seed(0),
         data: String::new(),
         trained_on: Vec::new(),
         simulated_operator: dataset.is_some_and(|it| it.is_simulated().unwrap_or(false)),
-        inputs: Scaling {
+        inputs: Normaliser {
             mean: parts.iter().flat_map(|it| it.mean.clone()).collect(),
             spread: parts.iter().flat_map(|it| it.spread.clone()).collect(),
         },
         pixels: cameras.iter().map(pixels).collect::<std::result::Result<_, String>>()?,
         chunks: normaliser.scaling(ACTION, "ACTION", action_names.len())?.repeated(theirs.horizon),
         bounds: vec![[-clip, clip]; theirs.horizon * action_names.len()],
-        interface: Interface {
+        interface: PolicySpec {
             rate_hz: dataset.map_or(0.0, |it| it.description().fps),
             inputs,
             cameras,
@@ -204,36 +260,48 @@ fn translate(
 pub fn import(folder: &Path, dataset: Option<&Dataset>, out: &Path) -> Result<()> {
     let (path, model) = (folder.join(CONFIG), folder.join(MODEL));
     let described: Value = durable::read_json(&path)?;
-    let has_cameras =
-        described["input_features"].as_object().is_some_and(|it| it.values().any(|it| it["type"] == "VISUAL"));
-    if let Some((name, ours)) = fixed(has_cameras).into_iter().find(|(name, ours)| described[name] != *ours) {
+    let has_cameras = described["input_features"]
+        .as_object()
+        .is_some_and(|it| it.values().any(|it| it["type"] == "VISUAL"));
+    if let Some((name, ours)) =
+        fixed(has_cameras).into_iter().find(|(name, ours)| described[name] != *ours)
+    {
         return Err(DatasetError::unsuitable(
             &path,
             format!("`{name}` is {}, and showhow has only {ours}", described[name]),
         )
         .into());
     }
-    let theirs = Theirs::deserialize(described).map_err(|cause| DatasetError::damaged(&path, cause))?;
-    let config = translate(&theirs, &Normaliser::read(folder)?, dataset)
+    let theirs =
+        Theirs::deserialize(described).map_err(|cause| DatasetError::damaged(&path, cause))?;
+    let config = translate(&theirs, &StoredStatistics::read(folder)?, dataset)
         .map_err(|cause| DatasetError::unsuitable(folder, cause))?;
     dataset.iter().try_for_each(|dataset| config.interface.check_dataset(dataset))?;
     config.check(&path)?;
 
     // One encoder that the cameras share becomes a copy for each.
-    let name = |ours: &str| match ours.strip_prefix("rgb_encoder.").and_then(|rest| rest.split_once('.')) {
-        Some((_, part)) if !theirs.use_separate_rgb_encoder_per_camera => format!("{PREFIX}rgb_encoder.{part}"),
+    let name = |ours: &str| match ours
+        .strip_prefix("rgb_encoder.")
+        .and_then(|rest| rest.split_once('.'))
+    {
+        Some((_, part)) if !theirs.use_separate_rgb_encoder_per_camera => {
+            format!("{PREFIX}rgb_encoder.{part}")
+        }
         _ => format!("{PREFIX}{ours}"),
     };
-    let (bytes, blueprint) = (std::fs::read(&model).map_err(DatasetError::io(&model))?, config.network().blueprint);
-    let file = SafeTensors::deserialize(&bytes).map_err(|cause| DatasetError::damaged(&model, cause))?;
-    let weights =
-        blueprint.decode_as(&file, name, &Device::Cpu.open()?).map_err(|cause| DatasetError::damaged(&model, cause))?;
+    let (bytes, layout) =
+        (std::fs::read(&model).map_err(DatasetError::io(&model))?, config.network().layout);
+    let file =
+        SafeTensors::deserialize(&bytes).map_err(|cause| DatasetError::damaged(&model, cause))?;
+    let weights = layout
+        .decode_as(&file, name, &Device::Cpu.open()?)
+        .map_err(|cause| DatasetError::damaged(&model, cause))?;
 
     let new = NewFolder::begin(out)?;
     durable::write_json(&new.path().join(checkpoint::CONFIG), &config)?;
     checkpoint::write(
         &new.path().join(WEIGHTS),
-        &blueprint,
+        &layout,
         &[("", &weights)],
         &Progress { step: config.settings.steps(), history: Vec::new() },
     )?;

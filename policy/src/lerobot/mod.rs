@@ -7,7 +7,8 @@ pub use export::export;
 pub use import::import;
 use serde_json::{Value, json};
 use showhow_dataset::{ENVIRONMENT_STATE, STATE};
-use showhow_scenarios::Training;
+
+use crate::TrainOptions;
 
 const CONFIG: &str = "config.json";
 const MODEL: &str = "model.safetensors";
@@ -23,7 +24,7 @@ fn fixed(has_cameras: bool) -> Vec<(&'static str, Value)> {
         ("n_groups", json!(8)),
         ("diffusion_step_embed_dim", json!(128)),
         ("use_film_scale_modulation", json!(true)),
-        ("num_train_timesteps", json!(Training::NOISE_LEVELS)),
+        ("num_train_timesteps", json!(TrainOptions::NOISE_LEVELS)),
         ("beta_schedule", json!("squaredcos_cap_v2")),
         ("prediction_type", json!("epsilon")),
     ];

@@ -4,7 +4,7 @@ use burn::tensor::Tensor;
 
 use super::layers::{Dense, LevelCode, Norm};
 use crate::ops::Activation;
-use crate::{Blueprint, Weights};
+use crate::{ParameterLayout, Weights};
 
 const LEVEL_WIDTH: usize = 32;
 
@@ -13,10 +13,10 @@ const LEVEL_WIDTH: usize = 32;
 struct Unit(Norm, Dense);
 
 impl Unit {
-    fn new(blueprint: &mut Blueprint, name: &str, channels: [usize; 2]) -> Self {
+    fn new(layout: &mut ParameterLayout, name: &str, channels: [usize; 2]) -> Self {
         Self(
-            Norm::new(blueprint, &format!("{name}.0"), channels[0], 1, Activation::Mish),
-            Dense::linear(blueprint, &format!("{name}.2"), channels),
+            Norm::new(layout, &format!("{name}.0"), channels[0], 1, Activation::Mish),
+            Dense::linear(layout, &format!("{name}.2"), channels),
         )
     }
 
@@ -35,22 +35,28 @@ pub struct Residual {
 
 impl Residual {
     /// From `channels[0]` numbers to `channels[1]`. All `widths` are equal, and there is one for each block.
-    pub fn new(blueprint: &mut Blueprint, channels: [usize; 2], widths: &[usize]) -> Self {
+    pub fn new(layout: &mut ParameterLayout, channels: [usize; 2], widths: &[usize]) -> Self {
         let width = widths[0];
         Self {
-            input: Dense::linear(blueprint, "mlp.input", [channels[0], width]),
+            input: Dense::linear(layout, "mlp.input", [channels[0], width]),
             blocks: (0..widths.len())
-                .map(|block| [0, 1].map(|unit| Unit::new(blueprint, &format!("mlp.blocks.{block}.{unit}"), [width; 2])))
+                .map(|block| {
+                    [0, 1].map(|unit| {
+                        Unit::new(layout, &format!("mlp.blocks.{block}.{unit}"), [width; 2])
+                    })
+                })
                 .collect(),
-            output: Unit::new(blueprint, "mlp.output", [width, channels[1]]),
+            output: Unit::new(layout, "mlp.output", [width, channels[1]]),
         }
     }
 
     /// On `[batch, 1, channels]`.
     pub fn forward(&self, weights: &Weights, input: Tensor<3>) -> Tensor<3> {
-        let block =
-            |x: Tensor<3>, [first, second]: &[Unit; 2]| second.forward(weights, first.forward(weights, x.clone())) + x;
-        self.output.forward(weights, self.blocks.iter().fold(self.input.forward(weights, input), block))
+        let block = |x: Tensor<3>, [first, second]: &[Unit; 2]| {
+            second.forward(weights, first.forward(weights, x.clone())) + x
+        };
+        self.output
+            .forward(weights, self.blocks.iter().fold(self.input.forward(weights, input), block))
     }
 }
 
@@ -60,16 +66,36 @@ pub struct Mlp(LevelCode, Residual);
 
 impl Mlp {
     /// For chunks of `[horizon, action width]`.
-    pub fn new(blueprint: &mut Blueprint, chunk: [usize; 2], condition: usize, widths: &[usize]) -> Self {
+    pub fn new(
+        layout: &mut ParameterLayout,
+        chunk: [usize; 2],
+        condition: usize,
+        widths: &[usize],
+    ) -> Self {
         let size = chunk[0] * chunk[1];
-        Self(LevelCode::new(LEVEL_WIDTH), Residual::new(blueprint, [size + LEVEL_WIDTH + condition, size], widths))
+        Self(
+            LevelCode::new(LEVEL_WIDTH),
+            Residual::new(layout, [size + LEVEL_WIDTH + condition, size], widths),
+        )
     }
 
     /// `[batch, horizon, action width]` to the same, given `[batch, 1, condition]`.
-    pub fn forward(&self, weights: &Weights, noisy: Tensor<3>, levels: &[usize], condition: Tensor<3>) -> Tensor<3> {
+    pub fn forward(
+        &self,
+        weights: &Weights,
+        noisy: Tensor<3>,
+        levels: &[usize],
+        condition: Tensor<3>,
+    ) -> Tensor<3> {
         let (dims, levels) = (noisy.dims(), self.0.of(levels, &noisy));
         self.1
-            .forward(weights, Tensor::cat(vec![noisy.reshape([dims[0], 1, dims[1] * dims[2]]), levels, condition], 2))
+            .forward(
+                weights,
+                Tensor::cat(
+                    vec![noisy.reshape([dims[0], 1, dims[1] * dims[2]]), levels, condition],
+                    2,
+                ),
+            )
             .reshape(dims)
     }
 }

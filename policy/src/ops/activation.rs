@@ -79,7 +79,13 @@ impl Operation for Activation {
         (Array::new(output, inputs[0].dims()), Vec::new())
     }
 
-    fn backward(&self, inputs: &[Array], _: &[f32], gradient: &Array, _: bool) -> Vec<Option<Array>> {
+    fn backward(
+        &self,
+        inputs: &[Array],
+        _: &[f32],
+        gradient: &Array,
+        _: bool,
+    ) -> Vec<Option<Array>> {
         let mut result = gradient.values().to_vec();
         specialised!(self, KIND => for (result, &value) in result.iter_mut().zip(inputs[0].values()) {
             *result *= KIND.at(value).1;

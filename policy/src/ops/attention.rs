@@ -60,7 +60,9 @@ fn softmax(products: &mut [Block], keys: usize) {
     products.as_flattened_mut()[keys..].fill(-1e30);
     let (mut highest, mut sums) = ([f32::MIN; BLOCK], [0.0; BLOCK]);
     for block in &*products {
-        highest = std::array::from_fn(|lane| if block[lane] > highest[lane] { block[lane] } else { highest[lane] });
+        highest = std::array::from_fn(|lane| {
+            if block[lane] > highest[lane] { block[lane] } else { highest[lane] }
+        });
     }
     let highest = highest.into_iter().fold(f32::MIN, |a, b| if a > b { a } else { b });
     for block in &mut *products {
@@ -78,8 +80,9 @@ impl Attention {
     fn places(&self, queries: &Array) -> (usize, impl Iterator<Item = (usize, usize)>) {
         let ([rows, _, width], Self { queries, keys }) = (queries.dims(), *self);
         let heads = width / HEAD;
-        let place =
-            move |at: usize| (at / heads * queries * heads + at % heads, at / heads * keys * 2 * heads + at % heads);
+        let place = move |at: usize| {
+            (at / heads * queries * heads + at % heads, at / heads * keys * 2 * heads + at % heads)
+        };
         (heads, (0..rows / queries * heads).map(place))
     }
 }
@@ -90,16 +93,21 @@ impl Operation for Attention {
         let split = |tensor: Tensor<3>, tokens| {
             tensor.reshape([rows / self.queries, tokens, width / HEAD, HEAD]).swap_dims(1, 2)
         };
-        let [keys, values] = [0, width].map(|start| split(inputs[1].clone().narrow(2, start, width), self.keys));
-        let weights =
-            activation::softmax(split(inputs[0].clone(), self.queries).matmul(keys.swap_dims(2, 3)) * SCALE, 3);
+        let [keys, values] =
+            [0, width].map(|start| split(inputs[1].clone().narrow(2, start, width), self.keys));
+        let weights = activation::softmax(
+            split(inputs[0].clone(), self.queries).matmul(keys.swap_dims(2, 3)) * SCALE,
+            3,
+        );
         weights.matmul(values).swap_dims(1, 2).reshape([rows, 1, width])
     }
 
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let (queries, pairs) = (inputs[0].values().as_chunks::<HEAD>().0, inputs[1].values().as_chunks::<HEAD>().0);
+        let (queries, pairs) =
+            (inputs[0].values().as_chunks::<HEAD>().0, inputs[1].values().as_chunks::<HEAD>().0);
         let (blocks, (heads, places)) = (self.keys.div_ceil(BLOCK), self.places(&inputs[0]));
-        let (mut output, mut saved) = (vec![[0.0; HEAD]; queries.len()], vec![[0.0; BLOCK]; queries.len() * blocks]);
+        let (mut output, mut saved) =
+            (vec![[0.0; HEAD]; queries.len()], vec![[0.0; BLOCK]; queries.len() * blocks]);
         let mut keys = vec![[[0.0; BLOCK]; HEAD]; blocks];
         vectorised(
             #[inline(always)]
@@ -110,7 +118,9 @@ impl Operation for Attention {
                         let (weights, mut sum) = (&mut saved[at * blocks..][..blocks], [0.0; HEAD]);
                         dots(&queries[at], &keys, weights);
                         softmax(weights, self.keys);
-                        for (token, &weight) in weights.as_flattened()[..self.keys].iter().enumerate() {
+                        for (token, &weight) in
+                            weights.as_flattened()[..self.keys].iter().enumerate()
+                        {
                             add_scaled(&mut sum, weight, &pairs[key + (2 * token + 1) * heads]);
                         }
                         output[at] = sum;
@@ -121,29 +131,46 @@ impl Operation for Attention {
         (Array::new(output.into_flattened(), inputs[0].dims()), saved.into_flattened())
     }
 
-    fn backward(&self, inputs: &[Array], saved: &[f32], gradient: &Array, _: bool) -> Vec<Option<Array>> {
-        let [queries, pairs, gradient] = [&inputs[0], &inputs[1], gradient].map(|it| it.values().as_chunks::<HEAD>().0);
+    fn backward(
+        &self,
+        inputs: &[Array],
+        saved: &[f32],
+        gradient: &Array,
+        _: bool,
+    ) -> Vec<Option<Array>> {
+        let [queries, pairs, gradient] =
+            [&inputs[0], &inputs[1], gradient].map(|it| it.values().as_chunks::<HEAD>().0);
         let (blocks, (heads, places)) = (self.keys.div_ceil(BLOCK), self.places(&inputs[0]));
         let [mut of_queries, mut of_pairs] = [queries, pairs].map(|it| vec![[0.0; HEAD]; it.len()]);
-        let (mut values, mut slopes) = (vec![[[0.0; BLOCK]; HEAD]; blocks], vec![[0.0; BLOCK]; blocks]);
+        let (mut values, mut slopes) =
+            (vec![[[0.0; BLOCK]; HEAD]; blocks], vec![[0.0; BLOCK]; blocks]);
         vectorised(
             #[inline(always)]
             || {
                 for (query, key) in places {
                     by_channel(&pairs[key + heads..], 2 * heads, self.keys, &mut values);
                     for at in (0..self.queries).map(|token| query + token * heads) {
-                        let (weights, mut means, mut sum) =
-                            (&saved.as_chunks::<BLOCK>().0[at * blocks..][..blocks], [0.0; BLOCK], [0.0; HEAD]);
+                        let (weights, mut means, mut sum) = (
+                            &saved.as_chunks::<BLOCK>().0[at * blocks..][..blocks],
+                            [0.0; BLOCK],
+                            [0.0; HEAD],
+                        );
                         dots(&gradient[at], &values, &mut slopes);
                         for (weights, slopes) in weights.iter().zip(&slopes) {
-                            means = std::array::from_fn(|lane| weights[lane].mul_add(slopes[lane], means[lane]));
+                            means = std::array::from_fn(|lane| {
+                                weights[lane].mul_add(slopes[lane], means[lane])
+                            });
                         }
-                        let (mean, own, passed) = (means.iter().sum::<f32>(), queries[at], gradient[at]);
-                        for (token, (&weight, slope)) in
-                            weights.as_flattened()[..self.keys].iter().zip(slopes.as_flattened()).enumerate()
+                        let (mean, own, passed) =
+                            (means.iter().sum::<f32>(), queries[at], gradient[at]);
+                        for (token, (&weight, slope)) in weights.as_flattened()[..self.keys]
+                            .iter()
+                            .zip(slopes.as_flattened())
+                            .enumerate()
                         {
                             // Back through the softmax: p (g - Σ p g).
-                            let (score, key) = (weight * (slope - mean) * SCALE, key + 2 * token * heads);
+                            let (score, key) =
+                                (weight * (slope - mean) * SCALE, key + 2 * token * heads);
                             add_scaled(&mut sum, score, &pairs[key]);
                             add_scaled(&mut of_pairs[key], score, &own);
                             add_scaled(&mut of_pairs[key + heads], weight, &passed);

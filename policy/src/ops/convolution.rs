@@ -28,7 +28,11 @@ impl Convolution {
     /// Calls `product` with a table, input rows, their depth, and the output rows that those make.
     ///
     /// Few channels would make the inner loop too short, so such an input has its taps laid side by side first.
-    fn for_each_block(&self, input: &Array, mut product: impl FnMut(&Taps, &[f32], usize, Range<usize>)) {
+    fn for_each_block(
+        &self,
+        input: &Array,
+        mut product: impl FnMut(&Taps, &[f32], usize, Range<usize>),
+    ) {
         let (taps, [examples, _, depth]) = (&self.window.forward, input.dims());
         let rows = examples * taps.targets;
         if depth >= PANEL || taps.count == 1 || self.window.is_transposed {
@@ -57,7 +61,9 @@ impl Convolution {
             for sources in taps.sources_of(target).chunks_exact(kernel_width) {
                 // Away from the edges, a row of the kernel reads neighbours, which are copied in whole lines.
                 match (sources[0], sources[kernel_width - 1]) {
-                    (Some(first), Some(_)) if first as usize * depth + run + PANEL <= input.len() => {
+                    (Some(first), Some(_))
+                        if first as usize * depth + run + PANEL <= input.len() =>
+                    {
                         for line in (0..run).step_by(PANEL) {
                             unfolded[at + line..][..PANEL]
                                 .copy_from_slice(&input[first as usize * depth + line..][..PANEL]);
@@ -66,7 +72,8 @@ impl Convolution {
                     _ => {
                         for (cell, source) in unfolded[at..].chunks_exact_mut(depth).zip(sources) {
                             match source {
-                                Some(source) => cell.copy_from_slice(&input[*source as usize * depth..][..depth]),
+                                Some(source) => cell
+                                    .copy_from_slice(&input[*source as usize * depth..][..depth]),
                                 None => cell.fill(0.0),
                             }
                         }
@@ -74,27 +81,36 @@ impl Convolution {
                 }
                 at += run;
             }
-            (example, target) = if target + 1 == taps.targets { (example + 1, 0) } else { (example, target + 1) };
+            (example, target) =
+                if target + 1 == taps.targets { (example + 1, 0) } else { (example, target + 1) };
         }
     }
 }
 
 impl Operation for Convolution {
     fn define(&self, inputs: &[Tensor<3>]) -> Tensor<3> {
-        let (window, [examples, _, depth], [panels, rows, _]) = (&self.window, inputs[0].dims(), inputs[1].dims());
-        let weights = inputs[1].clone().swap_dims(0, 1).reshape([rows, panels * PANEL]).narrow(1, 0, self.width);
+        let (window, [examples, _, depth], [panels, rows, _]) =
+            (&self.window, inputs[0].dims(), inputs[1].dims());
+        let weights = inputs[1]
+            .clone()
+            .swap_dims(0, 1)
+            .reshape([rows, panels * PANEL])
+            .narrow(1, 0, self.width);
         let output = if window.kernel == [1, 1] && window.stride == [1, 1] {
-            inputs[0].clone().reshape([examples * window.forward.sources, depth]).matmul(weights).reshape([
-                examples,
-                window.forward.targets,
-                self.width,
-            ])
+            inputs[0]
+                .clone()
+                .reshape([examples * window.forward.sources, depth])
+                .matmul(weights)
+                .reshape([examples, window.forward.targets, self.width])
         } else {
-            let input =
-                inputs[0].clone().reshape([examples, window.input[0], window.input[1], depth]).permute([0, 3, 1, 2]);
+            let input = inputs[0]
+                .clone()
+                .reshape([examples, window.input[0], window.input[1], depth])
+                .permute([0, 3, 1, 2]);
             let weights = weights.reshape([window.kernel[0], window.kernel[1], depth, self.width]);
             let output = if window.is_transposed {
-                let options = ConvTransposeOptions::new(window.stride, window.padding, [0, 0], [1, 1], 1);
+                let options =
+                    ConvTransposeOptions::new(window.stride, window.padding, [0, 0], [1, 1], 1);
                 module::conv_transpose2d(input, weights.permute([2, 3, 0, 1]), None, options)
             } else {
                 module::conv2d(
@@ -110,7 +126,8 @@ impl Operation for Convolution {
     }
 
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let (dims, width) = ([inputs[0].dims()[0], self.window.forward.targets, self.width], self.width);
+        let (dims, width) =
+            ([inputs[0].dims()[0], self.window.forward.targets, self.width], self.width);
         let mut output = vec![0.0; dims.iter().product()];
         let (weights, bias) = (inputs[1].values().as_chunks().0, inputs.get(2).map(Array::values));
         self.for_each_block(&inputs[0], |taps, input, depth, rows| {
@@ -120,11 +137,18 @@ impl Operation for Convolution {
         (Array::new(output, dims), Vec::new())
     }
 
-    fn backward(&self, inputs: &[Array], _: &[f32], gradient: &Array, first_is_tracked: bool) -> Vec<Option<Array>> {
+    fn backward(
+        &self,
+        inputs: &[Array],
+        _: &[f32],
+        gradient: &Array,
+        first_is_tracked: bool,
+    ) -> Vec<Option<Array>> {
         let (gradient, width) = (gradient.values(), self.width);
         let of_input = first_is_tracked.then(|| {
             let (taps, depth) = (&self.window.backward, inputs[0].dims()[2]);
-            let weights: Vec<Line> = product::transpose(inputs[1].values().as_chunks().0, taps.count, [depth, width]);
+            let weights: Vec<Line> =
+                product::transpose(inputs[1].values().as_chunks().0, taps.count, [depth, width]);
             let mut output = vec![0.0; inputs[0].values().len()];
             product::run(Forward {
                 taps,
@@ -139,8 +163,15 @@ impl Operation for Convolution {
 
         let mut of_weights = vec![0.0; inputs[1].values().len()];
         self.for_each_block(&inputs[0], |taps, input, depth, rows| {
-            let (gradient, result) = (&gradient[rows.start * width..rows.end * width], of_weights.as_chunks_mut().0);
-            product::run(WeightGradient { taps, input, gradient, channels: [depth, width], result });
+            let (gradient, result) =
+                (&gradient[rows.start * width..rows.end * width], of_weights.as_chunks_mut().0);
+            product::run(WeightGradient {
+                taps,
+                input,
+                gradient,
+                channels: [depth, width],
+                result,
+            });
         });
 
         let of_bias = inputs.get(2).map(|bias| {

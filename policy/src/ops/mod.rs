@@ -77,19 +77,30 @@ pub trait Operation: Clone + Debug + Send + 'static {
     /// The same on the CPU, with whatever the backward pass needs besides the inputs.
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>);
     /// Each input's gradient. That of the first may be left out unless `first_is_tracked`.
-    fn backward(&self, inputs: &[Array], saved: &[f32], gradient: &Array, first_is_tracked: bool)
-    -> Vec<Option<Array>>;
+    fn backward(
+        &self,
+        inputs: &[Array],
+        saved: &[f32],
+        gradient: &Array,
+        first_is_tracked: bool,
+    ) -> Vec<Option<Array>>;
 
     /// Runs the fused kernel on the CPU, and the definition anywhere else.
     fn apply<const N: usize>(&self, inputs: [Tensor<3>; N]) -> Tensor<3> {
         if !inputs.iter().any(Tensor::is_autodiff) {
             let arrays: Option<Vec<_>> = inputs.iter().cloned().map(Array::of).collect();
-            return arrays.map_or_else(|| self.define(&inputs), |arrays| self.forward(&arrays).0.into_tensor());
+            return arrays.map_or_else(
+                || self.define(&inputs),
+                |arrays| self.forward(&arrays).0.into_tensor(),
+            );
         }
-        let tracked: Result<Vec<_>, _> =
-            inputs.iter().map(|input| input.clone().autodiff().try_into_primitive::<Autodiff<Flex>>()).collect();
+        let tracked: Result<Vec<_>, _> = inputs
+            .iter()
+            .map(|input| input.clone().autodiff().try_into_primitive::<Autodiff<Flex>>())
+            .collect();
         let Ok(tracked) = tracked else { return self.define(&inputs) };
-        let arrays: Vec<_> = tracked.iter().map(|input| Array::contiguous(input.primitive().clone())).collect();
+        let arrays: Vec<_> =
+            tracked.iter().map(|input| Array::contiguous(input.primitive().clone())).collect();
         let (output, saved) = self.forward(&arrays);
         let nodes: [_; N] = std::array::from_fn(|index| tracked[index].node());
         Tensor::from_primitive::<Autodiff<Flex>>(

@@ -88,7 +88,8 @@ impl GroupNorm {
             let example = append(&mut output, example);
             let (means, inverses) = moments.split_at_mut(channels);
             self.measure(example, means, inverses);
-            let film = inputs.get(3).map(|film| film.values()[index * 2 * channels..].split_at(channels));
+            let film =
+                inputs.get(3).map(|film| film.values()[index * 2 * channels..].split_at(channels));
             for row in example.chunks_exact_mut(channels) {
                 for ((((value, mean), inverse), gain), shift) in
                     row.iter_mut().zip(&*means).zip(&*inverses).zip(gain).zip(shift)
@@ -137,12 +138,15 @@ impl GroupNorm {
                 .zip(result.chunks_exact_mut(channels))
                 .zip(normalised.chunks_exact_mut(channels))
             {
-                for (((normalised, value), mean), inverse) in normalised.iter_mut().zip(row).zip(means).zip(inverses) {
+                for (((normalised, value), mean), inverse) in
+                    normalised.iter_mut().zip(row).zip(means).zip(inverses)
+                {
                     *normalised = (value - mean) * inverse;
                 }
                 // Back through FiLM and the activation.
                 if let Some(film) = inputs.get(3) {
-                    let (of_scales, of_biases) = of_film[index * 2 * channels..].split_at_mut(channels);
+                    let (of_scales, of_biases) =
+                        of_film[index * 2 * channels..].split_at_mut(channels);
                     for (((activated, normalised), gain), shift) in
                         activated.iter_mut().zip(&*normalised).zip(gain).zip(shift)
                     {
@@ -157,7 +161,9 @@ impl GroupNorm {
                         *result *= scale;
                     }
                 }
-                for (((result, normalised), gain), shift) in result.iter_mut().zip(&*normalised).zip(gain).zip(shift) {
+                for (((result, normalised), gain), shift) in
+                    result.iter_mut().zip(&*normalised).zip(gain).zip(shift)
+                {
                     *result *= activation.at(normalised * gain + shift).1;
                 }
                 for (((plain, weighted), result), normalised) in
@@ -176,9 +182,16 @@ impl GroupNorm {
                 }
                 self.average(sums, positions);
             }
-            for (result, normalised) in result.chunks_exact_mut(channels).zip(normalised.chunks_exact(channels)) {
-                for (((((result, normalised), gain), plain), weighted), inverse) in
-                    result.iter_mut().zip(normalised).zip(gain).zip(&plain).zip(&weighted).zip(inverses)
+            for (result, normalised) in
+                result.chunks_exact_mut(channels).zip(normalised.chunks_exact(channels))
+            {
+                for (((((result, normalised), gain), plain), weighted), inverse) in result
+                    .iter_mut()
+                    .zip(normalised)
+                    .zip(gain)
+                    .zip(&plain)
+                    .zip(&weighted)
+                    .zip(inverses)
                 {
                     *result = (*result * gain - plain - normalised * weighted) * inverse;
                 }
@@ -191,14 +204,17 @@ impl GroupNorm {
 impl Operation for GroupNorm {
     fn define(&self, inputs: &[Tensor<3>]) -> Tensor<3> {
         let [examples, positions, channels] = inputs[0].dims();
-        let grouped = inputs[0].clone().reshape([examples, positions, self.groups, channels / self.groups]);
+        let grouped =
+            inputs[0].clone().reshape([examples, positions, self.groups, channels / self.groups]);
         let centred = grouped.clone() - grouped.mean_dim(3).mean_dim(1);
         let deviation = (centred.clone().square().mean_dim(3).mean_dim(1) + EPSILON).sqrt();
-        let scaled =
-            (centred / deviation).reshape([examples, positions, channels]) * inputs[1].clone() + inputs[2].clone();
+        let scaled = (centred / deviation).reshape([examples, positions, channels])
+            * inputs[1].clone()
+            + inputs[2].clone();
         let output = self.activation.define(&[scaled]);
         inputs.get(3).into_iter().fold(output, |output, film| {
-            output * film.clone().narrow(2, 0, channels) + film.clone().narrow(2, channels, channels)
+            output * film.clone().narrow(2, 0, channels)
+                + film.clone().narrow(2, channels, channels)
         })
     }
 
@@ -207,9 +223,18 @@ impl Operation for GroupNorm {
         (Array::new(output, inputs[0].dims()), moments)
     }
 
-    fn backward(&self, inputs: &[Array], moments: &[f32], gradient: &Array, _: bool) -> Vec<Option<Array>> {
-        let results =
-            specialised!(self.activation, KIND => self.differentiate(KIND, inputs, moments, gradient.values()));
-        results.into_iter().zip(inputs).map(|(result, input)| Some(Array::new(result, input.dims()))).collect()
+    fn backward(
+        &self,
+        inputs: &[Array],
+        moments: &[f32],
+        gradient: &Array,
+        _: bool,
+    ) -> Vec<Option<Array>> {
+        let results = specialised!(self.activation, KIND => self.differentiate(KIND, inputs, moments, gradient.values()));
+        results
+            .into_iter()
+            .zip(inputs)
+            .map(|(result, input)| Some(Array::new(result, input.dims())))
+            .collect()
     }
 }

@@ -45,7 +45,11 @@ pub fn run(product: impl Product) {
 
 /// Line `k` of each panel, as vectors.
 #[inline(always)]
-fn load<S: Simd, const P: usize, const V: usize>(simd: S, panels: [&[Line]; P], k: usize) -> [S::f32s; V] {
+fn load<S: Simd, const P: usize, const V: usize>(
+    simd: S,
+    panels: [&[Line]; P],
+    k: usize,
+) -> [S::f32s; V] {
     let mut vectors = [simd.splat_f32s(0.0); V];
     for (v, vector) in vectors.iter_mut().enumerate() {
         *vector = S::as_simd_f32s(&panels[v / (V / P)][k]).0[v % (V / P)];
@@ -75,7 +79,13 @@ fn accumulate<S: Simd, const R: usize, const P: usize, const V: usize>(
 
 /// `length` lines from `start` in each of `P` panels of `stride` lines.
 #[inline(always)]
-fn lines<const P: usize>(all: &[Line], first_panel: usize, stride: usize, start: usize, length: usize) -> [&[Line]; P] {
+fn lines<const P: usize>(
+    all: &[Line],
+    first_panel: usize,
+    stride: usize,
+    start: usize,
+    length: usize,
+) -> [&[Line]; P] {
     let mut panels = [all; P];
     for (p, panel) in panels.iter_mut().enumerate() {
         *panel = &all[(first_panel + p) * stride + start..][..length];
@@ -140,7 +150,9 @@ impl Forward<'_> {
         let [depth, width] = self.channels;
         let mut start = [simd.splat_f32s(0.0); V];
         if let Some(bias) = self.bias {
-            for (p, line) in pulp::bytemuck::cast_slice_mut(&mut start).chunks_exact_mut(PANEL).enumerate() {
+            for (p, line) in
+                pulp::bytemuck::cast_slice_mut(&mut start).chunks_exact_mut(PANEL).enumerate()
+            {
                 copy_line(line, &bias[(panel + p) * PANEL..]);
             }
         }
@@ -150,7 +162,8 @@ impl Forward<'_> {
             for (left, &source) in left.iter_mut().zip(sources) {
                 *left = &input.get(source as usize * depth..).unwrap_or(zeros)[..depth];
             }
-            let right = lines::<P>(self.weights, panel, self.taps.count * depth, tap * depth, depth);
+            let right =
+                lines::<P>(self.weights, panel, self.taps.count * depth, tap * depth, depth);
             accumulate(
                 simd,
                 &mut sums,
@@ -183,7 +196,13 @@ pub struct WeightGradient<'a> {
 /// Puts these rows of `matrix` into panels of [`GATHERED_ROWS`] lines. Past a row's end, a line holds zeros if
 /// `pads`, and otherwise whatever follows, which is faster.
 #[inline(always)]
-fn gather(matrix: &[f32], width: usize, rows: impl Iterator<Item = usize>, pads: bool, panels: &mut [Line]) {
+fn gather(
+    matrix: &[f32],
+    width: usize,
+    rows: impl Iterator<Item = usize>,
+    pads: bool,
+    panels: &mut [Line],
+) {
     for (k, row) in rows.enumerate() {
         let values = &matrix[row * width..if pads { (row + 1) * width } else { matrix.len() }];
         for (values, panel) in values.chunks(PANEL).zip(panels.chunks_exact_mut(GATHERED_STRIDE)) {
@@ -203,24 +222,27 @@ impl Product for WeightGradient<'_> {
     #[inline(always)]
     fn run<S: Simd, const P: usize, const V: usize>(mut self, simd: S) {
         let (taps, [depth, width]) = (self.taps, self.channels);
-        let [mut inputs, mut gradients] =
-            self.channels.map(|channels| vec![[0.0; PANEL]; channels.div_ceil(PANEL) * GATHERED_STRIDE]);
+        let [mut inputs, mut gradients] = self
+            .channels
+            .map(|channels| vec![[0.0; PANEL]; channels.div_ceil(PANEL) * GATHERED_STRIDE]);
         let examples = self.gradient.len() / width / taps.targets;
         // A few examples at a time, so that all taps find them in the cache.
         let group = (4 * GATHERED_ROWS).div_ceil(taps.targets);
         let mut pairs = Vec::new();
-        for (first, tap) in (0..examples).step_by(group).flat_map(|first| (0..taps.count).map(move |tap| (first, tap)))
+        for (first, tap) in (0..examples)
+            .step_by(group)
+            .flat_map(|first| (0..taps.count).map(move |tap| (first, tap)))
         {
             pairs.clear();
             for example in first..examples.min(first + group) {
                 let (sources, targets) = (example * taps.sources, example * taps.targets);
-                pairs.extend(
-                    taps.links(tap)
-                        .iter()
-                        .map(|&(source, target)| (sources + source as usize, targets + target as usize)),
-                );
+                pairs.extend(taps.links(tap).iter().map(|&(source, target)| {
+                    (sources + source as usize, targets + target as usize)
+                }));
             }
-            for pairs in pairs.chunks(pairs.len().div_ceil(pairs.len().div_ceil(GATHERED_ROWS).max(1)).max(1)) {
+            for pairs in pairs
+                .chunks(pairs.len().div_ceil(pairs.len().div_ceil(GATHERED_ROWS).max(1)).max(1))
+            {
                 gather(self.input, depth, pairs.iter().map(|pair| pair.0), false, &mut inputs);
                 gather(self.gradient, width, pairs.iter().map(|pair| pair.1), true, &mut gradients);
                 for panel in (0..self.panels()).step_by(P) {
@@ -265,7 +287,8 @@ impl WeightGradient<'_> {
         let sums = sums;
         for (r, sums) in sums.iter().enumerate().take(depth - channel) {
             for (v, sum) in sums.iter().enumerate() {
-                let line = &mut self.result[((panel + v / (V / P)) * self.taps.count + tap) * depth + channel + r];
+                let line = &mut self.result
+                    [((panel + v / (V / P)) * self.taps.count + tap) * depth + channel + r];
                 let total = &mut S::as_mut_simd_f32s(line).0[v % (V / P)];
                 *total = simd.add_f32s(*total, *sum);
             }
@@ -276,17 +299,20 @@ impl WeightGradient<'_> {
 /// The same weights with input and output channels exchanged.
 pub fn transpose(weights: &[Line], taps: usize, [depth, width]: [usize; 2]) -> Vec<Line> {
     let mut result = Vec::with_capacity(depth.div_ceil(PANEL) * taps * width);
-    for (channel, tap) in (0..depth).step_by(PANEL).flat_map(|channel| (0..taps).map(move |tap| (channel, tap))) {
+    for (channel, tap) in
+        (0..depth).step_by(PANEL).flat_map(|channel| (0..taps).map(move |tap| (channel, tap)))
+    {
         for (panel, first) in (0..width).step_by(PANEL).enumerate() {
-            let block = &weights[(panel * taps + tap) * depth + channel..][..PANEL.min(depth - channel)];
+            let block =
+                &weights[(panel * taps + tap) * depth + channel..][..PANEL.min(depth - channel)];
             let columns = 0..PANEL.min(width - first);
             match block.first_chunk::<PANEL>() {
-                Some(block) => {
-                    result.extend(columns.map(|column| std::array::from_fn(|row| block[row][column % PANEL])))
-                }
-                None => result.extend(
-                    columns.map(|column| std::array::from_fn(|row| block.get(row).map_or(0.0, |line| line[column]))),
+                Some(block) => result.extend(
+                    columns.map(|column| std::array::from_fn(|row| block[row][column % PANEL])),
                 ),
+                None => result.extend(columns.map(|column| {
+                    std::array::from_fn(|row| block.get(row).map_or(0.0, |line| line[column]))
+                })),
             }
         }
     }

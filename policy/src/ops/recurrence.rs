@@ -28,7 +28,12 @@ fn tanh(x: f32) -> f32 {
 
 #[inline(always)]
 fn quarters(gates: &[f32], width: usize) -> [&[f32]; 4] {
-    [&gates[..width], &gates[width..][..width], &gates[2 * width..][..width], &gates[3 * width..][..width]]
+    [
+        &gates[..width],
+        &gates[width..][..width],
+        &gates[2 * width..][..width],
+        &gates[3 * width..][..width],
+    ]
 }
 
 /// One example's gates through their activations, and its next cell and output.
@@ -85,10 +90,14 @@ impl Operation for Recurrence {
         let (examples, _, width) = self.sizes(inputs[0].dims());
         let zeros = Tensor::<3>::zeros([examples, 1, width], &inputs[1].device());
         let step = |(output, cell): &mut (Tensor<3>, Tensor<3>), step: usize| {
-            let both = Tensor::cat(vec![inputs[0].clone().narrow(0, step * examples, examples), output.clone()], 2);
+            let both = Tensor::cat(
+                vec![inputs[0].clone().narrow(0, step * examples, examples), output.clone()],
+                2,
+            );
             let gates = self.gates.define(&[both, inputs[1].clone(), inputs[2].clone()]);
             let gate = |at: usize| gates.clone().narrow(2, at * width, width);
-            *cell = activation::sigmoid(gate(1)) * cell.clone() + activation::sigmoid(gate(0)) * gate(2).tanh();
+            *cell = activation::sigmoid(gate(1)) * cell.clone()
+                + activation::sigmoid(gate(0)) * gate(2).tanh();
             *output = activation::sigmoid(gate(3)) * cell.clone().tanh();
             Some(output.clone())
         };
@@ -97,10 +106,15 @@ impl Operation for Recurrence {
 
     /// It saves the first cells, and then for each step `[x, h]`, the gates after their activations, and the cells.
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let ((examples, depth, width), taps) = (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
-        let (weights, bias, channels) =
-            (inputs[1].values().as_chunks().0, Some(inputs[2].values()), [depth + width, 4 * width]);
-        let [mut both, mut gates, mut cells] = [channels[0], channels[1], width].map(|it| vec![0.0; examples * it]);
+        let ((examples, depth, width), taps) =
+            (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
+        let (weights, bias, channels) = (
+            inputs[1].values().as_chunks().0,
+            Some(inputs[2].values()),
+            [depth + width, 4 * width],
+        );
+        let [mut both, mut gates, mut cells] =
+            [channels[0], channels[1], width].map(|it| vec![0.0; examples * it]);
         let [mut outputs, mut saved] =
             [width, depth + 7 * width].map(|it| Vec::with_capacity(self.steps * examples * it));
         saved.extend_from_slice(&cells);
@@ -109,7 +123,14 @@ impl Operation for Recurrence {
                 .zip(given.chunks_exact(depth))
                 .for_each(|(row, x)| row[..depth].copy_from_slice(x));
             saved.extend_from_slice(&both);
-            product::run(Forward { taps, input: &both, channels, weights, bias, output: &mut gates });
+            product::run(Forward {
+                taps,
+                input: &both,
+                channels,
+                weights,
+                bias,
+                output: &mut gates,
+            });
             vectorised(
                 #[inline(always)]
                 || {
@@ -129,23 +150,34 @@ impl Operation for Recurrence {
         (Array::new(outputs, [self.steps * examples, 1, width]), saved)
     }
 
-    fn backward(&self, inputs: &[Array], saved: &[f32], gradient: &Array, _: bool) -> Vec<Option<Array>> {
-        let ((examples, depth, width), taps) = (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
+    fn backward(
+        &self,
+        inputs: &[Array],
+        saved: &[f32],
+        gradient: &Array,
+        _: bool,
+    ) -> Vec<Option<Array>> {
+        let ((examples, depth, width), taps) =
+            (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
         let channels = [depth + width, 4 * width];
         let weights = &product::transpose(inputs[1].values().as_chunks().0, 1, channels);
         let [mut of_both, mut of_gates, mut of_cells] =
             [channels[0], channels[1], width].map(|it| vec![0.0; examples * it]);
-        let [mut of_input, mut of_weights, mut of_bias] = [0, 1, 2].map(|at| vec![0.0; inputs[at].values().len()]);
+        let [mut of_input, mut of_weights, mut of_bias] =
+            [0, 1, 2].map(|at| vec![0.0; inputs[at].values().len()]);
         for (step, of_input) in of_input.chunks_exact_mut(examples * depth).enumerate().rev() {
-            let (before, rest) = saved[step * examples * (depth + 6 * width)..].split_at(examples * width);
+            let (before, rest) =
+                saved[step * examples * (depth + 6 * width)..].split_at(examples * width);
             let (both, rest) = rest.split_at(of_both.len());
             let ((gates, cells), above) =
                 (rest.split_at(of_gates.len()), &gradient.values()[step * examples * width..]);
             vectorised(
                 #[inline(always)]
                 || {
-                    for (row, (of_cell, of_gates)) in
-                        of_cells.chunks_exact_mut(width).zip(of_gates.chunks_exact_mut(4 * width)).enumerate()
+                    for (row, (of_cell, of_gates)) in of_cells
+                        .chunks_exact_mut(width)
+                        .zip(of_gates.chunks_exact_mut(4 * width))
+                        .enumerate()
                     {
                         let (at, later) = (row * width, &of_both[row * channels[0] + depth..]);
                         retreat(

@@ -35,7 +35,11 @@ impl Taps {
     pub fn new(sources: usize, count: usize, table: Vec<Option<u32>>) -> Self {
         let targets = table.len() / count;
         let links = (0..count)
-            .map(|tap| (0..targets).filter_map(|target| Some((table[target * count + tap]?, target as u32))).collect())
+            .map(|tap| {
+                (0..targets)
+                    .filter_map(|target| Some((table[target * count + tap]?, target as u32)))
+                    .collect()
+            })
             .collect();
         Self { sources, targets, count, table, links, tilings: Default::default() }
     }
@@ -44,7 +48,9 @@ impl Taps {
     pub fn reversed(&self) -> Self {
         let mut table = vec![None; self.sources * self.count];
         for (tap, links) in self.links.iter().enumerate() {
-            links.iter().for_each(|&(source, target)| table[source as usize * self.count + tap] = Some(target));
+            links.iter().for_each(|&(source, target)| {
+                table[source as usize * self.count + tap] = Some(target)
+            });
         }
         Self::new(self.targets, self.count, table)
     }
@@ -70,7 +76,10 @@ impl Taps {
         let group = if self.targets <= FEW_POSITIONS { TILE_ROWS } else { 1 };
         let tiles_from = |first: usize| {
             let size = group.min(examples - first);
-            self.tilings[size - 1].get_or_init(|| self.tiling(size)).iter().map(move |tile| (first, tile))
+            self.tilings[size - 1]
+                .get_or_init(|| self.tiling(size))
+                .iter()
+                .map(move |tile| (first, tile))
         };
         (0..examples).step_by(group).flat_map(tiles_from).collect()
     }
@@ -78,9 +87,13 @@ impl Taps {
     /// Puts rows that use the same taps together, so that few read padding.
     fn tiling(&self, examples: usize) -> Vec<Tile> {
         let mut targets: Vec<usize> = (0..self.targets).collect();
-        targets.sort_by_cached_key(|&target| self.sources_of(target).iter().map(Option::is_some).collect::<Vec<_>>());
-        let places: Vec<(usize, usize)> =
-            targets.into_iter().flat_map(|target| (0..examples).map(move |example| (example, target))).collect();
+        targets.sort_by_cached_key(|&target| {
+            self.sources_of(target).iter().map(Option::is_some).collect::<Vec<_>>()
+        });
+        let places: Vec<(usize, usize)> = targets
+            .into_iter()
+            .flat_map(|target| (0..examples).map(move |example| (example, target)))
+            .collect();
         let tile = |places: &[(usize, usize)]| {
             let source = |&(example, target): &(usize, usize), tap| {
                 Some((example * self.sources + self.source(target, tap)?) as u32)
@@ -88,11 +101,22 @@ impl Taps {
             let read = |tap| {
                 (
                     tap,
-                    std::array::from_fn(|row| places.get(row).and_then(|place| source(place, tap)).unwrap_or(NOWHERE)),
+                    std::array::from_fn(|row| {
+                        places.get(row).and_then(|place| source(place, tap)).unwrap_or(NOWHERE)
+                    }),
                 )
             };
-            let reads = (0..self.count).map(read).filter(|(_, rows)| *rows != [NOWHERE; TILE_ROWS]).collect();
-            Tile { rows: places.iter().map(|(example, target)| example * self.targets + target).collect(), reads }
+            let reads = (0..self.count)
+                .map(read)
+                .filter(|(_, rows)| *rows != [NOWHERE; TILE_ROWS])
+                .collect();
+            Tile {
+                rows: places
+                    .iter()
+                    .map(|(example, target)| example * self.targets + target)
+                    .collect(),
+                reads,
+            }
         };
         places.chunks(TILE_ROWS).map(tile).collect()
     }

@@ -2,7 +2,7 @@
 
 use burn::tensor::{Device, Tensor, TensorData};
 use pulp::WithSimd;
-use showhow_teach::Seed;
+use showhow_base::Seed;
 
 use super::product::{Forward, Tiled, WeightGradient};
 use super::*;
@@ -24,13 +24,20 @@ fn assert_close(ours: &[f32], reference: &[f32], what: &str) {
     }
 }
 
-fn assert_matches_definition<const N: usize>(operation: &impl Operation, dims: [[usize; 3]; N], scale: f32) {
+fn assert_matches_definition<const N: usize>(
+    operation: &impl Operation,
+    dims: [[usize; 3]; N],
+    scale: f32,
+) {
     let run = |fused: bool| {
-        let inputs: [_; N] =
-            std::array::from_fn(|index| (tensor(dims[index], index) * scale).autodiff().require_grad());
-        let output = if fused { operation.apply(inputs.clone()) } else { operation.define(&inputs) };
+        let inputs: [_; N] = std::array::from_fn(|index| {
+            (tensor(dims[index], index) * scale).autodiff().require_grad()
+        });
+        let output =
+            if fused { operation.apply(inputs.clone()) } else { operation.define(&inputs) };
         let gradients = (output.clone() * tensor(output.dims(), 99).autodiff()).sum().backward();
-        let results = inputs.iter().map(|input| input.grad(&gradients).unwrap()).chain([output.inner()]);
+        let results =
+            inputs.iter().map(|input| input.grad(&gradients).unwrap()).chain([output.inner()]);
         results.map(|result| Array::of(result).unwrap()).collect::<Vec<_>>()
     };
     for (index, (ours, reference)) in run(true).iter().zip(run(false)).enumerate() {
@@ -74,7 +81,11 @@ fn normalisation_and_activations_match_their_definition() {
             let (norm, input, parameter) =
                 (GroupNorm { groups, activation }, [3, positions, channels], [1, 1, channels]);
             assert_matches_definition(&norm, [input, parameter, parameter], 1.0);
-            assert_matches_definition(&norm, [input, parameter, parameter, [3, 1, 2 * channels]], 1.0);
+            assert_matches_definition(
+                &norm,
+                [input, parameter, parameter, [3, 1, 2 * channels]],
+                1.0,
+            );
         }
     }
 }
@@ -94,7 +105,11 @@ fn attention_matches_its_definition() {
 fn the_recurrence_matches_its_definition() {
     for (steps, examples, width) in [(1, 2, 16), (4, 1, 9), (10, 7, 32)] {
         let gates = Convolution { window: Window::new([1, 1], [1, 1], [1, 1]), width: 4 * width };
-        let dims = [[steps * examples, 1, 5], [usize::div_ceil(4 * width, PANEL), 5 + width, PANEL], [1, 1, 4 * width]];
+        let dims = [
+            [steps * examples, 1, 5],
+            [usize::div_ceil(4 * width, PANEL), 5 + width, PANEL],
+            [1, 1, 4 * width],
+        ];
         assert_matches_definition(&Recurrence { steps, gates }, dims, 0.4);
     }
 }
@@ -121,15 +136,23 @@ fn the_products_agree_at_every_vector_width() {
             output: &mut output,
         })
         .with_simd(simd);
-        Tiled(WeightGradient { taps, input: &input, gradient: &output, channels, result: result.as_chunks_mut().0 })
-            .with_simd(simd);
+        Tiled(WeightGradient {
+            taps,
+            input: &input,
+            gradient: &output,
+            channels,
+            result: result.as_chunks_mut().0,
+        })
+        .with_simd(simd);
         [output, result].concat()
     }
     for width in [7, 40, 60, 128] {
         let reference = products(pulp::Scalar, width);
-        for ours in
-            [products(pulp::Scalar128b, width), products(pulp::Scalar256b, width), products(pulp::Scalar512b, width)]
-        {
+        for ours in [
+            products(pulp::Scalar128b, width),
+            products(pulp::Scalar256b, width),
+            products(pulp::Scalar512b, width),
+        ] {
             assert_close(&ours, &reference, "emulated vectors");
         }
     }

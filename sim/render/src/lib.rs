@@ -1,5 +1,6 @@
 //! Pictures of a scene on the CPU, from its description and the poses of its bodies.
 
+pub mod animation;
 mod film;
 mod raster;
 mod scene;

@@ -20,7 +20,8 @@ pub struct Canvas {
 
 impl Canvas {
     pub fn new(camera: &Camera, size: [usize; 2], background: [u8; 3]) -> Self {
-        let (view, focal_length) = (camera.pose().inverse().cast(), camera.focal_length(size[1] as f64) as f32);
+        let (view, focal_length) =
+            (camera.pose().inverse().cast(), camera.focal_length(size[1] as f64) as f32);
         let pixels = size[0] * size[1];
         Self {
             view,
@@ -47,20 +48,29 @@ impl Canvas {
         let [x, y] = [(pixel % self.size[0], self.size[0]), (pixel / self.size[0], self.size[1])]
             .map(|(at, side)| at as f32 + 0.5 - side as f32 / 2.0);
         self.view.inverse_transform_point(
-            &(Point3::new(x / self.focal_length, -y / self.focal_length, -1.0) / self.nearness[pixel]),
+            &(Point3::new(x / self.focal_length, -y / self.focal_length, -1.0)
+                / self.nearness[pixel]),
         )
     }
 
     /// Whether something is drawn more than `margin` metres in front of `point`.
     pub fn hides(&self, point: &Point3<f32>, margin: f32) -> bool {
         let at = self.project(self.view * point);
-        let is_inside =
-            at.z > 0.0 && (0.0..self.size[0] as f32).contains(&at.x) && (0.0..self.size[1] as f32).contains(&at.y);
-        is_inside && self.nearness[at.y as usize * self.size[0] + at.x as usize].recip() + margin < at.z.recip()
+        let is_inside = at.z > 0.0
+            && (0.0..self.size[0] as f32).contains(&at.x)
+            && (0.0..self.size[1] as f32).contains(&at.y);
+        is_inside
+            && self.nearness[at.y as usize * self.size[0] + at.x as usize].recip() + margin
+                < at.z.recip()
     }
 
     /// Draws a mesh at `pose`. `color` is asked only for triangles that show, by index and by whether their front does.
-    pub fn draw(&mut self, mesh: &Mesh, pose: &Isometry3<f32>, color: impl Fn(usize, bool) -> [u8; 3]) {
+    pub fn draw(
+        &mut self,
+        mesh: &Mesh,
+        pose: &Isometry3<f32>,
+        color: impl Fn(usize, bool) -> [u8; 3],
+    ) {
         let to_view = self.view * pose;
         let (rotation, shift) = (to_view.rotation.to_rotation_matrix(), to_view.translation.vector);
         let in_view = |vertex: &Point3<f32>| rotation * vertex + shift;
@@ -71,16 +81,19 @@ impl Canvas {
 
         for (index, &[a, b, c]) in mesh.triangles.iter().enumerate() {
             if is_in_front {
-                self.fill([projected[a as usize], projected[b as usize], projected[c as usize]], |is_front| {
-                    color(index, is_front)
-                });
+                self.fill(
+                    [projected[a as usize], projected[b as usize], projected[c as usize]],
+                    |is_front| color(index, is_front),
+                );
                 continue;
             }
-            let (kept, count) = clip([a, b, c].map(|corner| in_view(&mesh.vertices[corner as usize])));
+            let (kept, count) =
+                clip([a, b, c].map(|corner| in_view(&mesh.vertices[corner as usize])));
             for last in 2..count {
-                self.fill([0, last - 1, last].map(|corner| self.project(kept[corner])), |is_front| {
-                    color(index, is_front)
-                });
+                self.fill(
+                    [0, last - 1, last].map(|corner| self.project(kept[corner])),
+                    |is_front| color(index, is_front),
+                );
             }
         }
         self.projected = projected;
@@ -90,7 +103,8 @@ impl Canvas {
     fn fill(&mut self, [a, b, c]: [Vector3<f32>; 3], color: impl Fn(bool) -> [u8; 3]) {
         // Most triangles of a detailed mesh hold no pixel's centre, and end here.
         let span = |axis: usize| {
-            let (low, high) = (a[axis].min(b[axis]).min(c[axis]), a[axis].max(b[axis]).max(c[axis]));
+            let (low, high) =
+                (a[axis].min(b[axis]).min(c[axis]), a[axis].max(b[axis]).max(c[axis]));
             (low + 0.5) as u32..((high + 0.5) as u32).min(self.size[axis] as u32)
         };
         let (columns, rows) = (span(0), span(1));
@@ -105,8 +119,11 @@ impl Canvas {
         for row in rows {
             for column in columns.clone() {
                 let (x, y) = (column as f32 + 0.5, row as f32 + 0.5);
-                let weights =
-                    [side(&b, &c, x, y) * inverse, side(&c, &a, x, y) * inverse, side(&a, &b, x, y) * inverse];
+                let weights = [
+                    side(&b, &c, x, y) * inverse,
+                    side(&c, &a, x, y) * inverse,
+                    side(&a, &b, x, y) * inverse,
+                ];
                 if (weights[0] >= 0.0) & (weights[1] >= 0.0) & (weights[2] >= 0.0) {
                     let (nearness, pixel) = (
                         weights[0] * a.z + weights[1] * b.z + weights[2] * c.z,
@@ -127,8 +144,8 @@ fn clip(corners: [Point3<f32>; 3]) -> ([Point3<f32>; 4], usize) {
     let (mut kept, mut count) = ([Point3::origin(); 4], 0);
     for index in 0..3 {
         let (from, to) = (corners[index], corners[(index + 1) % 3]);
-        let crossing =
-            ((from.z <= -NEAR) != (to.z <= -NEAR)).then(|| from.lerp(&to, (-NEAR - from.z) / (to.z - from.z)));
+        let crossing = ((from.z <= -NEAR) != (to.z <= -NEAR))
+            .then(|| from.lerp(&to, (-NEAR - from.z) / (to.z - from.z)));
         for corner in (from.z <= -NEAR).then_some(from).into_iter().chain(crossing) {
             kept[count] = corner;
             count += 1;

@@ -18,8 +18,15 @@ const SHADOW_MAP: usize = 700;
 /// Keeps a surface from shadowing itself, m.
 const SHADOW_MARGIN: f32 = 0.012;
 /// Colours that most eyes can tell apart.
-pub const PALETTE: [[u8; 3]; 7] =
-    [[86, 180, 233], [230, 159, 0], [0, 158, 115], [204, 121, 167], [240, 228, 66], [213, 94, 0], [0, 114, 178]];
+pub const PALETTE: [[u8; 3]; 7] = [
+    [86, 180, 233],
+    [230, 159, 0],
+    [0, 158, 115],
+    [204, 121, 167],
+    [240, 228, 66],
+    [213, 94, 0],
+    [0, 114, 178],
+];
 
 /// A mesh of one colour that moves with a part of the arm or with a body.
 pub struct Surface {
@@ -34,11 +41,19 @@ pub struct Surface {
 }
 
 impl Surface {
-    fn new(owner: usize, triangles: impl IntoIterator<Item = [Point3<f32>; 3]>, pose: &Pose, color: [u8; 3]) -> Self {
+    fn new(
+        owner: usize,
+        triangles: impl IntoIterator<Item = [Point3<f32>; 3]>,
+        pose: &Pose,
+        color: [u8; 3],
+    ) -> Self {
         let pose: Isometry3<f32> = pose.cast();
-        let mesh = Mesh::welded(triangles.into_iter().map(|corners| corners.map(|corner| pose * corner)));
-        let normals =
-            mesh.corners().map(|[a, b, c]| (b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default()).collect();
+        let mesh =
+            Mesh::welded(triangles.into_iter().map(|corners| corners.map(|corner| pose * corner)));
+        let normals = mesh
+            .corners()
+            .map(|[a, b, c]| (b - a).cross(&(c - a)).try_normalize(0.0).unwrap_or_default())
+            .collect();
         Self { owner, mesh, normals, color }
     }
 }
@@ -53,13 +68,17 @@ impl Renderer {
     /// Draws the Panda's real meshes, and nothing else.
     pub fn of_arm(model: ArmModel) -> Self {
         let meshes = franka_description::FER;
-        let links = meshes.links.into_iter().enumerate().map(|(part, file)| (part, file, Pose::identity()));
+        let links =
+            meshes.links.into_iter().enumerate().map(|(part, file)| (part, file, Pose::identity()));
         let hand = (arm::HAND, meshes.hand, model.flange * model.hand.mount);
         let mut surfaces = Vec::new();
-        for (part, file, pose) in
-            links.chain([hand]).chain(arm::FINGERS.map(|part| (part, meshes.finger, Pose::identity())))
+        for (part, file, pose) in links
+            .chain([hand])
+            .chain(arm::FINGERS.map(|part| (part, meshes.finger, Pose::identity())))
         {
-            for (mesh, color) in read_gltf(file, None, Matrix4::identity()).expect("the built-in meshes are sound") {
+            for (mesh, color) in
+                read_gltf(file, None, Matrix4::identity()).expect("the built-in meshes are sound")
+            {
                 surfaces.push(Surface::new(
                     part,
                     mesh.corners(),
@@ -75,21 +94,22 @@ impl Renderer {
     pub fn new(scenario: &Scenario) -> Self {
         let Self { model, mut surfaces } = Self::of_arm(scenario.setup().model);
         for (owner, body) in (arm::PARTS.len()..).zip(&scenario.bodies) {
-            surfaces.extend(
-                body.shapes
-                    .iter()
-                    .map(|shape| Surface::new(owner, solids::triangles(&shape.geometry), &shape.pose(), shape.color)),
-            );
+            surfaces.extend(body.shapes.iter().map(|shape| {
+                Surface::new(owner, solids::triangles(&shape.geometry), &shape.pose(), shape.color)
+            }));
         }
         Self { model, surfaces }
     }
 
     /// Draws these pieces instead, each in a colour of its own: those of each part of the arm, then of each body.
     pub fn of_pieces(scenario: &Scenario, pieces: &[Vec<Mesh>]) -> Self {
-        let owned = pieces.iter().enumerate().flat_map(|(owner, meshes)| meshes.iter().map(move |mesh| (owner, mesh)));
-        let surfaces = owned
-            .zip(PALETTE.iter().cycle())
-            .map(|((owner, mesh), &color)| Surface::new(owner, mesh.corners(), &Pose::identity(), color));
+        let owned = pieces
+            .iter()
+            .enumerate()
+            .flat_map(|(owner, meshes)| meshes.iter().map(move |mesh| (owner, mesh)));
+        let surfaces = owned.zip(PALETTE.iter().cycle()).map(|((owner, mesh), &color)| {
+            Surface::new(owner, mesh.corners(), &Pose::identity(), color)
+        });
         Self { model: scenario.setup().model, surfaces: surfaces.collect() }
     }
 
@@ -106,11 +126,16 @@ impl Renderer {
 
     fn paint(&self, state: &SceneState, camera: &Camera, size: [usize; 2]) -> Canvas {
         let (poses, mut canvas) = (self.poses(state), Canvas::new(camera, size, BACKGROUND));
-        for (surface, pose) in self.surfaces.iter().filter_map(|surface| Some((surface, poses.get(surface.owner)?))) {
+        for (surface, pose) in
+            self.surfaces.iter().filter_map(|surface| Some((surface, poses.get(surface.owner)?)))
+        {
             let light = pose.inverse_transform_vector(&LIGHT);
             canvas.draw(&surface.mesh, pose, |triangle, is_front| {
-                let facing = surface.normals[triangle].dot(&light) * if is_front { 1.0 } else { -1.0 };
-                surface.color.map(|channel| (f32::from(channel) * (AMBIENT + (1.0 - AMBIENT) * facing)) as u8)
+                let facing =
+                    surface.normals[triangle].dot(&light) * if is_front { 1.0 } else { -1.0 };
+                surface.color.map(|channel| {
+                    (f32::from(channel) * (AMBIENT + (1.0 - AMBIENT) * facing)) as u8
+                })
             });
         }
         canvas
@@ -126,7 +151,12 @@ impl Renderer {
         let centre = Vector3::new(0.35, 0.0, 0.2);
         let lamp = self.paint(
             state,
-            &Camera { position: centre + LIGHT.cast() * 5.0, look_at: centre, fov_deg: 16.0, up: Vector3::z() },
+            &Camera {
+                position: centre + LIGHT.cast() * 5.0,
+                look_at: centre,
+                fov_deg: 16.0,
+                up: Vector3::z(),
+            },
             [SHADOW_MAP; 2],
         );
         let doubled = size.map(|side| 2 * side);
@@ -137,6 +167,7 @@ impl Renderer {
             true => color.map(|channel| (f32::from(channel) * SHADOW) as u8),
             false => *color,
         };
-        Image { size: doubled, pixels: canvas.colors.iter().enumerate().map(lit).collect() }.resized(size)
+        Image { size: doubled, pixels: canvas.colors.iter().enumerate().map(lit).collect() }
+            .resized(size)
     }
 }

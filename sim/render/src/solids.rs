@@ -15,7 +15,12 @@ fn lathe(profile: &[[f32; 2]], segments: usize) -> Vec<[Point3<f32>; 3]> {
         Point3::new(radius * cos, radius * sin, height)
     };
     let quad = |edge: &[[f32; 2]], at: usize| {
-        let [a, b, c, d] = [point(edge[0], at), point(edge[0], at + 1), point(edge[1], at + 1), point(edge[1], at)];
+        let [a, b, c, d] = [
+            point(edge[0], at),
+            point(edge[0], at + 1),
+            point(edge[1], at + 1),
+            point(edge[1], at),
+        ];
         [[a, b, c], [a, c, d]]
     };
     profile
@@ -26,7 +31,15 @@ fn lathe(profile: &[[f32; 2]], segments: usize) -> Vec<[Point3<f32>; 3]> {
 }
 
 fn prism(radius: f32, height: f32, segments: usize) -> Vec<[Point3<f32>; 3]> {
-    lathe(&[[0.0, -height / 2.0], [radius, -height / 2.0], [radius, height / 2.0], [0.0, height / 2.0]], segments)
+    lathe(
+        &[
+            [0.0, -height / 2.0],
+            [radius, -height / 2.0],
+            [radius, height / 2.0],
+            [0.0, height / 2.0],
+        ],
+        segments,
+    )
 }
 
 fn capsule(radius: f32, height: f32) -> Vec<[Point3<f32>; 3]> {
@@ -47,8 +60,12 @@ fn capsule(radius: f32, height: f32) -> Vec<[Point3<f32>; 3]> {
 pub fn triangles(geometry: &Geometry) -> Vec<[Point3<f32>; 3]> {
     match *geometry {
         Geometry::Box(size) => {
-            let stretch = |corner: Point3<f32>| Vector3::component_mul(&corner.coords, &size.cast()).into();
-            prism(std::f32::consts::FRAC_1_SQRT_2, 1.0, 4).into_iter().map(|corners| corners.map(stretch)).collect()
+            let stretch =
+                |corner: Point3<f32>| Vector3::component_mul(&corner.coords, &size.cast()).into();
+            prism(std::f32::consts::FRAC_1_SQRT_2, 1.0, 4)
+                .into_iter()
+                .map(|corners| corners.map(stretch))
+                .collect()
         }
         Geometry::Sphere(radius) => capsule(radius as f32, 0.0),
         Geometry::Capsule { radius, height } => capsule(radius as f32, height as f32),

@@ -9,23 +9,38 @@ const SIZE: usize = 200;
 /// Red and green shapes over a blue floor, seen along x by a camera 1 m up with a focal length of 100 pixels.
 fn picture(red: Shape, green: Shape) -> Image {
     let mut scenario = Scenario::load("open-drawer").unwrap();
-    let floor = Shape::new(Geometry::Box([9.0, 9.0, 0.01].into()), Vector3::zeros(), Vector3::zeros());
+    let floor =
+        Shape::new(Geometry::Box([9.0, 9.0, 0.01].into()), Vector3::zeros(), Vector3::zeros());
     scenario.bodies.truncate(1);
     scenario.bodies[0].shapes = vec![
         Shape { color: [255, 0, 0], ..red },
         Shape { color: [0, 255, 0], ..green },
         Shape { color: [0, 0, 255], ..floor },
     ];
-    let state = SceneState { joints: scenario.arm.home, gripper_width: 0.0, bodies: vec![Default::default()] };
-    let camera =
-        Camera { position: [2.0, 0.0, 1.0].into(), look_at: [3.0, 0.0, 1.0].into(), fov_deg: 90.0, up: Vector3::z() };
+    let state = SceneState {
+        joints: scenario.arm.home,
+        gripper_width: 0.0,
+        bodies: vec![Default::default()],
+    };
+    let camera = Camera {
+        position: [2.0, 0.0, 1.0].into(),
+        look_at: [3.0, 0.0, 1.0].into(),
+        fov_deg: 90.0,
+        up: Vector3::z(),
+    };
     Renderer::new(&scenario).render(&state, &camera, [SIZE; 2])
 }
 
 /// The columns and rows of the pixels that have only this channel.
 fn places(image: &Image, channel: usize) -> Vec<[usize; 2]> {
     let is_pure = |pixel: &[u8; 3]| (0..3).all(|other| (pixel[other] > 0) == (other == channel));
-    image.pixels.iter().enumerate().filter(|(_, pixel)| is_pure(pixel)).map(|(at, _)| [at % SIZE, at / SIZE]).collect()
+    image
+        .pixels
+        .iter()
+        .enumerate()
+        .filter(|(_, pixel)| is_pure(pixel))
+        .map(|(at, _)| [at % SIZE, at / SIZE])
+        .collect()
 }
 
 fn plate(position: [f64; 3], side: f64) -> Shape {

@@ -1,9 +1,10 @@
 //! How an intended motion reaches the arm. This is all that differs between modalities.
 
 use nalgebra::{Vector3, Vector6};
+use showhow_base::Random;
 use showhow_robot::{Command, Delta, Gripper, Motion, Pose, pose};
 use showhow_scenarios::{Modality, OperatorProfile};
-use showhow_teach::{Random, SpaceMouseMapping, SpaceMouseReading, VrMapping, VrReading};
+use showhow_teach::{SpaceMouseMapping, SpaceMouseReading, VrMapping, VrReading};
 
 use super::motor::PEAK_SPEED;
 use crate::Handle;
@@ -25,11 +26,21 @@ pub trait Mechanics: Send {
     /// The least time between submovements.
     fn refractory(&self) -> f64;
     /// The part of `wanted` that one submovement can do, and the least time that it takes. `None` while busy.
-    fn feasible(&mut self, wanted: Delta, remaining: &Delta, random: &mut Random) -> Option<(Delta, f64)>;
+    fn feasible(
+        &mut self,
+        wanted: Delta,
+        remaining: &Delta,
+        random: &mut Random,
+    ) -> Option<(Delta, f64)>;
     fn express(&mut self, intent: &Intent, measured: &Pose, random: &mut Random) -> Command;
 }
 
-pub fn of(modality: Modality, handle: &Handle, profile: &OperatorProfile, random: &mut Random) -> Box<dyn Mechanics> {
+pub fn of(
+    modality: Modality,
+    handle: &Handle,
+    profile: &OperatorProfile,
+    random: &mut Random,
+) -> Box<dyn Mechanics> {
     let (profile, setup) = (profile.clone(), &handle.blueprint.setup);
     let (period, arm_lag) = (setup.action_period, setup.gains.lag());
     match modality {
@@ -40,13 +51,18 @@ pub fn of(modality: Modality, handle: &Handle, profile: &OperatorProfile, random
             Box::new(Controller { profile, period, arm_lag, scale, mapping, hand, clutch })
         }
         Modality::Spacemouse => {
-            let leaks =
-                nalgebra::Matrix6::from_fn(
-                    |row, column| if row == column { 1.0 } else { profile.cross_talk * random.normal() },
-                );
-            Box::new(Puck { mapping: SpaceMouseMapping::new(period, setup.limits), profile, period, arm_lag, leaks })
+            let leaks = nalgebra::Matrix6::from_fn(|row, column| {
+                if row == column { 1.0 } else { profile.cross_talk * random.normal() }
+            });
+            Box::new(Puck {
+                mapping: SpaceMouseMapping::new(period, setup.limits),
+                profile,
+                period,
+                arm_lag,
+                leaks,
+            })
         }
-        Modality::Mouse | Modality::Keyboard => unreachable!("a simulated operator refuses these"),
+        other => unreachable!("the table of modalities gives `{other}` no simulated operator"),
     }
 }
 
@@ -106,7 +122,12 @@ impl Mechanics for Controller {
         self.profile.position_refractory
     }
 
-    fn feasible(&mut self, wanted: Delta, remaining: &Delta, _: &mut Random) -> Option<(Delta, f64)> {
+    fn feasible(
+        &mut self,
+        wanted: Delta,
+        remaining: &Delta,
+        _: &mut Random,
+    ) -> Option<(Delta, f64)> {
         let Clutch::Held = self.clutch else { return None };
         let planned = pose::difference(&self.hand, &Pose::identity()) + remaining;
         let fits = |share: &f64| {
@@ -124,17 +145,28 @@ impl Mechanics for Controller {
     fn express(&mut self, intent: &Intent, measured: &Pose, random: &mut Random) -> Command {
         match self.clutch {
             Clutch::AtLimit if intent.at_rest => {
-                (self.clutch, self.hand) = (Clutch::Released(self.profile.reclutch_time), Pose::identity())
+                (self.clutch, self.hand) =
+                    (Clutch::Released(self.profile.reclutch_time), Pose::identity())
             }
             Clutch::Released(left) => {
-                self.clutch = if left > self.period { Clutch::Released(left - self.period) } else { Clutch::Held }
+                self.clutch = if left > self.period {
+                    Clutch::Released(left - self.period)
+                } else {
+                    Clutch::Held
+                }
             }
             _ => {}
         }
-        self.hand = pose::displace(&self.hand, &(intent.step + pose::join(intent.tremor, Vector3::zeros())));
-        let mut tracked = pose::displace(&self.hand, &(intent.step * -self.profile.tracking_latency / self.period));
-        tracked.translation.vector =
-            tracked.translation.vector * self.scale + random.normal3() * self.profile.tracking_jitter;
+        self.hand = pose::displace(
+            &self.hand,
+            &(intent.step + pose::join(intent.tremor, Vector3::zeros())),
+        );
+        let mut tracked = pose::displace(
+            &self.hand,
+            &(intent.step * -self.profile.tracking_latency / self.period),
+        );
+        tracked.translation.vector = tracked.translation.vector * self.scale
+            + random.normal3() * self.profile.tracking_jitter;
         let reading = VrReading {
             pose: Some(tracked),
             clutch: !matches!(self.clutch, Clutch::Released(_)),
@@ -167,8 +199,12 @@ impl Mechanics for Puck {
     fn feasible(&mut self, wanted: Delta, _: &Delta, random: &mut Random) -> Option<(Delta, f64)> {
         let times: Vector6<f64> = wanted.abs().component_div(&SpaceMouseMapping::FULL_RATE);
         let axes = (self.profile.axes_at_once + (random.symmetric() + 1.0) / 2.0) as usize;
-        let is_kept = |axis: usize| times.iter().filter(|&&other| other > times[axis]).count() < axes;
-        Some((Delta::from_fn(|axis, _| if is_kept(axis) { wanted[axis] } else { 0.0 }), times.max() * PEAK_SPEED))
+        let is_kept =
+            |axis: usize| times.iter().filter(|&&other| other > times[axis]).count() < axes;
+        Some((
+            Delta::from_fn(|axis, _| if is_kept(axis) { wanted[axis] } else { 0.0 }),
+            times.max() * PEAK_SPEED,
+        ))
     }
 
     fn express(&mut self, intent: &Intent, measured: &Pose, _: &mut Random) -> Command {
@@ -177,10 +213,13 @@ impl Mechanics for Puck {
             if rate == 0.0 {
                 0.0
             } else {
-                rate * (1.0 - SpaceMouseMapping::DEAD_ZONE) + rate.signum() * SpaceMouseMapping::DEAD_ZONE
+                rate * (1.0 - SpaceMouseMapping::DEAD_ZONE)
+                    + rate.signum() * SpaceMouseMapping::DEAD_ZONE
             }
         };
-        let push = (intent.step / self.period).component_div(&SpaceMouseMapping::FULL_RATE).map(past_dead_zone);
+        let push = (intent.step / self.period)
+            .component_div(&SpaceMouseMapping::FULL_RATE)
+            .map(past_dead_zone);
         let axes = SpaceMouseMapping::swap_axes(&(self.leaks * push))
             .map(|axis| (axis.clamp(-1.0, 1.0) * SPACEMOUSE_COUNTS).round() / SPACEMOUSE_COUNTS);
         self.mapping.command(&SpaceMouseReading { axes, gripper: intent.gripper }, measured)

@@ -12,9 +12,10 @@ use std::f64::consts::TAU;
 use mechanics::{Intent, Mechanics};
 use motor::Motor;
 use nalgebra::Vector3;
+use showhow_base::{Random, Seed};
 use showhow_robot::{Command, Delta, Gripper, Pose, pose};
-use showhow_scenarios::{Goal, Modality, OperatorProfile, Scenario, Step};
-use showhow_teach::{ActionSource, Observation, Operator, Random, Seed, TeachError};
+use showhow_scenarios::{Goal, Modality, OperatorProfile, Scenario, Setting, Step};
+use showhow_teach::{ActionSource, Observation, Operator, TeachError};
 
 use crate::{Handle, Snapshot};
 
@@ -34,8 +35,12 @@ impl Operator for SimulatedOperator {
         true
     }
 
-    fn demonstrate(&mut self, modality: Modality, seed: Seed) -> Result<Box<dyn ActionSource>, TeachError> {
-        modality.check_simulated().map_err(TeachError::Refused)?;
+    fn demonstrate(
+        &mut self,
+        modality: Modality,
+        seed: Seed,
+    ) -> Result<Box<dyn ActionSource>, TeachError> {
+        modality.check_works_in(Setting::SimulatedOperator).map_err(TeachError::Refused)?;
         let mut random = seed.random();
         let mut demonstration = Demonstration {
             mechanics: mechanics::of(modality, &self.handle, &self.profile, &mut random),
@@ -110,10 +115,14 @@ impl ActionSource for Demonstration {
         }
 
         let tremor_at = |time: f64| {
-            self.tremor_phases.map(|phase| self.profile.tremor * (TAU * self.profile.tremor_hz * time + phase).sin())
+            self.tremor_phases.map(|phase| {
+                self.profile.tremor * (TAU * self.profile.tremor_hz * time + phase).sin()
+            })
         };
-        let (tremor, at_rest) = (tremor_at(time + period) - tremor_at(time), self.motor.is_at_rest());
-        let intent = Intent { step: self.motor.advance(period), tremor, at_rest, gripper: self.gripper };
+        let (tremor, at_rest) =
+            (tremor_at(time + period) - tremor_at(time), self.motor.is_at_rest());
+        let intent =
+            Intent { step: self.motor.advance(period), tremor, at_rest, gripper: self.gripper };
         Ok(Some(self.mechanics.express(&intent, &observation.robot.pose, &mut self.random)))
     }
 }
@@ -122,7 +131,11 @@ impl Demonstration {
     fn begin(&mut self, step: usize) {
         // The operator looks along the base's x axis.
         let OperatorProfile { depth_error, lateral_error, angle_error_deg, .. } = self.profile;
-        let shift = self.random.normal3().component_mul(&Vector3::new(depth_error, lateral_error, lateral_error));
+        let shift = self.random.normal3().component_mul(&Vector3::new(
+            depth_error,
+            lateral_error,
+            lateral_error,
+        ));
         self.misjudgement = pose::join(shift, self.random.normal3() * angle_error_deg.to_radians());
         (self.step, self.phase) = (step, Phase::Moving);
     }
@@ -152,11 +165,14 @@ impl Demonstration {
                 }
                 Phase::Gripping(due)
                     if time < due
-                        || (self.sight().gripper_width - self.seen[0].gripper_width).abs() > FINGERS_STILL =>
+                        || (self.sight().gripper_width - self.seen[0].gripper_width).abs()
+                            > FINGERS_STILL =>
                 {
                     return;
                 }
-                Phase::Moving | Phase::Gripping(_) => self.phase = Phase::Pausing(time + step.pause * self.pace),
+                Phase::Moving | Phase::Gripping(_) => {
+                    self.phase = Phase::Pausing(time + step.pause * self.pace)
+                }
                 Phase::Pausing(end) if time < end => return,
                 Phase::Pausing(_) => self.begin(self.step + 1),
             }
@@ -178,10 +194,18 @@ impl Demonstration {
     }
 
     /// Takes one look during a move, and corrects if need be. True once the move is over.
-    fn pursue(&mut self, scenario: &Scenario, step: &Step, goal: &Goal, time: f64, period: f64) -> bool {
+    fn pursue(
+        &mut self,
+        scenario: &Scenario,
+        step: &Step,
+        goal: &Goal,
+        time: f64,
+        period: f64,
+    ) -> bool {
         let target = self.perceive(scenario, goal);
         let unseen = self.motor.recent((self.profile.visual_delay + self.mechanics.lag()) / period);
-        let (now, remaining) = (pose::displace(&self.sight().tool, &unseen), self.motor.remaining());
+        let (now, remaining) =
+            (pose::displace(&self.sight().tool, &unseen), self.motor.remaining());
         let miss = pose::difference(&target, &pose::displace(&now, &remaining));
         let in_tolerances = |delta: &Delta| {
             (pose::linear(delta).norm() / step.tolerance)
@@ -201,7 +225,8 @@ impl Demonstration {
 
         if time >= self.next_launch
             && in_tolerances(&miss) > CORRECTION_THRESHOLD + TRUST * in_tolerances(&remaining)
-            && let Some((amplitude, least_time)) = self.mechanics.feasible(miss, &remaining, &mut self.random)
+            && let Some((amplitude, least_time)) =
+                self.mechanics.feasible(miss, &remaining, &mut self.random)
         {
             self.launch(amplitude, least_time);
             self.next_launch = time + self.mechanics.refractory();
@@ -211,9 +236,12 @@ impl Demonstration {
 
     /// Starts a submovement whose duration grows with the root of its size, and whose error grows with its size.
     fn launch(&mut self, amplitude: Delta, least_time: f64) {
-        let OperatorProfile { shortest_move, move_time, turn_length, motor_noise, .. } = self.profile;
-        let size = pose::linear(&amplitude).norm().hypot(pose::angular(&amplitude).norm() * turn_length);
+        let OperatorProfile { shortest_move, move_time, turn_length, motor_noise, .. } =
+            self.profile;
+        let size =
+            pose::linear(&amplitude).norm().hypot(pose::angular(&amplitude).norm() * turn_length);
         let noisy = amplitude.map(|part| part * (1.0 + motor_noise * self.random.normal()));
-        self.motor.launch(noisy, ((shortest_move + move_time * size.sqrt()) * self.pace).max(least_time));
+        self.motor
+            .launch(noisy, ((shortest_move + move_time * size.sqrt()) * self.pace).max(least_time));
     }
 }

@@ -3,12 +3,7 @@
 use std::collections::VecDeque;
 
 use showhow_robot::Delta;
-
-/// The share of a minimum-jerk move that is done at `phase`: `10 s³ - 15 s⁴ + 6 s⁵`.
-fn minimum_jerk(phase: f64) -> f64 {
-    let s = phase.clamp(0.0, 1.0);
-    s.powi(3) * (10.0 - 15.0 * s + 6.0 * s * s)
-}
+use showhow_robot::trajectory::minimum_jerk;
 
 /// Its peak speed, over its mean speed.
 pub const PEAK_SPEED: f64 = 1.875;
@@ -47,7 +42,11 @@ impl Motor {
 
     /// The motion of the last `steps` steps, a fraction of the oldest included.
     pub fn recent(&self, steps: f64) -> Delta {
-        self.recent.iter().enumerate().map(|(age, step)| step * (steps - age as f64).clamp(0.0, 1.0)).sum()
+        self.recent
+            .iter()
+            .enumerate()
+            .map(|(age, step)| step * (steps - age as f64).clamp(0.0, 1.0))
+            .sum()
     }
 
     /// The motion of the next `period` seconds. Two seconds of it are remembered.

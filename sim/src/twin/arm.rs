@@ -2,8 +2,8 @@
 
 use franka::wire::f64s_to_f64;
 use franka::wire::robot::v5::{
-    self as wire, AutomaticErrorRecoveryStatus, Command, ControllerMode, GetterSetterStatus, MotionGeneratorMode,
-    MoveStatus, RobotCommand, StopMoveStatus,
+    self as wire, AutomaticErrorRecoveryStatus, Command, ControllerMode, GetterSetterStatus,
+    MotionGeneratorMode, MoveStatus, RobotCommand, StopMoveStatus,
 };
 use nalgebra::Matrix3;
 use showhow_robot::{ArmModel, Inertia, Joints, Pose, Wrench, pose};
@@ -97,7 +97,10 @@ pub struct Arm {
 
 impl Arm {
     pub fn new(model: ArmModel, joints: &Joints, load: Inertia) -> Self {
-        let usual = Thresholds { joints: Joints::repeat(USUAL_THRESHOLD), wrench: Wrench::repeat(USUAL_THRESHOLD) };
+        let usual = Thresholds {
+            joints: Joints::repeat(USUAL_THRESHOLD),
+            wrench: Wrench::repeat(USUAL_THRESHOLD),
+        };
         Self {
             links: model.loaded_links(),
             reference: Reference::at_rest(&model, joints, &nominal_frame(&model)),
@@ -192,10 +195,14 @@ impl Arm {
             }
             Some(Command::AutomaticErrorRecovery) => vec![self.recover().to_u8()],
             // No virtual wall is active.
-            Some(Command::GetCartesianLimit) => vec![0; size_of::<wire::GetCartesianLimitResponse>()],
+            Some(Command::GetCartesianLimit) => {
+                vec![0; size_of::<wire::GetCartesianLimitResponse>()]
+            }
             // The model library is Franka's own binary.
             Some(Command::LoadModelLibrary) => vec![wire::LoadModelLibraryStatus::Error.to_u8()],
-            Some(_) if self.mode() != Mode::Idle => vec![GetterSetterStatus::CommandNotPossibleRejected.to_u8()],
+            Some(_) if self.mode() != Mode::Idle => {
+                vec![GetterSetterStatus::CommandNotPossibleRejected.to_u8()]
+            }
             setter => match setter.and_then(|setter| self.set(setter, payload)) {
                 Some(()) => vec![GetterSetterStatus::Success.to_u8()],
                 None => vec![GetterSetterStatus::InvalidArgumentRejected.to_u8()],
@@ -210,20 +217,24 @@ impl Arm {
         }
         // A state numbers the generators from 1, and a Move from 0.
         let modes = wire::MoveRequest::read_from_bytes(payload).ok().and_then(|request| {
-            let generator = u8::try_from(request.motion_generator_mode.get().saturating_add(1)).ok()?;
+            let generator =
+                u8::try_from(request.motion_generator_mode.get().saturating_add(1)).ok()?;
             let controller = u8::try_from(request.controller_mode.get()).ok()?;
             MotionGeneratorMode::from_u8(generator).zip(ControllerMode::from_u8(controller))
         });
         let Some((mode, controller)) = modes else { return MoveStatus::InvalidArgumentRejected };
         let generator = Generator { mode, has_begun: false };
-        self.motion = Some(Motion { header, generator, controller, start: tick, is_in_lockstep: false });
+        self.motion =
+            Some(Motion { header, generator, controller, start: tick, is_in_lockstep: false });
         (self.braking, self.last_reflex) = (0, None);
         MoveStatus::MotionStarted
     }
 
     fn recover(&mut self) -> AutomaticErrorRecoveryStatus {
         match self.mode() {
-            Mode::Stopped | Mode::Moving => AutomaticErrorRecoveryStatus::CommandNotPossibleRejected,
+            Mode::Stopped | Mode::Moving => {
+                AutomaticErrorRecoveryStatus::CommandNotPossibleRejected
+            }
             Mode::Idle | Mode::Reflex(_) => {
                 self.reflex = None;
                 AutomaticErrorRecoveryStatus::Success
@@ -233,7 +244,8 @@ impl Arm {
 
     /// `None` if the payload is not valid. Impedances, filters and the guiding mode are accepted, and change nothing.
     fn set(&mut self, setter: Command, payload: &[u8]) -> Option<()> {
-        let is_finite = payload.as_chunks().0.iter().all(|&bytes| f64::from_le_bytes(bytes).is_finite());
+        let is_finite =
+            payload.as_chunks().0.iter().all(|&bytes| f64::from_le_bytes(bytes).is_finite());
         match is_finite.then_some(setter)? {
             Command::SetCollisionBehavior => {
                 let request = wire::SetCollisionBehaviorRequest::read_from_bytes(payload).ok()?;
@@ -241,23 +253,31 @@ impl Arm {
                     joints: f64s_to_f64(joints).into(),
                     wrench: f64s_to_f64(wrench).into(),
                 };
-                self.contact = read(&request.lower_torque_thresholds_nominal, &request.lower_force_thresholds_nominal);
-                self.collision =
-                    read(&request.upper_torque_thresholds_nominal, &request.upper_force_thresholds_nominal);
+                self.contact = read(
+                    &request.lower_torque_thresholds_nominal,
+                    &request.lower_force_thresholds_nominal,
+                );
+                self.collision = read(
+                    &request.upper_torque_thresholds_nominal,
+                    &request.upper_force_thresholds_nominal,
+                );
             }
             Command::SetLoad => {
                 let request = wire::SetLoadRequest::read_from_bytes(payload).ok()?;
                 self.load = Inertia {
-                    mass: Some(request.m_load.get()).filter(|mass| (0.0..=MOST_LOAD).contains(mass))?,
+                    mass: Some(request.m_load.get())
+                        .filter(|mass| (0.0..=MOST_LOAD).contains(mass))?,
                     centre: f64s_to_f64(&request.F_x_Cload).into(),
                     tensor: Matrix3::from_column_slice(&f64s_to_f64(&request.I_load)),
                 };
             }
             Command::SetEEToK => {
-                self.stiffness_frame = pose_from_wire(&wire::SetEEToKRequest::read_from_bytes(payload).ok()?.EE_T_K);
+                self.stiffness_frame =
+                    pose_from_wire(&wire::SetEEToKRequest::read_from_bytes(payload).ok()?.EE_T_K);
             }
             Command::SetNEToEE => {
-                self.end_effector = pose_from_wire(&wire::SetNEToEERequest::read_from_bytes(payload).ok()?.NE_T_EE);
+                self.end_effector =
+                    pose_from_wire(&wire::SetNEToEERequest::read_from_bytes(payload).ok()?.NE_T_EE);
                 self.hold_at(&{ self.reference.joints });
             }
             _ => {}
@@ -274,7 +294,8 @@ impl Arm {
             return self.end_motion(MoveStatus::Success);
         }
         let is_external = motion.controller == ControllerMode::ExternalController;
-        match motion.generator.advance(&self.model, &end_effector, &self.reference, &command.motion) {
+        match motion.generator.advance(&self.model, &end_effector, &self.reference, &command.motion)
+        {
             Ok(next) => self.reference = next,
             Err(error) => return self.trip(error),
         }
@@ -316,7 +337,11 @@ impl Arm {
     /// wrong payload. It gives way only to a hand that `is_guided` by the buttons, while the stop button is down.
     pub fn torques(&mut self, world: &World, unbalance: &Wrench, is_guided: bool) -> Joints {
         let is_external = |motion: &Motion| motion.controller == ControllerMode::ExternalController;
-        if self.motion.as_ref().is_some_and(|motion| is_external(motion) && motion.generator.has_begun) {
+        if self
+            .motion
+            .as_ref()
+            .is_some_and(|motion| is_external(motion) && motion.generator.has_begun)
+        {
             return self.commanded;
         }
         let (joints, speeds, frames) = (world.joints(), world.joint_speeds(), world.frames());
@@ -326,8 +351,11 @@ impl Arm {
         } else if self.braking > 0 {
             -speeds / BRAKING_TIME.max(speeds.amax() / BRAKING_DECELERATION)
         } else {
-            let Reference { joints: wanted, speeds: wanted_speeds, accelerations, .. } = self.reference;
-            accelerations + (wanted_speeds - speeds) * 2.0 * BANDWIDTH + (wanted - joints) * BANDWIDTH.powi(2)
+            let Reference { joints: wanted, speeds: wanted_speeds, accelerations, .. } =
+                self.reference;
+            accelerations
+                + (wanted_speeds - speeds) * 2.0 * BANDWIDTH
+                + (wanted - joints) * BANDWIDTH.powi(2)
         };
         if self.braking > 0 {
             self.braking -= 1;

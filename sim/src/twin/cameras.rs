@@ -29,8 +29,11 @@ pub fn rig_entries(host: IpAddr) -> String {
     let format = format!(
         r#""-f", "rawvideo", "-pixel_format", "rgb24", "-video_size", "{width}x{height}", "-framerate", "{RATE}""#
     );
-    let entry =
-        |(name, address)| format!("\n[[camera]]\nname = \"{name}\"\ninput = [{format}, \"-i\", \"tcp://{address}\"]\n");
+    let entry = |(name, address)| {
+        format!(
+            "\n[[camera]]\nname = \"{name}\"\ninput = [{format}, \"-i\", \"tcp://{address}\"]\n"
+        )
+    };
     addresses(host).map(entry).collect()
 }
 
@@ -53,7 +56,11 @@ impl Server {
             let listener = TcpListener::bind(address)?;
             listener.set_nonblocking(true).map(|()| Camera { name, listener, client: None })
         };
-        Ok(Self { cameras: addresses(host).map(camera).collect::<Result<_, _>>()?, simulator, shared })
+        Ok(Self {
+            cameras: addresses(host).map(camera).collect::<Result<_, _>>()?,
+            simulator,
+            shared,
+        })
     }
 
     /// It draws only what a client is watching.
@@ -66,8 +73,10 @@ impl Server {
                 }
                 client.take_if(|stream| {
                     let scene = self.shared.machine().scene();
-                    let picture =
-                        self.simulator.picture_of(name, &scene, SIZE).expect("every scenario has these cameras");
+                    let picture = self
+                        .simulator
+                        .picture_of(name, &scene, SIZE)
+                        .expect("every scenario has these cameras");
                     stream.write_all(picture.pixels.as_flattened()).is_err()
                 });
             }

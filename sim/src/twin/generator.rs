@@ -75,12 +75,18 @@ impl Generator {
             MotionGeneratorMode::CartesianPosition if is_first => {
                 let pose = pose_from_wire(&command.O_T_EE_c);
                 let offset = pose::difference(&pose, &last.pose);
-                check(offset.amax() < START_TOLERANCE, "cartesian_position_motion_generator_start_pose_invalid")?;
+                check(
+                    offset.amax() < START_TOLERANCE,
+                    "cartesian_position_motion_generator_start_pose_invalid",
+                )?;
                 Ok(Reference { pose, ..*last })
             }
-            MotionGeneratorMode::JointPosition => {
-                in_joints(model, end_effector, last, (Joints::from(f64s_to_f64(&command.q_c)) - last.joints) / TICK)
-            }
+            MotionGeneratorMode::JointPosition => in_joints(
+                model,
+                end_effector,
+                last,
+                (Joints::from(f64s_to_f64(&command.q_c)) - last.joints) / TICK,
+            ),
             MotionGeneratorMode::CartesianPosition => {
                 let twist = pose::difference(&pose_from_wire(&command.O_T_EE_c), &last.pose) / TICK;
                 in_space(model, end_effector, last, twist)
@@ -117,44 +123,68 @@ fn in_joints(
 ) -> Result<Reference, &'static str> {
     let next = step(model, end_effector, last, speeds);
     let jerks = (next.accelerations - last.accelerations) / TICK;
-    check(is_within(&speeds, model.per_joint(|it| it.max_speed)), "joint_motion_generator_velocity_limits_violation")?;
+    check(
+        is_within(&speeds, model.per_joint(|it| it.max_speed)),
+        "joint_motion_generator_velocity_limits_violation",
+    )?;
     check(
         is_within(&next.accelerations, fer::MAX_JOINT_ACCELERATION),
         "joint_motion_generator_velocity_discontinuity",
     )?;
-    check(is_within(&jerks, fer::MAX_JOINT_JERK), "joint_motion_generator_acceleration_discontinuity")?;
+    check(
+        is_within(&jerks, fer::MAX_JOINT_JERK),
+        "joint_motion_generator_acceleration_discontinuity",
+    )?;
     let margin = model.joint_margin(&next.joints);
-    check(margin >= model.joint_margin(&last.joints).min(0.0), "joint_motion_generator_position_limits_violation")?;
+    check(
+        margin >= model.joint_margin(&last.joints).min(0.0),
+        "joint_motion_generator_position_limits_violation",
+    )?;
     Ok(next)
 }
 
 /// The elbow goes where least squares take it. A commanded elbow is not followed.
-fn in_space(model: &ArmModel, end_effector: &Pose, last: &Reference, twist: Delta) -> Result<Reference, &'static str> {
+fn in_space(
+    model: &ArmModel,
+    end_effector: &Pose,
+    last: &Reference,
+    twist: Delta,
+) -> Result<Reference, &'static str> {
     let twist_rate = (twist - last.twist) / TICK;
     let is_below = |delta: &Delta, linear: f64, angular: f64| {
-        pose::linear(delta).norm() <= linear * LIMIT_SLACK && pose::angular(delta).norm() <= angular * LIMIT_SLACK
+        pose::linear(delta).norm() <= linear * LIMIT_SLACK
+            && pose::angular(delta).norm() <= angular * LIMIT_SLACK
     };
     check(
         is_below(&twist, fer::MAX_TRANSLATIONAL_VELOCITY, fer::MAX_ROTATIONAL_VELOCITY),
         "cartesian_motion_generator_velocity_limits_violation",
     )?;
     check(
-        is_below(&twist_rate, fer::MAX_TRANSLATIONAL_ACCELERATION, fer::MAX_ROTATIONAL_ACCELERATION),
+        is_below(
+            &twist_rate,
+            fer::MAX_TRANSLATIONAL_ACCELERATION,
+            fer::MAX_ROTATIONAL_ACCELERATION,
+        ),
         "cartesian_motion_generator_velocity_discontinuity",
     )?;
 
     // dq = J' (J J' + λ² I)⁻¹ (v + k e)
     let frames = model.frames(&last.joints);
     let reached = frames.flange * end_effector;
-    let (jacobian, wanted) = (frames.jacobian(&reached), twist + pose::difference(&last.pose, &reached) * IK_GAIN);
+    let (jacobian, wanted) =
+        (frames.jacobian(&reached), twist + pose::difference(&last.pose, &reached) * IK_GAIN);
     let factors = (jacobian * jacobian.transpose() + Matrix6::identity() * IK_DAMPING).cholesky();
-    let speeds = factors.map_or(Joints::zeros(), |factors| jacobian.tr_mul(&factors.solve(&wanted)));
+    let speeds =
+        factors.map_or(Joints::zeros(), |factors| jacobian.tr_mul(&factors.solve(&wanted)));
 
     let next = step(model, end_effector, last, speeds);
     check(
         is_within(&speeds, model.per_joint(|it| it.max_speed)),
         "cartesian_motion_generator_joint_velocity_limits_violation",
     )?;
-    check(model.joint_margin(&next.joints) >= 0.0, "cartesian_motion_generator_joint_position_limits_violation")?;
+    check(
+        model.joint_margin(&next.joints) >= 0.0,
+        "cartesian_motion_generator_joint_position_limits_violation",
+    )?;
     Ok(Reference { pose: pose::displace(&last.pose, &(twist * TICK)), twist, twist_rate, ..next })
 }

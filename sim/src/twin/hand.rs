@@ -1,6 +1,8 @@
 //! The hand's firmware. It answers each command once the fingers have finished.
 
-use franka::wire::gripper::{GraspRequest, GripperCommand, GripperMoveRequest, GripperState, GripperStatus};
+use franka::wire::gripper::{
+    GraspRequest, GripperCommand, GripperMoveRequest, GripperState, GripperStatus,
+};
 use showhow_robot::Gripper;
 use zerocopy::FromBytes;
 
@@ -54,7 +56,7 @@ struct Job {
 }
 
 pub struct Hand {
-    model: showhow_robot::Hand,
+    model: showhow_robot::GripperModel,
     is_homed: bool,
     /// Something holds the fingers fast.
     pub is_blocked: bool,
@@ -69,7 +71,7 @@ pub struct Hand {
 }
 
 impl Hand {
-    pub fn new(model: showhow_robot::Hand, is_homed: bool) -> Self {
+    pub fn new(model: showhow_robot::GripperModel, is_homed: bool) -> Self {
         Self {
             model,
             is_homed,
@@ -84,7 +86,12 @@ impl Hand {
 
     /// What it has last been told, as showhow would put it.
     pub fn told(&self) -> Gripper {
-        let width = self.job.as_ref().map(|job| job.drive).or(self.drive).map_or(self.model.max_width, |it| it.width);
+        let width = self
+            .job
+            .as_ref()
+            .map(|job| job.drive)
+            .or(self.drive)
+            .map_or(self.model.max_width, |it| it.width);
         if width > self.model.max_width / 2.0 { Gripper::Open } else { Gripper::Closed }
     }
 
@@ -95,7 +102,7 @@ impl Hand {
             width: width.max(0.0).into(),
             max_width: if self.is_homed { self.model.max_width } else { 0.0 }.into(),
             is_grasped: self.is_grasping.into(),
-            temperature: showhow_robot::Hand::TWIN_TEMPERATURE.into(),
+            temperature: showhow_robot::GripperModel::TWIN_TEMPERATURE.into(),
         }
     }
 
@@ -115,7 +122,14 @@ impl Hand {
         match command.and_then(|command| self.read(command, payload)) {
             Some((task, drive)) => {
                 let delay = self.model.latency;
-                self.job = Some(Job { header: Some(header), task, drive, delay, last_width: f64::MAX, stalled: 0.0 });
+                self.job = Some(Job {
+                    header: Some(header),
+                    task,
+                    drive,
+                    delay,
+                    last_width: f64::MAX,
+                    stalled: 0.0,
+                });
             }
             None => self.answers.push((header, GripperStatus::Fail)),
         }
@@ -128,13 +142,20 @@ impl Hand {
             GripperCommand::Homing => (Task::HomeInward, usual),
             GripperCommand::Move => {
                 let request = GripperMoveRequest::read_from_bytes(payload).ok()?;
-                (Task::Move, Drive { width: request.width.get(), speed: request.speed.get(), ..usual })
+                (
+                    Task::Move,
+                    Drive { width: request.width.get(), speed: request.speed.get(), ..usual },
+                )
             }
             GripperCommand::Grasp => {
                 let GraspRequest { width, epsilon_inner, epsilon_outer, speed, force } =
                     GraspRequest::read_from_bytes(payload).ok()?;
-                let (narrowest, widest) = (width.get() - epsilon_inner.get(), width.get() + epsilon_outer.get());
-                (Task::Grasp { narrowest, widest }, Drive { speed: speed.get(), force: force.get(), ..usual })
+                let (narrowest, widest) =
+                    (width.get() - epsilon_inner.get(), width.get() + epsilon_outer.get());
+                (
+                    Task::Grasp { narrowest, widest },
+                    Drive { speed: speed.get(), force: force.get(), ..usual },
+                )
             }
             GripperCommand::Connect | GripperCommand::Stop => return None,
         };
@@ -190,12 +211,16 @@ impl Hand {
             (job.last_width, job.stalled) = (width, 0.0);
         }
 
-        let (has_arrived, has_stalled) = ((width - job.drive.width).abs() < ARRIVED, job.stalled > STALL_TIME);
-        let verdict = |is_good| Some(if is_good { GripperStatus::Success } else { GripperStatus::Unsuccessful });
+        let (has_arrived, has_stalled) =
+            ((width - job.drive.width).abs() < ARRIVED, job.stalled > STALL_TIME);
+        let verdict = |is_good| {
+            Some(if is_good { GripperStatus::Success } else { GripperStatus::Unsuccessful })
+        };
         match job.task {
             Task::Move if has_arrived || job.stalled > BLOCKED_TIME => verdict(has_arrived),
             Task::Grasp { narrowest, widest } if has_stalled => {
-                self.is_grasping = !self.is_blocked && (narrowest..=widest).contains(&width.max(0.0));
+                self.is_grasping =
+                    !self.is_blocked && (narrowest..=widest).contains(&width.max(0.0));
                 verdict(self.is_grasping)
             }
             Task::HomeInward if has_arrived => {

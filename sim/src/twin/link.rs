@@ -46,7 +46,14 @@ impl Link {
     pub fn bind(host: IpAddr, port: u16, layout: HeaderLayout, version: u16) -> io::Result<Self> {
         let listener = TcpListener::bind((host, port))?;
         listener.set_nonblocking(true)?;
-        Ok(Self { layout, version, listener, udp: UdpSocket::bind((host, 0))?, client: None, newcomer: None })
+        Ok(Self {
+            layout,
+            version,
+            listener,
+            udp: UdpSocket::bind((host, 0))?,
+            client: None,
+            newcomer: None,
+        })
     }
 
     /// The next input, without waiting. It answers handshakes itself.
@@ -69,7 +76,8 @@ impl Link {
             self.newcomer = self.listener.accept().ok().map(|(stream, _)| (stream, Instant::now()));
         }
         if let Some((stream, _)) = self.newcomer.take_if(|_| self.client.is_none()) {
-            let is_ready = stream.set_nonblocking(true).and_then(|()| stream.set_nodelay(true)).is_ok();
+            let is_ready =
+                stream.set_nonblocking(true).and_then(|()| stream.set_nodelay(true)).is_ok();
             self.client = is_ready.then_some(Client { stream, unread: Vec::new(), states: None });
         }
     }
@@ -83,7 +91,10 @@ impl Link {
                 if !(start..=LONGEST_MESSAGE).contains(&end) {
                     return Err(ErrorKind::InvalidData.into());
                 } else if unread.len() >= end {
-                    return Ok(Some((Header { command, id }, unread.drain(..end).skip(start).collect())));
+                    return Ok(Some((
+                        Header { command, id },
+                        unread.drain(..end).skip(start).collect(),
+                    )));
                 }
             }
             let mut bytes = [0; 512];
@@ -98,7 +109,9 @@ impl Link {
 
     /// The request is a version and a UDP port. The answer is a status, which is wider for the hand, and our version.
     fn shake_hands(&mut self, header: Header, payload: &[u8]) {
-        let (Some(client), &[version, port]) = (&mut self.client, payload.as_chunks().0) else { return };
+        let (Some(client), &[version, port]) = (&mut self.client, payload.as_chunks().0) else {
+            return;
+        };
         let is_compatible = u16::from_le_bytes(version) == self.version;
         let peer = client.stream.peer_addr().ok().filter(|_| is_compatible);
         client.states = peer.map(|peer| SocketAddr::new(peer.ip(), u16::from_le_bytes(port)));

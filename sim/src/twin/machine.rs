@@ -5,9 +5,10 @@ use std::sync::mpsc::Sender;
 use franka::wire::gripper::GripperState;
 use franka::wire::robot::v5::{RobotCommand, RobotState};
 use nalgebra::Vector3;
-use showhow_robot::{ArmModel, GRAVITY, Inertia, Joints, Pose, Wrench, pose};
-use showhow_scenarios::{Payload, Scenario, SceneState};
-use showhow_teach::{InitialState, Observation, Progress, Random, Seed, TeachError};
+use showhow_base::{Random, Seed};
+use showhow_robot::{ArmModel, GRAVITY, Inertia, Joints, Payload, Pose, Wrench, pose};
+use showhow_scenarios::{Scenario, SceneState};
+use showhow_teach::{InitialState, Observation, Progress, TeachError};
 
 use super::arm::{Arm, Mode};
 use super::hand::Hand;
@@ -75,7 +76,11 @@ fn inertia_of(payload: Option<Payload>) -> Inertia {
 }
 
 impl Machine {
-    pub fn new(scenario: &Scenario, settings: &TwinSettings, events: Sender<String>) -> Result<Self, TeachError> {
+    pub fn new(
+        scenario: &Scenario,
+        settings: &TwinSettings,
+        events: Sender<String>,
+    ) -> Result<Self, TeachError> {
         let (payload, mut model) = (inertia_of(settings.payload), ArmModel::panda());
         model.hand.inertia = model.hand.inertia.with(&payload, &Pose::identity());
         model.hand.latency = settings.hand_latency.unwrap_or(model.hand.latency);
@@ -101,7 +106,9 @@ impl Machine {
             payload,
             events,
         };
-        machine.request(Request::Place(settings.joints.unwrap_or(home))).map_err(TeachError::Refused)?;
+        machine
+            .request(Request::Place(settings.joints.unwrap_or(home)))
+            .map_err(TeachError::Refused)?;
         Ok(machine)
     }
 
@@ -110,7 +117,8 @@ impl Machine {
             Request::PressStop => self.arm.set_button(true),
             Request::ReleaseStop => self.arm.set_button(false),
             Request::Arrange(set, number) => {
-                let poses = InitialState { seed: self.seed, set, number }.body_poses(&self.handle.blueprint.scenario);
+                let poses = InitialState { seed: self.seed, set, number }
+                    .body_poses(&self.handle.blueprint.scenario);
                 let joints = *self.handle.plant().world.joints();
                 self.rebuild(&joints, &poses)?;
             }
@@ -125,7 +133,9 @@ impl Machine {
             }
             Request::Lead(goal) => self.person.lead_to(goal),
             Request::Push(force) => self.person.push = force,
-            Request::Demonstrate => self.person.demonstrate(self.seed.named("operator").at(self.random.below(1 << 30))),
+            Request::Demonstrate => {
+                self.person.demonstrate(self.seed.named("operator").at(self.random.below(1 << 30)))
+            }
             Request::LetGo => self.person.let_go(),
             Request::BlockFingers => self.hand.is_blocked = true,
             Request::FreeFingers => self.hand.is_blocked = false,
@@ -141,7 +151,10 @@ impl Machine {
             if let [Owner::Arm(_), Owner::Body(body)] | [Owner::Body(body), Owner::Arm(_)] = pair
                 && depth > ALLOWED_OVERLAP
             {
-                return Err(format!("the arm would be inside `{}`", blueprint.scenario.bodies[body].name));
+                return Err(format!(
+                    "the arm would be inside `{}`",
+                    blueprint.scenario.bodies[body].name
+                ));
             }
         }
         self.person.let_go();
@@ -207,7 +220,12 @@ impl Machine {
 
         let stages = &self.handle.blueprint.scenario.stages;
         for (at, stage) in stages.iter().enumerate().take(progress.stages).skip(before.stages) {
-            drop(self.events.send(format!("Stage {} of {} is reached: {}.", at + 1, stages.len(), stage.name)));
+            drop(self.events.send(format!(
+                "Stage {} of {} is reached: {}.",
+                at + 1,
+                stages.len(),
+                stage.name
+            )));
         }
         if progress.failed && !before.failed {
             drop(self.events.send("The task has failed.".into()));
@@ -217,7 +235,7 @@ impl Machine {
             robot,
             gripper: self.hand.told(),
             objects: None,
-            picture_ages: Vec::new(),
+            pictures: Vec::new(),
             progress,
         };
         self.person.act(seen, &self.events);

@@ -25,9 +25,10 @@ use machine::Machine;
 pub use machine::Status;
 pub use request::Request;
 use server::Server;
-use showhow_robot::Joints;
-use showhow_scenarios::{Payload, Scenario};
-use showhow_teach::{Seed, TeachError};
+use showhow_base::Seed;
+use showhow_robot::{Joints, Payload};
+use showhow_scenarios::Scenario;
+use showhow_teach::TeachError;
 
 /// The time between two states, s.
 const TICK: f64 = 1e-3;
@@ -99,25 +100,36 @@ pub struct Twin {
 
 impl Twin {
     /// Switches it on. The receiver gets a line of text for each thing that a person beside the arm would notice.
-    pub fn start(scenario: &Scenario, settings: &TwinSettings) -> Result<(Self, Receiver<String>), TeachError> {
+    pub fn start(
+        scenario: &Scenario,
+        settings: &TwinSettings,
+    ) -> Result<(Self, Receiver<String>), TeachError> {
         let (events, noticed) = mpsc::channel();
         let machine = Machine::new(scenario, settings, events)?;
         let simulator = machine.simulator.clone();
-        let shared = Arc::new(Shared { machine: Mutex::new(machine), is_off: AtomicBool::new(false) });
+        let shared =
+            Arc::new(Shared { machine: Mutex::new(machine), is_off: AtomicBool::new(false) });
 
         let host = settings.host;
         let taken = |cause| {
-            TeachError::Refused(format!("{host}: cannot listen here ({cause}); choose another host, such as 127.0.0.2"))
+            TeachError::Refused(format!(
+                "{host}: cannot listen here ({cause}); choose another host, such as 127.0.0.2"
+            ))
         };
         let server = Server::bind(settings, shared.clone()).map_err(taken)?;
         let cameras = cameras::Server::bind(host, simulator, shared.clone()).map_err(taken)?;
-        let threads = vec![std::thread::spawn(|| server.run()), std::thread::spawn(|| cameras.run())];
+        let threads =
+            vec![std::thread::spawn(|| server.run()), std::thread::spawn(|| cameras.run())];
         Ok((Self { shared, threads, host }, noticed))
     }
 
     /// A rig file for this twin and its cameras.
     pub fn rig_file(&self) -> String {
-        format!("address = \"{}\"\nrealtime = false\n{}", self.host, cameras::rig_entries(self.host))
+        format!(
+            "address = \"{}\"\nrealtime = false\n{}",
+            self.host,
+            cameras::rig_entries(self.host)
+        )
     }
 
     /// Does what a person beside the arm would do.

@@ -3,9 +3,10 @@
 use std::sync::mpsc::Sender;
 
 use nalgebra::Vector3;
+use showhow_base::{Described, Seed};
 use showhow_robot::{Delta, Gripper, pose};
-use showhow_scenarios::{Described, Modality, OperatorProfile};
-use showhow_teach::{ActionSource, Observation, Seed};
+use showhow_scenarios::{Modality, OperatorProfile};
+use showhow_teach::{ActionSource, Observation};
 
 use crate::Handle;
 
@@ -61,35 +62,34 @@ impl Person {
     /// Decides the hand's motion for one action period, at the start of which `seen` holds.
     pub fn act(&mut self, mut seen: Observation, events: &Sender<String>) {
         let tool = seen.robot.pose;
-        let ending =
-            match &mut self.activity {
-                None => None,
-                Some(Activity::Leading(goal)) => {
-                    let way = *goal - tool.translation.vector;
-                    let velocity = (way * LEADING_GAIN).cap_magnitude(LEADING_SPEED);
-                    self.handle.guide(&self.profile, &tool, pose::join(velocity, Vector3::zeros()));
-                    (way.norm() < ARRIVED).then_some("The hand has led the tool there, and lets go.")
-                }
-                Some(Activity::Demonstrating { wanted, .. }) if *wanted != seen.gripper => {
-                    self.handle.guide(&self.profile, &tool, Delta::zeros());
-                    None
-                }
-                Some(Activity::Demonstrating { operator, step, wanted }) => {
-                    (seen.step, *step) = (*step, *step + 1);
-                    let is_in_time = seen.step < self.handle.blueprint.scenario.step_limit();
-                    match operator.next_command(&seen).ok().flatten().filter(|_| is_in_time) {
-                        Some(command) => {
-                            if std::mem::replace(wanted, command.gripper) != command.gripper {
-                                drop(events.send(
+        let ending = match &mut self.activity {
+            None => None,
+            Some(Activity::Leading(goal)) => {
+                let way = *goal - tool.translation.vector;
+                let velocity = (way * LEADING_GAIN).cap_magnitude(LEADING_SPEED);
+                self.handle.guide(&self.profile, &tool, pose::join(velocity, Vector3::zeros()));
+                (way.norm() < ARRIVED).then_some("The hand has led the tool there, and lets go.")
+            }
+            Some(Activity::Demonstrating { wanted, .. }) if *wanted != seen.gripper => {
+                self.handle.guide(&self.profile, &tool, Delta::zeros());
+                None
+            }
+            Some(Activity::Demonstrating { operator, step, wanted }) => {
+                (seen.step, *step) = (*step, *step + 1);
+                let is_in_time = seen.step < self.handle.blueprint.scenario.step_limit();
+                match operator.next_command(&seen).ok().flatten().filter(|_| is_in_time) {
+                    Some(command) => {
+                        if std::mem::replace(wanted, command.gripper) != command.gripper {
+                            drop(events.send(
                                     "The simulated operator waits for the fingers: press Space at the rig.".into(),
                                 ));
-                            }
-                            None
                         }
-                        None => Some("The simulated operator has finished, and lets go."),
+                        None
                     }
+                    None => Some("The simulated operator has finished, and lets go."),
                 }
-            };
+            }
+        };
         if let Some(ending) = ending {
             self.let_go();
             drop(events.send(ending.into()));

@@ -53,7 +53,9 @@ block, free, abort   holds the fingers fast, frees them, or aborts a command of 
 fn numbers<const N: usize>(words: &[&str]) -> Result<[f64; N], String> {
     let numbers: Option<Vec<f64>> =
         words.iter().map(|word| word.parse().ok().filter(|it: &f64| it.is_finite())).collect();
-    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or_else(|| format!("give {N} numbers, with decimal points"))
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or_else(|| format!("give {N} numbers, with decimal points"))
 }
 
 impl FromStr for Request {
@@ -61,8 +63,9 @@ impl FromStr for Request {
 
     fn from_str(line: &str) -> Result<Self, String> {
         let line = line.to_lowercase();
-        let words =
-            Vec::from_iter(line.split(|it: char| it.is_whitespace() || it == ',').filter(|word| !word.is_empty()));
+        let words = Vec::from_iter(
+            line.split(|it: char| it.is_whitespace() || it == ',').filter(|word| !word.is_empty()),
+        );
         Ok(match words[..] {
             ["stop"] => Self::PressStop,
             ["release"] => Self::ReleaseStop,

@@ -29,8 +29,14 @@ pub struct Server {
 
 impl Server {
     pub fn bind(settings: &TwinSettings, shared: Arc<Shared>) -> std::io::Result<Self> {
-        let arm = Link::bind(settings.host, ROBOT_COMMAND_PORT, HeaderLayout::Robot, ROBOT_VERSION)?;
-        let hand = Link::bind(settings.host, GRIPPER_COMMAND_PORT, HeaderLayout::Gripper, GRIPPER_VERSION)?;
+        let arm =
+            Link::bind(settings.host, ROBOT_COMMAND_PORT, HeaderLayout::Robot, ROBOT_VERSION)?;
+        let hand = Link::bind(
+            settings.host,
+            GRIPPER_COMMAND_PORT,
+            HeaderLayout::Gripper,
+            GRIPPER_VERSION,
+        )?;
         arm.udp.set_read_timeout(Some(RECEIVE_TIMEOUT))?;
         Ok(Self {
             shared,
@@ -71,7 +77,11 @@ impl Server {
             Some(Input::Gone) => machine.hand.lose_client(),
             None => {}
         }
-        machine.arm.answers.drain(..).for_each(|(header, payload)| self.arm.answer(header, &payload));
+        machine
+            .arm
+            .answers
+            .drain(..)
+            .for_each(|(header, payload)| self.arm.answer(header, &payload));
         machine
             .hand
             .answers
@@ -85,7 +95,8 @@ impl Server {
         let (started, mut bytes) = (Instant::now(), [0; size_of::<RobotCommand>() + 1]);
         while self.shared.machine().arm.is_moving() && !self.shared.is_off() {
             let received = self.arm.udp.recv(&mut bytes).ok();
-            let command = received.and_then(|length| RobotCommand::read_from_bytes(&bytes[..length]).ok());
+            let command =
+                received.and_then(|length| RobotCommand::read_from_bytes(&bytes[..length]).ok());
             let mut machine = self.shared.machine();
             match command {
                 Some(command) if command.message_id.get() == machine.ticks => return Some(command),

@@ -37,16 +37,23 @@ fn flags<const N: usize>(values: &SMatrix<f64, N, 1>, thresholds: &SMatrix<f64, 
 
 /// The state at this tick, in which the motors gave `torques` besides gravity's.
 pub fn arm_state(tick: u64, arm: &Arm, world: &World, felt: &Felt, torques: &Joints) -> RobotState {
-    let (joints, speeds, frames, reference) = (world.joints(), world.joint_speeds(), world.frames(), &arm.reference);
+    let (joints, speeds, frames, reference) =
+        (world.joints(), world.joint_speeds(), world.frames(), &arm.reference);
     let matrix = |pose: Pose| wire(&pose.to_homogeneous());
     let elbow = |joints: &Joints| f64s_to_wire(&[joints[2], -1.0]);
-    let errors = |error: Option<&str>| franka::ERROR_NAMES.map(|name| u8::from(Some(name) == error));
+    let errors =
+        |error: Option<&str>| franka::ERROR_NAMES.map(|name| u8::from(Some(name) == error));
 
     // The estimate is about the stiffness frame's origin, along the base's axes and along that frame's own.
     let end_effector = frames.flange * arm.flange_to_end_effector();
     let stiffness = end_effector * arm.stiffness_frame;
-    let wrench = pose::shift_wrench(&felt.wrench, &frames.tool.translation.vector, &stiffness.translation.vector);
-    let [force, torque] = [pose::linear, pose::angular].map(|part| stiffness.rotation.inverse() * part(&wrench));
+    let wrench = pose::shift_wrench(
+        &felt.wrench,
+        &frames.tool.translation.vector,
+        &stiffness.translation.vector,
+    );
+    let [force, torque] =
+        [pose::linear, pose::angular].map(|part| stiffness.rotation.inverse() * part(&wrench));
 
     let bare_hand = ArmModel::panda().hand.inertia;
     let robot_mode = match arm.mode() {
@@ -93,8 +100,16 @@ pub fn arm_state(tick: u64, arm: &Arm, world: &World, felt: &Felt, torques: &Joi
         tau_ext_hat_filtered: wire(&felt.torques),
         O_F_ext_hat_K: wire(&wrench),
         K_F_ext_hat_K: wire(&pose::join(force, torque)),
-        motion_generator_mode: arm.motion.as_ref().map_or(MotionGeneratorMode::Idle, |it| it.generator.mode).to_u8(),
-        controller_mode: arm.motion.as_ref().map_or(ControllerMode::JointImpedance, |it| it.controller).to_u8(),
+        motion_generator_mode: arm
+            .motion
+            .as_ref()
+            .map_or(MotionGeneratorMode::Idle, |it| it.generator.mode)
+            .to_u8(),
+        controller_mode: arm
+            .motion
+            .as_ref()
+            .map_or(ControllerMode::JointImpedance, |it| it.controller)
+            .to_u8(),
         errors: errors(arm.reflex),
         reflex_reason: errors(arm.last_reflex),
         robot_mode: robot_mode.to_u8(),

@@ -55,16 +55,26 @@ fn add_colliders(
     groups: InteractionGroups,
 ) {
     for solid in solids {
-        let collider = ColliderBuilder::new(solid.shape.clone()).position(convert::pose(&(offset * solid.pose)));
+        let collider = ColliderBuilder::new(solid.shape.clone())
+            .position(convert::pose(&(offset * solid.pose)));
         world.insert_collider(
-            collider.density(0.0).friction(solid.friction).collision_groups(groups).user_data(owner.into()),
+            collider
+                .density(0.0)
+                .friction(solid.friction)
+                .collision_groups(groups)
+                .user_data(owner.into()),
             Some(body),
         );
     }
 }
 
 /// A joint along or about `axis` of the child, whose frame at zero is `origin` in the parent's.
-fn unit_joint(kind: JointKind, origin: &Placement, axis: &Vector3<f64>, range: Option<[f64; 2]>) -> GenericJoint {
+fn unit_joint(
+    kind: JointKind,
+    origin: &Placement,
+    axis: &Vector3<f64>,
+    range: Option<[f64; 2]>,
+) -> GenericJoint {
     let along_x = UnitQuaternion::rotation_between(&Vector3::x(), axis)
         .unwrap_or(UnitQuaternion::from_scaled_axis(Vector3::z() * std::f64::consts::PI));
     let along_x = Placement::from_parts(Default::default(), along_x);
@@ -95,7 +105,12 @@ pub fn add_arm(
     joints: &Joints,
 ) -> ([RigidBodyHandle; 10], MultibodyJointHandle) {
     // The real arm carries its own weight, so its links feel no gravity.
-    let link = |mass| RigidBodyBuilder::dynamic().gravity_scale(0.0).can_sleep(false).additional_mass_properties(mass);
+    let link = |mass| {
+        RigidBodyBuilder::dynamic()
+            .gravity_scale(0.0)
+            .can_sleep(false)
+            .additional_mass_properties(mass)
+    };
     let (links, half_width) = (model.loaded_links(), model.hand.max_width / 2.0);
     let parts: [RigidBodyHandle; 10] = std::array::from_fn(|part| {
         let body = world.insert_body(match part {
@@ -103,14 +118,25 @@ pub fn add_arm(
             1..=arm::HAND => link(convert::mass(&links[part - 1])),
             _ => link(MassProperties::new(Vector::ZERO, 1e-6, Vector::splat(1e-10))),
         });
-        add_colliders(world, body, &Placement::identity(), &solids.arm[part], Owner::Arm(part), groups(Some(0)));
+        add_colliders(
+            world,
+            body,
+            &Placement::identity(),
+            &solids.arm[part],
+            Owner::Arm(part),
+            groups(Some(0)),
+        );
         body
     });
     let mut attach = |parent: usize, child: usize, joint| {
         world.insert_multibody_joint(parts[parent], parts[child], joint).expect("the arm is a tree")
     };
     for (index, joint) in model.joints.iter().enumerate() {
-        attach(index, index + 1, unit_joint(JointKind::Hinge, &joint.origin, &Vector3::z(), Some(joint.range)));
+        attach(
+            index,
+            index + 1,
+            unit_joint(JointKind::Hinge, &joint.origin, &Vector3::z(), Some(joint.range)),
+        );
     }
     let [handle, _] = [0, 1].map(|side| {
         let range = (side == 0).then_some([0.0, half_width]);
@@ -140,7 +166,8 @@ pub fn add_arm(
         coeff: 1.0,
         offset: 0.0,
     });
-    let start: Vec<f32> = joints.iter().chain(&[half_width; 2]).map(|&value| value as f32).collect();
+    let start: Vec<f32> =
+        joints.iter().chain(&[half_width; 2]).map(|&value| value as f32).collect();
     multibody.apply_displacements(&start);
     multibody.forward_kinematics(&world.bodies, false);
     multibody.update_rigid_bodies(&mut world.bodies, true);
@@ -156,28 +183,47 @@ pub fn add_scene(
     poses: &[Placement],
     tool: Carried,
 ) -> Vec<Carried> {
-    let jointed = (0..scenario.bodies.len()).filter(|&index| scenario.bodies[index].joint.is_some());
-    let mechanisms = std::collections::BTreeSet::from_iter(jointed.map(|index| scenario.root_of(index)));
+    let jointed =
+        (0..scenario.bodies.len()).filter(|&index| scenario.bodies[index].joint.is_some());
+    let mechanisms =
+        std::collections::BTreeSet::from_iter(jointed.map(|index| scenario.root_of(index)));
     let mut carried: Vec<Carried> = Vec::new();
     for (index, body) in scenario.bodies.iter().enumerate() {
-        let parent =
-            body.parent.as_ref().map(|name| carried[scenario.body_index(name)]).or(body.on_tool.then_some(tool));
+        let parent = body
+            .parent
+            .as_ref()
+            .map(|name| carried[scenario.body_index(name)])
+            .or(body.on_tool.then_some(tool));
         let is_on_tool = scenario.is_on_tool(index);
         let place = match (parent, &body.joint) {
-            (Some(parent), None) => Carried { offset: parent.offset * body.pose(), joint: None, ..parent },
+            (Some(parent), None) => {
+                Carried { offset: parent.offset * body.pose(), joint: None, ..parent }
+            }
             _ => {
                 let builder = if scenario.can_move(body) {
-                    RigidBodyBuilder::dynamic().can_sleep(false).gravity_scale(if is_on_tool { 0.0 } else { 1.0 })
+                    RigidBodyBuilder::dynamic().can_sleep(false).gravity_scale(if is_on_tool {
+                        0.0
+                    } else {
+                        1.0
+                    })
                 } else {
                     RigidBodyBuilder::fixed()
                 };
                 let carrier = world.insert_body(builder.pose(convert::pose(&poses[index])));
                 let joint = parent.zip(body.joint.as_ref()).map(|(parent, joint)| {
-                    let mut data = unit_joint(joint.kind, &(parent.offset * body.pose()), &joint.axis, joint.range);
+                    let mut data = unit_joint(
+                        joint.kind,
+                        &(parent.offset * body.pose()),
+                        &joint.axis,
+                        joint.range,
+                    );
                     // A rigid end stop would chatter under a preloaded spring.
-                    data.softness = SpringCoefficients { natural_frequency: 300.0, damping_ratio: 2.0 };
+                    data.softness =
+                        SpringCoefficients { natural_frequency: 300.0, damping_ratio: 2.0 };
                     (
-                        world.insert_multibody_joint(parent.carrier, carrier, data).expect("bodies form trees"),
+                        world
+                            .insert_multibody_joint(parent.carrier, carrier, data)
+                            .expect("bodies form trees"),
                         joint.kind,
                     )
                 });
@@ -188,16 +234,29 @@ pub fn add_scene(
             true => (Owner::Arm(arm::HAND), Some(0)),
             false => (
                 Owner::Body(index),
-                mechanisms.iter().position(|&root| root == scenario.root_of(index)).map(|at| at + 1),
+                mechanisms
+                    .iter()
+                    .position(|&root| root == scenario.root_of(index))
+                    .map(|at| at + 1),
             ),
         };
-        add_colliders(world, place.carrier, &place.offset, &solids.bodies[index], owner, groups(mechanism));
+        add_colliders(
+            world,
+            place.carrier,
+            &place.offset,
+            &solids.bodies[index],
+            owner,
+            groups(mechanism),
+        );
         carried.push(place);
     }
 
     let mut masses = std::collections::BTreeMap::new();
-    for (index, body) in
-        scenario.bodies.iter().enumerate().filter(|(_, body)| body.mass.is_some() && scenario.can_move(body))
+    for (index, body) in scenario
+        .bodies
+        .iter()
+        .enumerate()
+        .filter(|(_, body)| body.mass.is_some() && scenario.can_move(body))
     {
         let Carried { carrier, offset, .. } = carried[index];
         if carrier == tool.carrier {

@@ -20,7 +20,8 @@ pub fn pose(value: &Pose) -> rapier::Pose {
 }
 
 pub fn from_pose(value: &rapier::Pose) -> Pose {
-    let rotation = UnitQuaternion::new_normalize(Quaternion::from(value.rotation.to_array()).cast());
+    let rotation =
+        UnitQuaternion::new_normalize(Quaternion::from(value.rotation.to_array()).cast());
     Pose::from_parts(from_vector(value.translation).into(), rotation)
 }
 

@@ -6,7 +6,9 @@ pub(crate) mod convert;
 mod solids;
 
 use nalgebra::Vector3;
-use rapier3d::prelude::{JointAxesMask, JointAxis, MotorModel, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle};
+use rapier3d::prelude::{
+    JointAxesMask, JointAxis, MotorModel, MultibodyJointHandle, PhysicsWorld, RigidBodyHandle,
+};
 use showhow_robot::{ArmModel, Frames, Gripper, Joints, Pose, Setup, Wrench, pose};
 use showhow_scenarios::{JointKind, Scenario, arm};
 pub(crate) use solids::{Solid, Solids};
@@ -85,16 +87,31 @@ pub struct World {
 }
 
 impl World {
-    pub(crate) fn new(scenario: &Scenario, setup: &Setup, solids: &Solids, joints: &Joints, poses: &[Pose]) -> Self {
+    pub(crate) fn new(
+        scenario: &Scenario,
+        setup: &Setup,
+        solids: &Solids,
+        joints: &Joints,
+        poses: &[Pose],
+    ) -> Self {
         let mut physics = build::empty_world(setup.control_period);
         let (parts, arm) = build::add_arm(&mut physics, &setup.model, solids, joints);
-        let offset =
-            setup.model.flange * setup.model.hand.mount * Pose::translation(0.0, 0.0, setup.model.hand.tool_offset);
+        let offset = setup.model.flange
+            * setup.model.hand.mount
+            * Pose::translation(0.0, 0.0, setup.model.hand.tool_offset);
         let tool = Carried { carrier: parts[arm::HAND], offset, joint: None };
         let bodies = build::add_scene(&mut physics, scenario, solids, poses, tool);
         let (model, frames) = (setup.model.clone(), setup.model.frames(joints));
-        let mut world =
-            Self { physics, model, parts, arm, bodies, joints: *joints, joint_speeds: Joints::zeros(), frames };
+        let mut world = Self {
+            physics,
+            model,
+            parts,
+            arm,
+            bodies,
+            joints: *joints,
+            joint_speeds: Joints::zeros(),
+            frames,
+        };
         world.drive_fingers(Gripper::Open);
         world
     }
@@ -116,13 +133,17 @@ impl World {
     /// Starts the fingers' motor. Closing, it stalls on an object at the grip force.
     pub(crate) fn drive_fingers(&mut self, gripper: Gripper) {
         let hand = &self.model.hand;
-        self.drive_fingers_at(if gripper == Gripper::Open { hand.speed } else { -hand.speed }, hand.grip_force);
+        self.drive_fingers_at(
+            if gripper == Gripper::Open { hand.speed } else { -hand.speed },
+            hand.grip_force,
+        );
     }
 
     /// Has the motor change the opening at this rate, with at most this force on each finger.
     pub(crate) fn drive_fingers_at(&mut self, opening_rate: f64, force: f64) {
         let speed = opening_rate / 2.0;
-        let (multibody, link) = self.physics.multibody_joints.get_mut(self.arm).expect("the arm stays in the world");
+        let (multibody, link) =
+            self.physics.multibody_joints.get_mut(self.arm).expect("the arm stays in the world");
         let joint = &mut multibody.link_mut(link).expect("the finger stays on the arm").joint.data;
         joint.set_motor_model(JointAxis::LinX, MotorModel::ForceBased);
         joint.set_motor_velocity(JointAxis::LinX, speed as f32, FINGER_MOTOR_DAMPING);
@@ -143,20 +164,33 @@ impl World {
         }
         self.physics.step();
 
-        let (multibody, _) =
-            self.physics.multibody_joints.get_mut_internal(self.arm).expect("the arm stays in the world");
+        let (multibody, _) = self
+            .physics
+            .multibody_joints
+            .get_mut_internal(self.arm)
+            .expect("the arm stays in the world");
         self.joint_speeds = multibody.generalized_velocity().fixed_rows::<7>(0).into_owned().cast();
-        for ((link, angle), joint) in multibody.links_mut().skip(1).zip(&mut self.joints).zip(&self.model.joints) {
+        for ((link, angle), joint) in
+            multibody.links_mut().skip(1).zip(&mut self.joints).zip(&self.model.joints)
+        {
             *angle = link.joint.coords()[JointAxis::AngX as usize].into();
             // An end stop acts only once it is passed, but rapier would solve for it at every step.
-            link.joint.data.limit_axes.set(JointAxesMask::ANG_X, !(joint.range[0]..joint.range[1]).contains(angle));
+            link.joint
+                .data
+                .limit_axes
+                .set(JointAxesMask::ANG_X, !(joint.range[0]..joint.range[1]).contains(angle));
         }
         self.frames = self.model.frames(&self.joints);
     }
 
     fn coordinate(&self, joint: MultibodyJointHandle, kind: JointKind) -> f64 {
-        let link = self.physics.multibody_joints.get(joint).and_then(|(multibody, link)| multibody.link(link));
-        link.expect("joints stay in the world").joint.coords()[build::free_axis(kind) as usize].into()
+        let link = self
+            .physics
+            .multibody_joints
+            .get(joint)
+            .and_then(|(multibody, link)| multibody.link(link));
+        link.expect("joints stay in the world").joint.coords()[build::free_axis(kind) as usize]
+            .into()
     }
 
     /// The opening between the fingers.
@@ -171,7 +205,10 @@ impl World {
             BodyState {
                 pose: convert::from_pose(body.position()) * offset,
                 joint: joint.map_or(0.0, |(handle, kind)| self.coordinate(handle, kind)),
-                velocity: pose::join(convert::from_vector(body.linvel()), convert::from_vector(body.angvel())),
+                velocity: pose::join(
+                    convert::from_vector(body.linvel()),
+                    convert::from_vector(body.angvel()),
+                ),
                 pressed_by: [0.0; 10],
                 force: Vector3::zeros(),
             }
@@ -189,7 +226,8 @@ impl World {
     pub fn exerted_wrenches(&self) -> [Wrench; 2] {
         let [mut hand, mut whole] = [Wrench::zeros(); 2];
         self.for_each_arm_contact(|part, _, point, force| {
-            let wrench = pose::join(force, (point - self.frames.tool.translation.vector).cross(&force));
+            let wrench =
+                pose::join(force, (point - self.frames.tool.translation.vector).cross(&force));
             whole += wrench;
             if part >= arm::HAND {
                 hand += wrench;

@@ -35,12 +35,15 @@ pub struct Solids {
 impl Solids {
     pub fn new(scenario: &Scenario) -> Result<Self, String> {
         let of_body = |body: &Body| {
-            solids(&body.shapes)
-                .ok_or_else(|| format!("body `{}`: its mesh is flat, and encloses no volume", body.name))
+            solids(&body.shapes).ok_or_else(|| {
+                format!("body `{}`: its mesh is flat, and encloses no volume", body.name)
+            })
         };
         Ok(Self {
             bodies: scenario.bodies.iter().map(of_body).collect::<Result<_, _>>()?,
-            arm: (0..arm::PARTS.len()).filter_map(|part| solids(&arm::collision_shapes(part))).collect(),
+            arm: (0..arm::PARTS.len())
+                .filter_map(|part| solids(&arm::collision_shapes(part)))
+                .collect(),
         })
     }
 }
@@ -63,11 +66,13 @@ fn thinned(points: &[Vector]) -> Vec<Vector> {
     if points.len() <= FINEST_HULL {
         return points.into();
     }
-    let (low, high) = points.iter().fold((points[0], points[0]), |(low, high), &it| (low.min(it), high.max(it)));
+    let (low, high) =
+        points.iter().fold((points[0], points[0]), |(low, high), &it| (low.min(it), high.max(it)));
     let mut cells = BTreeMap::new();
     for &point in points {
         let place = |point: Vector| (point - (low + high) / 2.0) / (high - low) * HULL_CELLS;
-        let outermost = cells.entry(place(point).to_array().map(|it| it.floor() as i32)).or_insert(point);
+        let outermost =
+            cells.entry(place(point).to_array().map(|it| it.floor() as i32)).or_insert(point);
         if place(point).length() > place(*outermost).length() {
             *outermost = point;
         }
@@ -77,22 +82,31 @@ fn thinned(points: &[Vector]) -> Vec<Vector> {
 
 fn pieces(geometry: &Geometry) -> Option<Vec<(SharedShape, Pose)>> {
     let shape = match *geometry {
-        Geometry::Box(size) => SharedShape::cuboid(size.x as f32 / 2.0, size.y as f32 / 2.0, size.z as f32 / 2.0),
+        Geometry::Box(size) => {
+            SharedShape::cuboid(size.x as f32 / 2.0, size.y as f32 / 2.0, size.z as f32 / 2.0)
+        }
         Geometry::Sphere(radius) => SharedShape::ball(radius as f32),
-        Geometry::Capsule { radius, height } => SharedShape::capsule_z(height as f32 / 2.0, radius as f32),
+        Geometry::Capsule { radius, height } => {
+            SharedShape::capsule_z(height as f32 / 2.0, radius as f32)
+        }
         Geometry::Cylinder { radius, height } => {
             // rapier's cylinders lie along y.
             let upright = Pose::rotation(Vector3::x() * std::f64::consts::FRAC_PI_2);
             let edge = CYLINDER_EDGE.min(radius / 2.0).min(height / 4.0);
             return Some(vec![(
-                SharedShape::round_cylinder((height / 2.0 - edge) as f32, (radius - edge) as f32, edge as f32),
+                SharedShape::round_cylinder(
+                    (height / 2.0 - edge) as f32,
+                    (radius - edge) as f32,
+                    edge as f32,
+                ),
                 upright,
             )]);
         }
         Geometry::Mesh(MeshSource { ref mesh, convex, .. }) => {
-            let points: Vec<Vector> = mesh.vertices.iter().map(|vertex| Vector::from_array((*vertex).into())).collect();
-            let hull =
-                SharedShape::convex_hull(&thinned(&points)).filter(|hull| hull.mass_properties(1.0).mass() > 1e-10)?;
+            let points: Vec<Vector> =
+                mesh.vertices.iter().map(|vertex| Vector::from_array((*vertex).into())).collect();
+            let hull = SharedShape::convex_hull(&thinned(&points))
+                .filter(|hull| hull.mass_properties(1.0).mass() > 1e-10)?;
             if !convex {
                 let split = SharedShape::convex_decomposition_with_params(
                     &points,
@@ -119,8 +133,10 @@ pub fn mass_of(body: &Body, solids: &[Solid]) -> MassProperties {
     if let Some(inertia) = &body.inertia {
         return convert::mass(inertia);
     }
-    let mut spread: MassProperties =
-        solids.iter().map(|solid| solid.shape.mass_properties(1e3).transform_by(&convert::pose(&solid.pose))).sum();
+    let mut spread: MassProperties = solids
+        .iter()
+        .map(|solid| solid.shape.mass_properties(1e3).transform_by(&convert::pose(&solid.pose)))
+        .sum();
     spread.set_mass(body.mass.unwrap_or_default() as f32, true);
     spread
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use showhow_base::Described;
 use showhow_robot::{Command, Delta, Gripper, Motion, pose};
-use showhow_scenarios::{Described, Modality, OperatorProfile, Scenario};
+use showhow_scenarios::{Modality, OperatorProfile, Scenario, Setting};
 use showhow_sim::Handle;
 use showhow_teach::{ActionSource, Observation, Stepper, TeachError};
 
@@ -15,7 +16,8 @@ const TOP_SPEED: [f64; 2] = [0.3, 1.2];
 /// What was asked for is passed on over about this time, which evens out the window's frames, s.
 const SMOOTHING: f64 = 0.08;
 
-const MOUSE_KEYS: &str = "Drag the arm: move   with the wheel: nearer, farther   with Shift: turn   Space: fingers";
+const MOUSE_KEYS: &str =
+    "Drag the arm: move   with the wheel: nearer, farther   with Shift: turn   Space: fingers";
 const KEYBOARD_KEYS: &str = "W S A D: move   E C: up, down   I K, J L, U O: turn   Space: fingers";
 
 type Connect = dyn Fn(&Scenario, &Handle, &Screen) -> Box<dyn ActionSource> + Send + Sync;
@@ -43,10 +45,7 @@ impl Device {
         let (steering, keys, connect): (_, _, Arc<Connect>) = match modality {
             Modality::Mouse => (Steering::Mouse, MOUSE_KEYS, Arc::new(mouse)),
             Modality::Keyboard => (Steering::Keyboard, KEYBOARD_KEYS, Arc::new(keyboard)),
-            _ => {
-                let cause = format!("a person cannot use `{modality}` in the viewer; choose `mouse` or `keyboard`");
-                return Err(TeachError::Refused(cause));
-            }
+            _ => return Err(TeachError::Refused(modality.refusal(Setting::Viewer))),
         };
         Ok(Self { steering, keys: keys.into(), connect })
     }
@@ -89,6 +88,8 @@ fn mouse(scenario: &Scenario, handle: &Handle, screen: &Screen) -> Box<dyn Actio
 
 fn keyboard(scenario: &Scenario, _: &Handle, screen: &Screen) -> Box<dyn ActionSource> {
     let mut stepper = Stepper::new(scenario.arm.limits);
-    let motion = move |step: Delta, seen: &Observation| Motion::Target(stepper.step(&step, &seen.robot.pose));
+    let motion = move |step: Delta, seen: &Observation| {
+        Motion::Target(stepper.step(&step, &seen.robot.pose))
+    };
     Box::new(Steered { screen: screen.clone(), period: scenario.setup().action_period, motion })
 }

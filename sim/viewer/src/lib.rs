@@ -6,30 +6,32 @@
 mod controls;
 mod devices;
 mod live;
-mod moment;
 mod orbit;
 mod person;
+mod playback;
 mod player;
-mod reel;
 mod screen;
 mod traces;
+mod view_frame;
 #[cfg_attr(not(feature = "bevy"), path = "not_built.rs")]
 mod window;
 
 pub use controls::{Button, Controls, Event};
 pub use devices::Device;
 pub use live::LiveSimulator;
-pub use moment::{Caption, Moment};
+pub use playback::{Clip, Playback};
 pub use player::play;
-pub use reel::{Clip, Reel};
 pub use screen::{Key, Screen};
-pub use window::{Studio, open};
+pub use view_frame::{Caption, ViewFrame};
+pub use window::{OffscreenRenderer, open, open_on_demand};
 
 /// Each message names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum ViewerError {
     /// The feature is off.
-    #[error("this showhow was built without the viewer; build it with `cargo install --path . --features viewer`")]
+    #[error(
+        "this showhow was built without the viewer; build it with `cargo install --path . --features viewer`"
+    )]
     NotBuilt,
     /// There is no display or no graphics driver.
     #[error(

@@ -2,20 +2,23 @@
 
 use std::sync::Arc;
 
+use showhow_base::Seed;
 use showhow_render::Renderer;
 use showhow_robot::{Command, Joints, Motion, Pose, Robot, RobotError, RobotState, Setup};
 use showhow_scenarios::{OperatorProfile, Scenario, SceneState};
 use showhow_sim::{Handle, Simulator};
 use showhow_teach::{
-    Backend, Cameras, InitialState, ObjectState, Operator, Progress, Rig, Seed, StateSet, TeachError, Workcell,
+    Backend, Cameras, InitialState, ObjectState, Operator, Progress, Rig, StateSet, TeachError,
+    Workcell,
 };
 
-use crate::moment::stage_note;
 use crate::person::Person;
 use crate::screen::{Pace, Steering};
-use crate::{Device, Key, Moment, Screen};
+use crate::view_frame::stage_note;
+use crate::{Device, Key, Screen, ViewFrame};
 
-pub(crate) const WATCHING_KEYS: &str = "N: skip ahead   Q or Esc: finish unwatched   Drag, wheel: look around";
+pub(crate) const WATCHING_KEYS: &str =
+    "N: skip ahead   Q or Esc: finish unwatched   Drag, wheel: look around";
 
 /// A backend whose one rig is shown as it moves. Once the screen is closed it runs as fast as it can.
 #[derive(Clone)]
@@ -31,7 +34,12 @@ impl LiveSimulator {
     /// With nobody at the controls.
     pub fn new(simulator: Simulator, screen: Screen) -> Self {
         screen.caption().keys = WATCHING_KEYS.into();
-        Self { renderer: Renderer::new(simulator.scenario()).into(), simulator, screen, person: None }
+        Self {
+            renderer: Renderer::new(simulator.scenario()).into(),
+            simulator,
+            screen,
+            person: None,
+        }
     }
 
     /// With a person, who gives `episodes` demonstrations through `device`.
@@ -42,7 +50,13 @@ impl LiveSimulator {
     fn shown_rig(&self, seed: Seed, system_noise: f64) -> (Rig, Handle) {
         let (Rig { robot, .. }, handle) = self.simulator.rig_with_handle(seed, system_noise);
         let scene = ShownScene { live: self.clone(), handle: handle.clone() };
-        let robot = ShownRobot { robot, scene: scene.clone(), pace: Pace::new(), target: None, is_skipped: false };
+        let robot = ShownRobot {
+            robot,
+            scene: scene.clone(),
+            pace: Pace::new(),
+            target: None,
+            is_skipped: false,
+        };
         (Rig { robot: Box::new(robot), workcell: Box::new(scene) }, handle)
     }
 }
@@ -66,10 +80,18 @@ impl Backend for LiveSimulator {
         Ok((rig, handle.operator(profile)))
     }
 
-    fn attended_rig(&self, seed: Seed, system_noise: f64) -> Result<(Rig, Box<dyn Operator>), TeachError> {
-        let (device, _) = self.person.clone().ok_or_else(|| TeachError::Refused("no device was given".into()))?;
+    fn attended_rig(
+        &self,
+        seed: Seed,
+        system_noise: f64,
+    ) -> Result<(Rig, Box<dyn Operator>), TeachError> {
+        let (device, _) =
+            self.person.clone().ok_or_else(|| TeachError::Refused("no device was given".into()))?;
         let (rig, handle) = self.shown_rig(seed, system_noise);
-        Ok((rig, Box::new(Person::new(self.simulator.clone(), handle, self.screen.clone(), device))))
+        Ok((
+            rig,
+            Box::new(Person::new(self.simulator.clone(), handle, self.screen.clone(), device)),
+        ))
     }
 
     fn cameras(&self) -> &dyn Cameras {
@@ -92,10 +114,16 @@ impl ShownScene {
         let (scenario, forces) = (self.live.scenario(), self.handle.contacts());
         let bodies = self.handle.scene().bodies.iter().map(|body| body.pose).collect();
         let scene = SceneState { joints: robot.joints, gripper_width: robot.gripper_width, bodies };
-        let mut notes = vec![scenario.instruction.clone(), stage_note(scenario, self.handle.progress().stages)];
+        let mut notes =
+            vec![scenario.instruction.clone(), stage_note(scenario, self.handle.progress().stages)];
         let largest = forces.iter().map(|[_, force]| force.norm()).reduce(f64::max);
         notes.extend(largest.map(|force| format!("Largest contact force: {force:.0} N")));
-        self.live.screen.show(Moment { target, forces, notes, ..Moment::of(scene, scenario, &self.live.renderer) });
+        self.live.screen.show(ViewFrame {
+            target,
+            forces,
+            notes,
+            ..ViewFrame::of(scene, scenario, &self.live.renderer)
+        });
     }
 }
 
@@ -103,10 +131,14 @@ impl Workcell for ShownScene {
     fn reset(&mut self, state: &InitialState) -> Result<(), TeachError> {
         let number = state.number + 1;
         self.live.screen.caption().heading = match (state.set, &self.live.person) {
-            (StateSet::Demonstration, Some((_, episodes))) => format!("Episode {number} of {episodes}"),
+            (StateSet::Demonstration, Some((_, episodes))) => {
+                format!("Episode {number} of {episodes}")
+            }
             (StateSet::Demonstration, None) => format!("Episode {number}"),
             (StateSet::OutOfDistribution, _) => format!("Trial {number} out of distribution"),
-            (StateSet::InDistribution | StateSet::Probe, _) => format!("Trial {number} in distribution"),
+            (StateSet::InDistribution | StateSet::Probe, _) => {
+                format!("Trial {number} in distribution")
+            }
         };
         self.handle.reset(state)
     }
@@ -144,6 +176,10 @@ impl Robot for ShownRobot {
         self.robot.setup()
     }
 
+    fn has_wrist_sensor(&self) -> bool {
+        self.robot.has_wrist_sensor()
+    }
+
     fn observe(&mut self) -> Result<RobotState, RobotError> {
         let state = self.robot.observe()?;
         if self.is_watched() {
@@ -161,7 +197,8 @@ impl Robot for ShownRobot {
         let (applied, screen) = (self.robot.act(command)?, &self.scene.live.screen);
         self.target = if let Motion::Target(target) = applied.motion { Some(target) } else { None };
         if screen.input().steering == Steering::Watching {
-            self.is_skipped |= std::iter::from_fn(|| screen.take_key()).any(|key| key == Key::Letter('n'));
+            self.is_skipped |=
+                std::iter::from_fn(|| screen.take_key()).any(|key| key == Key::Letter('n'));
         }
         if self.is_watched() {
             self.pace.wait(self.robot.setup().action_period);

@@ -3,7 +3,7 @@
 use showhow_dataset::Image;
 use showhow_scenarios::Scenario;
 
-use crate::{Caption, Moment, Screen, ViewerError};
+use crate::{Caption, Screen, ViewFrame, ViewerError};
 
 /// Fails, saying how to build the viewer.
 pub fn open<T: Send>(
@@ -14,17 +14,25 @@ pub fn open<T: Send>(
     Err(ViewerError::NotBuilt)
 }
 
-/// There is none in this build.
-pub enum Studio {}
+/// Fails, saying how to build the viewer.
+pub fn open_on_demand<T: Send>(
+    _: fn() -> bool,
+    _: impl FnOnce(Screen) -> T + Send,
+) -> Result<T, ViewerError> {
+    Err(ViewerError::NotBuilt)
+}
 
-impl Studio {
+/// There is none in this build.
+pub enum OffscreenRenderer {}
+
+impl OffscreenRenderer {
     /// Fails, saying how to build the viewer.
     pub fn new(_: Option<&Scenario>, _: [usize; 2]) -> Result<Self, ViewerError> {
         Err(ViewerError::NotBuilt)
     }
 
     /// Cannot be called.
-    pub fn picture(&mut self, _: Moment, _: Caption) -> Result<Image, ViewerError> {
+    pub fn picture(&mut self, _: ViewFrame, _: Caption) -> Result<Image, ViewerError> {
         match *self {}
     }
 }

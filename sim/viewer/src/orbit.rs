@@ -34,7 +34,8 @@ pub fn circle(camera: &mut Camera, pixels: Vector2<f64>) {
     let (offset, up) = (camera.position - camera.look_at, camera.up.normalize());
     let tilt = offset.angle(&up);
     let raised = (tilt - pixels.y * TURN).clamp(STEEPEST, std::f64::consts::PI - STEEPEST) - tilt;
-    let turns = [up * -pixels.x * TURN, axes(camera)[0] * raised].map(UnitQuaternion::from_scaled_axis);
+    let turns =
+        [up * -pixels.x * TURN, axes(camera)[0] * raised].map(UnitQuaternion::from_scaled_axis);
     camera.position = camera.look_at + turns[0] * turns[1] * offset;
 }
 

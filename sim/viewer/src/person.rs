@@ -2,16 +2,20 @@
 
 use std::sync::{Arc, OnceLock};
 
+use showhow_base::Seed;
 use showhow_robot::{Command, Delta, Gripper};
 use showhow_scenarios::Modality;
 use showhow_sim::{Handle, Simulator};
-use showhow_teach::{ActionSource, Backend, Observation, Operator, Seed, TeachError, Trajectory, Verdict};
+use showhow_teach::{
+    ActionSource, Backend, Observation, Operator, TeachError, Trajectory, Verdict,
+};
 
 use crate::live::WATCHING_KEYS;
 use crate::screen::{POLL, Steering};
 use crate::{Device, Key, Screen};
 
-const KEYS: &str = "N or Right: keep   R or Left: redo   Q or Esc: stop   Drag elsewhere, wheel: look around";
+const KEYS: &str =
+    "N or Right: keep   R or Left: redo   Q or Esc: stop   Drag elsewhere, wheel: look around";
 const READY: &str = "Ready. Move, or press Enter, to begin.";
 const READY_ELSEWHERE: &str = "Ready. Press Enter to begin.";
 const RECORDING: &str = "Recording.";
@@ -64,18 +68,27 @@ impl Operator for Person {
 
     fn demonstrate(&mut self, _: Modality, _: Seed) -> Result<Box<dyn ActionSource>, TeachError> {
         self.said = Arc::default();
-        let (scenario, screen, said) = (self.simulator.scenario(), self.screen.clone(), self.said.clone());
+        let (scenario, screen, said) =
+            (self.simulator.scenario(), self.screen.clone(), self.said.clone());
         screen.steer(self.device.steering);
         screen.caption().keys = format!("{}\n{KEYS}", self.device.keys);
         let source = (self.device.connect)(scenario, &self.handle, &screen);
-        Ok(Box::new(Attempt { source, screen, said, stages: scenario.stages.len(), setback: self.setback }))
+        Ok(Box::new(Attempt {
+            source,
+            screen,
+            said,
+            stages: scenario.stages.len(),
+            setback: self.setback,
+        }))
     }
 
     fn review(&mut self, attempt: &Trajectory) -> Result<Verdict, TeachError> {
         let verdict;
         (verdict, self.setback) = match self.said.get() {
             Some(Verdict::Redo) => (Verdict::Redo, ""),
-            None if !attempt.outcome.success && self.screen.is_closed() => return Err(TeachError::Stopped),
+            None if !attempt.outcome.success && self.screen.is_closed() => {
+                return Err(TeachError::Stopped);
+            }
             None if !attempt.outcome.success => (Verdict::Redo, "That attempt failed. "),
             said => match said.copied().unwrap_or_else(|| self.ask()) {
                 Verdict::Keep => (Verdict::Keep, "The replay failed, and the recording is kept. "),
@@ -84,10 +97,13 @@ impl Operator for Person {
         };
         self.screen.steer(Steering::Watching);
         let mut caption = self.screen.caption();
-        (caption.status, caption.keys) = match attempt.frames.first().map(|frame| frame.applied.motion) {
-            Some(showhow_robot::Motion::Guide) if verdict == Verdict::Keep => (REPLAYING.into(), WATCHING_KEYS.into()),
-            _ => Default::default(),
-        };
+        (caption.status, caption.keys) =
+            match attempt.frames.first().map(|frame| frame.applied.motion) {
+                Some(showhow_robot::Motion::Guide) if verdict == Verdict::Keep => {
+                    (REPLAYING.into(), WATCHING_KEYS.into())
+                }
+                _ => Default::default(),
+            };
         Ok(verdict)
     }
 
@@ -108,7 +124,8 @@ struct Attempt {
 impl Attempt {
     /// The robot owns the clock, so the wait is not part of the episode.
     fn wait_for_start(&self) {
-        let ready = if self.screen.input().steering == Steering::Other { READY_ELSEWHERE } else { READY };
+        let ready =
+            if self.screen.input().steering == Steering::Other { READY_ELSEWHERE } else { READY };
         self.screen.caption().status = format!("{}{ready}", self.setback);
         let has_begun = || {
             let mut input = self.screen.input();

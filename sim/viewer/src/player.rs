@@ -3,7 +3,7 @@
 use showhow_dataset::DatasetError;
 
 use crate::screen::Pace;
-use crate::{Caption, Key, Reel, Screen};
+use crate::{Caption, Key, Playback, Screen};
 
 const KEYS: &str = "Space: play, pause   Left, Right: one frame   N, P: next, previous episode   Q or Esc: close\n\
                     Drag the timeline: scrub   Drag, wheel: look around";
@@ -11,7 +11,7 @@ const KEYS: &str = "Space: play, pause   Left, Right: one frame   N, P: next, pr
 const LONGEST_WAIT: f64 = 0.2;
 
 /// Plays from the episode `first` until the screen is closed. Each episode rests on its last frame.
-pub fn play(reel: &Reel, first: usize, screen: &Screen) -> Result<(), DatasetError> {
+pub fn play(reel: &Playback, first: usize, screen: &Screen) -> Result<(), DatasetError> {
     let (mut episode, mut clip, mut pace) = (first, reel.clip(first)?, Pace::new());
     let (mut frame, mut is_playing, mut shown) = (0usize, true, None);
     while !screen.is_closed() {

@@ -5,8 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use showhow_robot::{Delta, Gripper};
+use showhow_scenarios::Scenario;
 
-use crate::{Caption, Moment};
+use crate::{Caption, ViewFrame};
 
 /// How often a job that waits for a person looks at the keys.
 pub(crate) const POLL: Duration = Duration::from_millis(10);
@@ -57,9 +58,11 @@ pub(crate) struct Input {
 
 #[derive(Debug, Default)]
 struct Shared {
-    moment: Mutex<Arc<Moment>>,
+    moment: Mutex<Arc<ViewFrame>>,
     caption: Mutex<Caption>,
     input: Mutex<Input>,
+    /// A scenario that the window has still to change to.
+    next_scenario: Mutex<Option<Scenario>>,
 }
 
 /// A job shows moments on it, and the window or a test puts in what the person does.
@@ -72,12 +75,12 @@ fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Screen {
     /// Replaces what is shown.
-    pub fn show(&self, moment: Moment) {
+    pub fn show(&self, moment: ViewFrame) {
         *locked(&self.0.moment) = moment.into();
     }
 
     /// What is shown.
-    pub fn moment(&self) -> Arc<Moment> {
+    pub fn moment(&self) -> Arc<ViewFrame> {
         locked(&self.0.moment).clone()
     }
 
@@ -104,6 +107,20 @@ impl Screen {
     /// Ends the window. Its job finishes what it must, without waiting for anybody.
     pub fn close(&self) {
         self.input().is_closed = true;
+    }
+
+    /// Opens the screen anew, on another scenario. See [`crate::open_on_demand`].
+    pub fn reopen(&self, scenario: &Scenario) {
+        self.show(ViewFrame::default());
+        *self.caption() = Caption::default();
+        *locked(&self.0.next_scenario) = Some(scenario.clone());
+        *self.input() = Input::default();
+    }
+
+    /// Takes the scenario that [`Screen::reopen`] asked for, once.
+    #[cfg(feature = "bevy")]
+    pub(crate) fn take_scenario(&self) -> Option<Scenario> {
+        locked(&self.0.next_scenario).take()
     }
 
     /// Whether it has been closed.

@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::sync::Mutex;
 
+use showhow_base::{Described, Seed, Unwatched};
 use showhow_dataset::{Dataset, Provenance};
 use showhow_robot::Command;
-use showhow_scenarios::{Described, Modality, OperatorProfile, ReplayMethod, Scenario};
+use showhow_scenarios::{Modality, OperatorProfile, ReplayMethod, Scenario};
 use showhow_sim::Simulator;
-use showhow_teach::{ActionSource, Collection, Observation, Seed, Summary, TeachError, Unwatched};
+use showhow_teach::{ActionSource, Collection, Observation, Summary, TeachError};
 use showhow_viewer::{Controls, Device, Event, Key, LiveSimulator, Screen};
 
 fn tap(screen: &Screen, key: Key) {
@@ -45,14 +46,24 @@ fn sit(out: &Path, replay: ReplayMethod, presses: &'static [(usize, Key)]) -> Su
     });
     let simulator = Simulator::new(Scenario::load("push-sanitizer").unwrap()).unwrap();
     let (modality, noise) = (Modality::Mouse, Default::default());
-    let collection =
-        Collection { modality, operator: None, replay: replay.into(), noise, pictures: None, seed: Seed(0) };
-    collection.run(&LiveSimulator::new(simulator, screen).with_person(device, 5), 5, out, &Unwatched).unwrap()
+    let collection = Collection {
+        modality,
+        operator: None,
+        replay: replay.into(),
+        noise,
+        pictures: None,
+        seed: Seed(0),
+    };
+    collection
+        .run(&LiveSimulator::new(simulator, screen).with_person(device, 5), 5, out, &Unwatched)
+        .unwrap()
 }
 
 fn made(folder: &Path) -> Vec<Provenance> {
     let dataset = Dataset::open(folder).unwrap();
-    (0..dataset.episode_count()).map(|episode| dataset.provenance(episode).unwrap().unwrap()).collect()
+    (0..dataset.episode_count())
+        .map(|episode| dataset.provenance(episode).unwrap().unwrap())
+        .collect()
 }
 
 #[test]
@@ -61,7 +72,10 @@ fn a_redo_discards_and_stopping_keeps_a_finished_task_but_not_an_unfinished_one(
     assert_eq!(sit(out.path(), ReplayMethod::Iterative, &[(1, Key::Letter('q'))]).episodes, 0);
     let summary = sit(out.path(), ReplayMethod::Iterative, &[(3, Key::Left), (3, Key::Escape)]);
     assert_eq!((summary.episodes, summary.attempts, summary.simulated_operator), (1, 2, false));
-    assert_eq!(Vec::from_iter(made(&out.path().join(Collection::RECORDINGS)).iter().map(|it| it.attempt)), [1]);
+    assert_eq!(
+        Vec::from_iter(made(&out.path().join(Collection::RECORDINGS)).iter().map(|it| it.attempt)),
+        [1]
+    );
 }
 
 #[test]
@@ -71,5 +85,8 @@ fn recordings_whose_replay_fails_are_all_kept_from_one_sitting_to_the_next() {
         assert_eq!(sit(out.path(), ReplayMethod::Pose, &[(3, Key::Escape)]).episodes, 0);
     }
     let recordings = made(&out.path().join(Collection::RECORDINGS));
-    assert_eq!(Vec::from_iter(recordings.iter().map(|it| (it.attempt, it.effort.attempts))), [(0, 1), (1, 2)]);
+    assert_eq!(
+        Vec::from_iter(recordings.iter().map(|it| (it.attempt, it.effort.attempts))),
+        [(0, 1), (1, 2)]
+    );
 }

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use showhow::dataset::durable::{self, FolderLock};
+use showhow::base::Seed;
+use showhow::base::durable::{self, FolderLock};
 use showhow::handwriting::Corpus;
 use showhow::handwriting::comparison::{FOLDS, Method, Scores, Written, folds};
-use showhow::lettering::{comparison, diffusion, save_letters};
-use showhow::policy::Device;
-use showhow::scenarios::Training;
-use showhow::teach::Seed;
+use showhow::handwriting::reports::{comparison, diffusion, save_letters};
+use showhow::policy::{Device, TrainOptions};
 
 use super::fit::LETTERS;
 use super::writer_note;
@@ -31,7 +30,7 @@ pub struct Arguments {
     #[arg(long, num_args = 1..)]
     against: Vec<PathBuf>,
     /// The diffusion policy's gradient steps in each fold; 0 leaves it out
-    #[arg(long, value_parser = clap::value_parser!(u32).range(..=10_000_000), default_value_t = Training::default().steps() as u32)]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(..=10_000_000), default_value_t = TrainOptions::default().steps() as u32)]
     steps: u32,
     /// Where it computes
     #[arg(long, value_parser = choice::<Device>(), default_value_t)]
@@ -43,8 +42,10 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (corpus, seed, steps) = (Corpus::read(&self.demonstrations)?, Seed(self.seed), self.steps as usize);
-        let mut methods = Vec::from_iter(Method::usual().into_iter().map(|(name, method)| (name, Some(method))));
+        let (corpus, seed, steps) =
+            (Corpus::read(&self.demonstrations)?, Seed(self.seed), self.steps as usize);
+        let mut methods =
+            Vec::from_iter(Method::usual().into_iter().map(|(name, method)| (name, Some(method))));
         methods.extend((steps > 0).then(|| (DIFFUSION.into(), None)));
         for folder in &self.against {
             let (name, given) = (folder_name(folder)?, Corpus::read(folder)?);
@@ -61,8 +62,10 @@ impl Arguments {
             );
             methods.push((name, Some(Method::Given(given))));
         }
-        let (folds, _lock) =
-            (folds(&corpus)?, FolderLock::claim_to_replace(&self.out, RESULT, &["methods", "simulated_writer"])?);
+        let (folds, _lock) = (
+            folds(&corpus)?,
+            FolderLock::claim_to_replace(&self.out, RESULT, &["methods", "simulated_writer"])?,
+        );
 
         let mut results = Vec::new();
         for (name, method) in methods {

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use showhow::dataset::durable::{self, FolderLock};
-use showhow::handwriting::pen::Desk;
-use showhow::handwriting::{Alphabet, FORCE, Pressing, Settings, TIME, lay_out, simulated_writers, templates};
-use showhow::lettering::drawing::animated;
-use showhow::scenarios::{Described, Scenario};
-use showhow::teach::Seed;
+use showhow::base::durable::{self, FolderLock};
+use showhow::base::{Described, Seed};
+use showhow::handwriting::pen::WritingRig;
+use showhow::handwriting::reports::drawing::animated;
+use showhow::handwriting::{
+    Alphabet, FORCE, Pressing, Settings, TIME, lay_out, simulated_writers, templates,
+};
+use showhow::scenarios::Scenario;
 
 use super::writer_note;
 use crate::cli::robot::RobotFlags;
@@ -52,15 +54,25 @@ impl Arguments {
     fn letters(&self) -> Result<(Alphabet, String)> {
         let learned = self.alphabet.as_deref().map(Alphabet::load).transpose()?;
         // Few corpora have digits or marks. A letter that an alphabet lacks stays an error.
-        let is_traced =
-            |it: char| learned.as_ref().is_none_or(|own| !it.is_ascii_alphabetic() && !own.letters.contains_key(&it));
-        let traced =
-            String::from_iter(templates::all().map(|(it, _)| it).filter(|&it| is_traced(it) && self.text.contains(it)));
-        let (mut corpus, seed) =
-            (simulated_writers(|it| traced.contains(it), SIMULATED_WRITERS, Seed(self.seed)), Seed(self.seed));
+        let is_traced = |it: char| {
+            learned
+                .as_ref()
+                .is_none_or(|own| !it.is_ascii_alphabetic() && !own.letters.contains_key(&it))
+        };
+        let traced = String::from_iter(
+            templates::all()
+                .map(|(it, _)| it)
+                .filter(|&it| is_traced(it) && self.text.contains(it)),
+        );
+        let (mut corpus, seed) = (
+            simulated_writers(|it| traced.contains(it), SIMULATED_WRITERS, Seed(self.seed)),
+            Seed(self.seed),
+        );
         // The simulated writer presses in newtons, which need not be the alphabet's unit.
         let unit = learned.as_ref().map_or(1.0, |it| it.pressing.as_newtons(1.0));
-        for point in corpus.demonstrations.iter_mut().flat_map(|it| it.recorded.0.iter_mut().flatten()) {
+        for point in
+            corpus.demonstrations.iter_mut().flat_map(|it| it.recorded.0.iter_mut().flatten())
+        {
             point[FORCE] /= unit;
         }
         let own = Alphabet::fit(&corpus, &Settings::default(), seed)?;
@@ -73,15 +85,28 @@ impl Arguments {
         ensure!((0.0..=1.5).contains(&self.vary), "--vary must be from 0 to 1.5");
         ensure!((0.1..=2.0).contains(&self.scale), "--scale must be from 0.1 to 2");
         let (scenario, (alphabet, traced)) = (Scenario::load(&self.scenario)?, self.letters()?);
-        let desk = Desk::of(&scenario)?;
-        let writing = lay_out(&self.text, &alphabet, desk.sheet, self.scale, self.vary, Seed(self.seed).named("vary"))?;
+        let desk = WritingRig::of(&scenario)?;
+        let writing = lay_out(
+            &self.text,
+            &alphabet,
+            desk.sheet,
+            self.scale,
+            self.vary,
+            Seed(self.seed).named("vary"),
+        )?;
         let mut names = (1..).map(|at| PathBuf::from(format!("showhow-writing-{at}")));
-        let out = self.out.clone().or_else(|| names.find(|it| !it.join(RESULT).exists())).unwrap_or_default();
+        let out = self
+            .out
+            .clone()
+            .or_else(|| names.find(|it| !it.join(RESULT).exists()))
+            .unwrap_or_default();
         let _lock = FolderLock::claim_to_replace(&out, RESULT, &["strokes", "simulated_writer"])?;
 
         let (backend, strokes) = (self.robot.connect(scenario, false)?, writing.0.len());
-        let written = desk.write(&*backend, &writing, self.paper_height, &self.robot.bar("write", strokes))?;
-        let (errors, seconds) = (written.errors(), written.rows[written.rows.len() - 1].target[TIME]);
+        let written =
+            desk.write(&*backend, &writing, self.paper_height, &self.robot.bar("write", strokes))?;
+        let (errors, seconds) =
+            (written.errors(), written.rows[written.rows.len() - 1].target[TIME]);
         let [drawing, trajectory] = ["writing.svg", "trajectory.csv"].map(|name| out.join(name));
         let mut json = json!({
             "strokes": strokes,
@@ -97,12 +122,17 @@ impl Arguments {
         durable::write_json(&out.join(RESULT), &json)?;
         durable::write(&trajectory, &written.csv())?;
         let setting = match self.robot.is_real() {
-            true if backend.is_rehearsal() => "In simulation, on the twin: drawn from the arm's measured poses.",
+            true if backend.is_rehearsal() => {
+                "In simulation, on the twin: drawn from the arm's measured poses."
+            }
             true => "Drawn from the arm's measured poses; the force is estimated from the spring.",
             false => "In simulation: the ink is where the pen pressed on the paper.",
         };
         let ink = written.ink().context("the pen never touched the paper; check --paper-height")?;
-        let note = format!("{setting}{}", if alphabet.simulated_writer { " The writer was simulated." } else { "" });
+        let note = format!(
+            "{setting}{}",
+            if alphabet.simulated_writer { " The writer was simulated." } else { "" }
+        );
         durable::write(&drawing, animated(&ink, &self.text, &note).as_bytes())?;
 
         let rows = [
@@ -117,7 +147,10 @@ impl Arguments {
             )),
             Some((
                 "position error",
-                format!("{:.2} mm RMS, {:.2} at most", errors.position_rms_mm, errors.position_max_mm),
+                format!(
+                    "{:.2} mm RMS, {:.2} at most",
+                    errors.position_rms_mm, errors.position_max_mm
+                ),
             )),
             errors.force_rms_n.map(|it| ("force error", format!("{it:.3} N RMS"))),
             errors.ink_during_lifts.map(|it| ("ink during lifts", format!("{it} samples"))),
@@ -125,11 +158,18 @@ impl Arguments {
         let remarks = [
             (!alphabet.simulated_writer && !traced.is_empty())
                 .then(|| format!("A simulated writer traced these from our templates: {traced}")),
-            (alphabet.pressing == Pressing::Pressure)
-                .then(|| format!("The pressure is not calibrated: a full one is taken as {} N.", Pressing::FULL)),
+            (alphabet.pressing == Pressing::Pressure).then(|| {
+                format!(
+                    "The pressure is not calibrated: a full one is taken as {} N.",
+                    Pressing::FULL
+                )
+            }),
         ];
         let paragraphs = [
-            table(["figure", "value"], rows.into_iter().flatten().map(|(name, value)| [name.into(), value])),
+            table(
+                ["figure", "value"],
+                rows.into_iter().flatten().map(|(name, value)| [name.into(), value]),
+            ),
             setting.into(),
             Vec::from_iter(remarks.into_iter().flatten()).join("\n"),
             writer_note(alphabet.simulated_writer),

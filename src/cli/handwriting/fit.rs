@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use showhow::dataset::durable::FolderLock;
+use showhow::base::Seed;
+use showhow::base::durable::FolderLock;
+use showhow::handwriting::reports::fit::Summary;
+use showhow::handwriting::reports::save_letters;
 use showhow::handwriting::{Alphabet, Channels, Corpus, LiftRule, Phase, Settings};
-use showhow::lettering::fit::Summary;
-use showhow::lettering::save_letters;
-use showhow::teach::Seed;
 
 use super::writer_note;
 use crate::cli::{Output, choice, count, table};
@@ -61,15 +61,25 @@ impl Arguments {
         };
         let corpus = Corpus::read(&self.demonstrations)?;
         let (_lock, alphabet) = (
-            FolderLock::claim_to_replace(&self.out, Alphabet::FILE, &["letters", "simulated_writer"])?,
+            FolderLock::claim_to_replace(
+                &self.out,
+                Alphabet::FILE,
+                &["letters", "simulated_writer"],
+            )?,
             Alphabet::fit(&corpus, &settings, Seed(self.seed))?,
         );
-        let is_free = !self.out.join(Alphabet::FILE).exists() || Alphabet::load(&self.out)? == alphabet;
-        ensure!(is_free, "{}: holds another alphabet, which stays as it is; choose another folder", self.out.display());
+        let is_free =
+            !self.out.join(Alphabet::FILE).exists() || Alphabet::load(&self.out)? == alphabet;
+        ensure!(
+            is_free,
+            "{}: holds another alphabet, which stays as it is; choose another folder",
+            self.out.display()
+        );
         alphabet.save(&self.out)?;
 
         let (summary, page) = (Summary::of(&alphabet, &corpus), self.out.join("report.html"));
-        let letters = summary.letters.iter().map(|it| (it.character, vec![it.written.clone()])).collect();
+        let letters =
+            summary.letters.iter().map(|it| (it.character, vec![it.written.clone()])).collect();
         save_letters(&self.out.join(LETTERS), &letters, &corpus.author("gmr"), corpus.pressing)?;
         summary.write(&page)?;
 
@@ -81,7 +91,9 @@ impl Arguments {
         json["report"] = page.display().to_string().into();
         let paragraphs = [
             table(header, rows),
-            format!("{characters} letters, from {demonstrations} demonstrations by {writers} writers."),
+            format!(
+                "{characters} letters, from {demonstrations} demonstrations by {writers} writers."
+            ),
             writer_note(corpus.is_simulated),
             format!("Report: {}", page.display()),
         ];

@@ -9,8 +9,8 @@ mod record;
 
 use anyhow::Result;
 use serde_json::json;
-use showhow::lettering::SIMULATED;
-use showhow::pages::{App, Site};
+use showhow::handwriting::pages::{App, Site};
+use showhow::handwriting::reports::SIMULATED;
 
 use super::progress::Bar;
 use super::{Address, Output};

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use showhow::base::Seed;
 use showhow::handwriting::Corpus;
-use showhow::lettering::ratings::PEOPLE;
-use showhow::pages::Rating;
-use showhow::teach::Seed;
+use showhow::handwriting::pages::Rating;
+use showhow::handwriting::reports::ratings::PEOPLE;
 
 use super::fit::LETTERS;
 use crate::cli::{Address, Output, count, folder_name};
@@ -35,10 +35,17 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         let mut methods = vec![(PEOPLE.to_owned(), Corpus::read(&self.people)?)];
-        ensure!(!methods[0].1.is_simulated, "{}: holds simulated writers, who are not people", self.people.display());
+        ensure!(
+            !methods[0].1.is_simulated,
+            "{}: holds simulated writers, who are not people",
+            self.people.display()
+        );
         for folder in &self.methods {
             let inner = folder.join(LETTERS);
-            methods.push((folder_name(folder)?, Corpus::read(if inner.is_dir() { &inner } else { folder })?));
+            methods.push((
+                folder_name(folder)?,
+                Corpus::read(if inner.is_dir() { &inner } else { folder })?,
+            ));
         }
         super::serve(
             Rating::open(&self.out, methods, self.rounds, Seed(self.seed))?,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use showhow::analysis::page::check_replaceable;
-use showhow::lettering::ratings::Ratings;
+use showhow::handwriting::reports::ratings::Ratings;
 
 use crate::cli::{Output, table};
 
@@ -23,6 +23,9 @@ impl Arguments {
         ratings.write(&page)?;
         let (mut json, (header, rows)) = (json!(ratings), ratings.table());
         json["report"] = page.display().to_string().into();
-        Ok(Output::new([table(header, rows), ratings.notes(), format!("Report: {}", page.display())], json))
+        Ok(Output::new(
+            [table(header, rows), ratings.notes(), format!("Report: {}", page.display())],
+            json,
+        ))
     }
 }

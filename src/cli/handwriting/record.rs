@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use showhow::pages::Recorder;
+use showhow::handwriting::pages::Recorder;
 
 use crate::cli::{Address, Output, count};
 

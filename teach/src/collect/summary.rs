@@ -43,7 +43,8 @@ impl Summary {
         let episodes: Vec<_> = episodes.into_iter().collect();
         let mut effort = Effort::default();
         episodes.iter().for_each(|episode| effort += episode.effort);
-        let replays: Vec<_> = episodes.iter().filter_map(|episode| episode.replay.as_ref()).collect();
+        let replays: Vec<_> =
+            episodes.iter().filter_map(|episode| episode.replay.as_ref()).collect();
         let count = replays.len() as f64;
         let replay = replays.iter().map(|it| it.passes).max().map(|most_passes| ReplaySummary {
             passes: replays.iter().map(|it| it.passes as f64).sum::<f64>() / count,

@@ -15,7 +15,8 @@ const SMOOTHING_TIME: f64 = 0.2;
 
 /// `lambda * (demo[t + 1] - p0[t + 1])`, where `p0` is the plain pass.
 pub(super) fn compensate(recording: &Recording, plain: &Trajectory, lambda: f64) -> Vec<Delta> {
-    let mut corrections: Vec<Delta> = recording.errors(plain).iter().map(|error| error * lambda).collect();
+    let mut corrections: Vec<Delta> =
+        recording.errors(plain).iter().map(|error| error * lambda).collect();
     corrections.resize(recording.poses.len() - 1, Delta::zeros());
     corrections
 }
@@ -23,7 +24,9 @@ pub(super) fn compensate(recording: &Recording, plain: &Trajectory, lambda: f64)
 /// The offsets at which the controller exerts the recorded wrench.
 pub(super) fn from_sensor(recording: &Recording, setup: &Setup) -> Vec<Delta> {
     let recorded = recording.joints.iter().zip(recording.wrist_wrenches.iter().flatten()).skip(1);
-    recorded.map(|(joints, wrench)| setup.gains.compliance(&setup.model.frames(joints)) * wrench).collect()
+    recorded
+        .map(|(joints, wrench)| setup.gains.compliance(&setup.model.frames(joints)) * wrench)
+        .collect()
 }
 
 /// One step of iterative learning control: `c + Q(gain * error)` where the pass was in contact, within the force
@@ -35,7 +38,8 @@ pub(super) fn learn(
     setup: &Setup,
     force_limit: f64,
 ) -> Option<Vec<Delta>> {
-    let forces: Vec<Vector3<f64>> = pass.observations().skip(1).map(|it| pose::linear(&it.robot.wrench)).collect();
+    let forces: Vec<Vector3<f64>> =
+        pass.observations().skip(1).map(|it| pose::linear(&it.robot.wrench)).collect();
     if forces.iter().all(|force| force.norm() <= CONTACT_FORCE) {
         return None;
     }
@@ -50,8 +54,9 @@ pub(super) fn learn(
     let bounded = |(step, (previous, update)): (usize, (&Delta, Delta))| {
         let correction = previous + update;
         let compliance = setup.gains.compliance(&setup.model.frames(&recording.joints[step + 1]));
-        let force =
-            compliance.cholesky().map_or(f64::INFINITY, |factors| pose::linear(&factors.solve(&correction)).norm());
+        let force = compliance
+            .cholesky()
+            .map_or(f64::INFINITY, |factors| pose::linear(&factors.solve(&correction)).norm());
         correction * (force_limit / force).min(1.0)
     };
     let updates = smooth(&updates, SMOOTHING_TIME / setup.action_period);
@@ -62,7 +67,8 @@ pub(super) fn learn(
 /// A symmetric Gaussian filter of `deviation` samples, with zeros beyond the ends.
 fn smooth(values: &[Delta], deviation: f64) -> Vec<Delta> {
     let reach = (4.0 * deviation).ceil() as usize;
-    let weights: Vec<f64> = (0..=reach).map(|distance| (-0.5 * (distance as f64 / deviation).powi(2)).exp()).collect();
+    let weights: Vec<f64> =
+        (0..=reach).map(|distance| (-0.5 * (distance as f64 / deviation).powi(2)).exp()).collect();
     let total = 2.0 * weights.iter().sum::<f64>() - weights[0];
     let filtered = |at: usize| {
         (at.saturating_sub(reach)..values.len().min(at + reach + 1))

@@ -6,16 +6,17 @@
 mod correction;
 mod recording;
 
-use nalgebra::Vector3;
+use nalgebra::DMatrix;
 pub use recording::Recording;
 pub(crate) use recording::check_same_tool;
+use showhow_base::Seed;
 use showhow_dataset::ReplayRecord;
-use showhow_robot::{Delta, pose};
+use showhow_robot::{Delta, pose, trajectory};
 use showhow_scenarios::{ReplayMethod, Scenario};
 
 use crate::error::Result;
 use crate::source::Noisy;
-use crate::{InitialState, Rig, Script, Seed, TeachError, Trajectory, features, run_episode};
+use crate::{InitialState, Rig, Script, TeachError, Trajectory, features, run_episode};
 
 /// How to replay.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
@@ -69,7 +70,9 @@ impl Replay {
     ) -> Result<Replayed> {
         self.check_sensor(recording.wrist_wrenches.is_some())?;
         let setup = rig.robot.setup().clone();
-        recording.check_within(&setup).map_err(|cause| TeachError::Refused(format!("the recording: {cause}")))?;
+        recording
+            .check_within(&setup)
+            .map_err(|cause| TeachError::Refused(format!("the recording: {cause}")))?;
         let recording = recording.padded(setup.action_period);
         let scenario = &scenario.allowing(recording.poses.len() as f64 * setup.action_period);
         let (mut corrections, most_passes) = match self.method {
@@ -91,17 +94,28 @@ impl Replay {
             )?;
             passes += 1;
             seconds += pass.seconds();
-            peak_force = pass.observations().map(|it| pose::linear(&it.robot.wrench).norm()).fold(peak_force, f64::max);
+            peak_force = pass
+                .observations()
+                .map(|it| pose::linear(&it.robot.wrench).norm())
+                .fold(peak_force, f64::max);
 
             let next = match self.method {
                 _ if pass.outcome.success || passes >= most_passes => None,
-                ReplayMethod::Compensated => Some(correction::compensate(&recording, &pass, self.lambda)),
+                ReplayMethod::Compensated => {
+                    Some(correction::compensate(&recording, &pass, self.lambda))
+                }
                 _ => correction::learn(&recording, &pass, &corrections, &setup, self.force_limit),
             };
             let Some(next) = next else {
-                let (tracking_error, jerkiness) = (recording.tracking_error(&pass), jerkiness(&pass));
-                let record =
-                    ReplayRecord { method: self.method.to_string(), passes, tracking_error, peak_force, jerkiness };
+                let (tracking_error, jerkiness) =
+                    (recording.tracking_error(&pass), jerkiness(&pass));
+                let record = ReplayRecord {
+                    method: self.method.to_string(),
+                    passes,
+                    tracking_error,
+                    peak_force,
+                    jerkiness,
+                };
                 return Ok(Replayed { trajectory: pass, record, seconds });
             };
             corrections = next;
@@ -109,11 +123,13 @@ impl Replay {
     }
 }
 
-/// The mean length of the second difference of the stored actions' translation, m.
-fn jerkiness(trajectory: &Trajectory) -> f64 {
-    let translation =
-        |frame: &crate::Frame| pose::linear(&features::action_delta(&frame.applied, &frame.observation.robot.pose));
-    let actions: Vec<Vector3<f64>> = trajectory.frames.iter().map(translation).collect();
-    actions.windows(3).map(|it| (it[2] - 2.0 * it[1] + it[0]).norm()).sum::<f64>()
-        / actions.len().saturating_sub(2).max(1) as f64
+/// Gives the mean jerkiness of the stored actions' translation, m.
+fn jerkiness(pass: &Trajectory) -> f64 {
+    let mut translations = DMatrix::zeros(3, pass.frames.len());
+    for (step, frame) in pass.frames.iter().enumerate() {
+        let action = features::action_delta(&frame.applied, &frame.observation.robot.pose);
+        translations.set_column(step, &pose::linear(&action));
+    }
+    let jerks = trajectory::jerkiness(&translations);
+    jerks.iter().sum::<f64>() / jerks.len().max(1) as f64
 }

@@ -3,7 +3,7 @@
 use nalgebra::SVector;
 use serde::Deserialize;
 use showhow_dataset::{ACTION, Episode, Matrix, STATE};
-use showhow_robot::{Command, Delta, Gripper, Hand, Joints, Pose, Setup, Wrench, pose};
+use showhow_robot::{Command, Delta, Gripper, GripperModel, Joints, Pose, Setup, Wrench, pose};
 
 use crate::Trajectory;
 use crate::features::{JOINTS, WRIST_WRENCH};
@@ -22,8 +22,13 @@ const SAME_MOMENT: f64 = 0.005;
 
 /// Fails unless a recording that was made with the stored setup `recorded` had this arm's tool. A physical arm must
 /// also carry the same payload, since what it carries takes up room that the demonstration may not have left.
-pub(crate) fn check_same_tool(recorded: &serde_json::Value, setup: &Setup, is_physical: bool) -> Result<(), String> {
-    let then = Hand::deserialize(&recorded["model"]["hand"]).map_err(|_| "it does not say which tool it had")?;
+pub(crate) fn check_same_tool(
+    recorded: &serde_json::Value,
+    setup: &Setup,
+    is_physical: bool,
+) -> Result<(), String> {
+    let then = GripperModel::deserialize(&recorded["model"]["hand"])
+        .map_err(|_| "it does not say which tool it had")?;
     let now = setup.model.hand;
     if (then.tool_offset - now.tool_offset).abs() > SAME_TOOL {
         return Err(format!(
@@ -31,9 +36,9 @@ pub(crate) fn check_same_tool(recorded: &serde_json::Value, setup: &Setup, is_ph
             then.tool_offset, now.tool_offset
         ));
     }
-    let moment = |hand: Hand| hand.inertia.centre * hand.inertia.mass;
-    let is_same_load =
-        (then.inertia.mass - now.inertia.mass).abs() <= SAME_MASS && (moment(then) - moment(now)).norm() <= SAME_MOMENT;
+    let moment = |hand: GripperModel| hand.inertia.centre * hand.inertia.mass;
+    let is_same_load = (then.inertia.mass - now.inertia.mass).abs() <= SAME_MASS
+        && (moment(then) - moment(now)).norm() <= SAME_MOMENT;
     if is_physical && !is_same_load {
         return Err(format!(
             "it had another `payload` than this arm ({:.2} kg with the hand, and now {:.2} kg), so it is not replayed",
@@ -57,14 +62,20 @@ pub struct Recording {
 }
 
 fn vectors<const N: usize>(matrix: Matrix) -> Option<Vec<SVector<f64, N>>> {
-    (matrix.width == N).then(|| matrix.rows().map(|row| SVector::<f32, N>::from_row_slice(row).cast()).collect())
+    (matrix.width == N)
+        .then(|| matrix.rows().map(|row| SVector::<f32, N>::from_row_slice(row).cast()).collect())
 }
 
 impl Recording {
     /// From a stored episode, if it has the columns.
     pub fn from_stored(episode: &Episode) -> Option<Self> {
         Some(Self {
-            poses: episode.matrix(STATE).filter(|state| state.width >= 9)?.rows().map(pose::from_continuous).collect(),
+            poses: episode
+                .matrix(STATE)
+                .filter(|state| state.width >= 9)?
+                .rows()
+                .map(pose::from_position_and_6d)
+                .collect(),
             joints: vectors(episode.matrix(JOINTS)?)?,
             grippers: vectors::<7>(episode.matrix(ACTION)?)?
                 .iter()
@@ -122,6 +133,8 @@ impl Recording {
 
     pub(super) fn tracking_error(&self, pass: &Trajectory) -> f64 {
         let errors = self.errors(pass);
-        (errors.iter().map(|error| pose::linear(error).norm_squared()).sum::<f64>() / errors.len().max(1) as f64).sqrt()
+        (errors.iter().map(|error| pose::linear(error).norm_squared()).sum::<f64>()
+            / errors.len().max(1) as f64)
+            .sqrt()
     }
 }

@@ -1,7 +1,7 @@
 //! What the mouse and the keys do: to the camera, to the timeline, and to the arm.
 
 use nalgebra::{Vector2, Vector3};
-use showhow_robot::{ArmModel, Delta, pose};
+use showhow_robot::{Delta, pose};
 use showhow_scenarios::Camera;
 
 use crate::screen::Steering;
@@ -14,7 +14,8 @@ const HOLD: f64 = 0.15;
 /// That motion, in nudges each second.
 const HELD_RATE: f64 = 24.0;
 /// Each pair moves the tool along one axis: forward, right and up, then about the same three.
-const MOTION_KEYS: [[char; 2]; 6] = [['w', 's'], ['d', 'a'], ['e', 'c'], ['l', 'j'], ['i', 'k'], ['u', 'o']];
+const MOTION_KEYS: [[char; 2]; 6] =
+    [['w', 's'], ['d', 'a'], ['e', 'c'], ['l', 'j'], ['i', 'k'], ['u', 'o']];
 
 /// A mouse button.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -133,34 +134,52 @@ impl Controls {
 
     /// Forward and right are those of the view, but level.
     fn nudge(&self, key: Key, nudges: f64) {
-        let sign =
-            |[plus, minus]: [char; 2]| f64::from(key == Key::Letter(plus)) - f64::from(key == Key::Letter(minus));
+        let sign = |[plus, minus]: [char; 2]| {
+            f64::from(key == Key::Letter(plus)) - f64::from(key == Key::Letter(minus))
+        };
         let asked = Delta::from(MOTION_KEYS.map(sign)) * nudges;
-        let right = orbit::axes(&self.camera)[0].xy().try_normalize(1e-6).unwrap_or(Vector2::x()).push(0.0);
-        let along = |part: Vector3<f64>| Vector3::z().cross(&right) * part.x + right * part.y + Vector3::z() * part.z;
+        let right =
+            orbit::axes(&self.camera)[0].xy().try_normalize(1e-6).unwrap_or(Vector2::x()).push(0.0);
+        let along = |part: Vector3<f64>| {
+            Vector3::z().cross(&right) * part.x + right * part.y + Vector3::z() * part.z
+        };
         if self.steering() == Steering::Keyboard {
-            self.ask(along(pose::linear(&asked)) * Self::NUDGE[0], along(pose::angular(&asked)) * Self::NUDGE[1]);
+            self.ask(
+                along(pose::linear(&asked)) * Self::NUDGE[0],
+                along(pose::angular(&asked)) * Self::NUDGE[1],
+            );
         }
     }
 
     fn grab(&self, button: Button) -> Drag {
         match button {
             Button::Other => Drag::Pan,
-            _ if self.screen.caption().position.is_some() && self.cursor.y > self.size[1] - Self::TIMELINE => {
+            _ if self.screen.caption().position.is_some()
+                && self.cursor.y > self.size[1] - Self::TIMELINE =>
+            {
                 Drag::Timeline
             }
-            _ => self.tool_depth().filter(|_| self.steering() == Steering::Mouse).map_or(Drag::Circle, Drag::Arm),
+            _ => self
+                .tool_depth()
+                .filter(|_| self.steering() == Steering::Mouse)
+                .map_or(Drag::Circle, Drag::Arm),
         }
     }
 
     /// How far ahead the tool is, if the cursor is on the arm.
     fn tool_depth(&self) -> Option<f64> {
-        let frames = ArmModel::panda().frames(&self.screen.moment().scene.as_ref()?.joints);
-        let points = Vec::from_iter(frames.links.iter().chain([&frames.tool]).map(|it| it.translation.vector));
+        let shown = self.screen.moment();
+        let frames = shown.arm.robot_model().frames(&shown.scene.as_ref()?.joints);
+        let points = Vec::from_iter(
+            frames.links.iter().chain([&frames.tool]).map(|it| it.translation.vector),
+        );
         let (eye, forward) = (self.camera.position, orbit::axes(&self.camera)[2]);
         let off_centre = self.cursor - Vector2::from(self.size) / 2.0;
-        let ray = (forward + orbit::follow(&self.camera, off_centre, 1.0, self.size[1])).normalize();
-        let mut axis = points.windows(2).flat_map(|ends| (0..=8).map(|at| ends[0].lerp(&ends[1], f64::from(at) / 8.0)));
+        let ray =
+            (forward + orbit::follow(&self.camera, off_centre, 1.0, self.size[1])).normalize();
+        let mut axis = points
+            .windows(2)
+            .flat_map(|ends| (0..=8).map(|at| ends[0].lerp(&ends[1], f64::from(at) / 8.0)));
         let is_hit = axis.any(|point| (point - eye).cross(&ray).norm() < GRIP_RADIUS);
         is_hit.then(|| (frames.tool.translation.vector - eye).dot(&forward).max(GRIP_RADIUS))
     }
@@ -169,7 +188,9 @@ impl Controls {
         match self.drag {
             Some(Drag::Circle) => orbit::circle(&mut self.camera, pixels),
             Some(Drag::Pan) => orbit::pan(&mut self.camera, pixels, self.size[1]),
-            Some(Drag::Timeline) => self.screen.input().seek = Some((self.cursor.x / self.size[0]).clamp(0.0, 1.0)),
+            Some(Drag::Timeline) => {
+                self.screen.input().seek = Some((self.cursor.x / self.size[0]).clamp(0.0, 1.0))
+            }
             Some(Drag::Arm(_)) if self.is_held(Key::Shift) => {
                 self.ask(Vector3::zeros(), orbit::roll(&self.camera, pixels))
             }
@@ -181,7 +202,8 @@ impl Controls {
     }
 
     fn scroll(&mut self, notches: f64) {
-        let [along, about] = Self::NUDGE.map(|nudge| orbit::axes(&self.camera)[2] * nudge * notches);
+        let [along, about] =
+            Self::NUDGE.map(|nudge| orbit::axes(&self.camera)[2] * nudge * notches);
         match self.drag {
             Some(Drag::Arm(_)) if self.is_held(Key::Shift) => self.ask(Vector3::zeros(), about),
             Some(Drag::Arm(depth)) => {

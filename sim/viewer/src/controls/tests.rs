@@ -1,15 +1,20 @@
 use showhow_scenarios::{Arm, SceneState};
 
 use super::*;
-use crate::Moment;
+use crate::ViewFrame;
 
 /// The tool is in the middle of the window and 1 m ahead, along x. The focal length is 500 pixels.
 fn controls(steering: Steering) -> Controls {
     let (screen, joints) = (Screen::default(), Arm::default().home);
-    screen.show(Moment { scene: Some(SceneState { joints, gripper_width: 0.0, bodies: vec![] }), ..Moment::default() });
+    screen.show(ViewFrame {
+        scene: Some(SceneState { joints, gripper_width: 0.0, bodies: vec![] }),
+        ..ViewFrame::default()
+    });
     screen.steer(steering);
-    let look_at = ArmModel::panda().frames(&joints).tool.translation.vector;
-    let camera = Camera { position: look_at - Vector3::x(), look_at, up: Vector3::z(), fov_deg: 90.0 };
+    let look_at =
+        showhow_scenarios::Arm::default().robot_model().frames(&joints).tool.translation.vector;
+    let camera =
+        Camera { position: look_at - Vector3::x(), look_at, up: Vector3::z(), fov_deg: 90.0 };
     Controls::new(screen, camera, [1000.0; 2])
 }
 
@@ -25,7 +30,10 @@ fn drag(from: [f64; 2], to: [f64; 2]) -> [Event; 3] {
 #[test]
 fn the_arm_follows_the_cursor_and_the_wheel_and_turns_under_shift() {
     let (controls, camera) = (&mut controls(Steering::Mouse), controls(Steering::Mouse).camera);
-    assert_eq!(motion_after(controls, &drag([500.0; 2], [550.0, 400.0])), [0.0, -0.1, 0.2, 0.0, 0.0, 0.0]);
+    assert_eq!(
+        motion_after(controls, &drag([500.0; 2], [550.0, 400.0])),
+        [0.0, -0.1, 0.2, 0.0, 0.0, 0.0]
+    );
     assert_eq!(motion_after(controls, &[Event::Wheel(2.0)]), [0.01, 0.0, 0.0, 0.0, 0.0, 0.0]);
     let turned = [Event::Key(Key::Shift, true), Event::Cursor([650.0, 400.0]), Event::Wheel(1.0)];
     assert_eq!(motion_after(controls, &turned), [0.0, 0.0, 0.0, 0.035, 0.0, 0.6]);
@@ -38,7 +46,10 @@ fn a_drag_beside_the_arm_or_while_watching_circles_and_never_passes_the_pole() {
         let controls = &mut controls(steering);
         assert_eq!(motion_after(controls, &drag(from, [from[0], 5000.0])), [0.0; 6]);
         let offset = controls.camera.position - controls.camera.look_at;
-        assert!((offset - Vector3::new(-0.05f64.sin(), 0.0, 0.05f64.cos())).norm() < 1e-9, "{offset}");
+        assert!(
+            (offset - Vector3::new(-0.05f64.sin(), 0.0, 0.05f64.cos())).norm() < 1e-9,
+            "{offset}"
+        );
     }
 }
 

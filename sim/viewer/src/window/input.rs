@@ -5,7 +5,7 @@ use bevy::input::mouse::{MouseScrollPixelsPerLine, MouseScrollUnit};
 use bevy::prelude::*;
 use bevy::window::WindowEvent;
 
-use super::Desk;
+use super::WindowState;
 use crate::{Button, Event, Key};
 
 /// A frame that took longer, such as the first, does not move a held key further, s.
@@ -46,7 +46,7 @@ pub fn listen(
     mut events: MessageReader<WindowEvent>,
     window: Single<&Window>,
     time: Res<Time<Real>>,
-    mut desk: ResMut<Desk>,
+    mut desk: ResMut<WindowState>,
 ) {
     desk.controls.size = window.size().as_dvec2().into();
     events.read().filter_map(event).for_each(|event| desk.controls.handle(event));

@@ -32,19 +32,33 @@ pub fn build(
         let material = StandardMaterial { unlit: true, depth_bias: IN_FRONT, ..color.into() };
         (Mesh3d(meshes.add(mesh)), MeshMaterial3d(materials.add(material)), place, NotShadowCaster)
     };
-    let mut mark = |mark: Mark| commands.spawn((mark, Transform::default(), Visibility::Hidden)).id();
+    let mut mark =
+        |mark: Mark| commands.spawn((mark, Transform::default(), Visibility::Hidden)).id();
     let mut parts = Vec::new();
 
     let target = mark(Mark::Target);
     for axis in Vec3::AXES {
-        let place =
-            Transform::from_translation(axis * AXIS / 2.0).with_rotation(Quat::from_rotation_arc(Vec3::Y, axis));
-        parts.push((target, part(Cylinder::new(0.002, AXIS).into(), Srgba::from_vec3(axis * 0.85).into(), place)));
+        let place = Transform::from_translation(axis * AXIS / 2.0)
+            .with_rotation(Quat::from_rotation_arc(Vec3::Y, axis));
+        parts.push((
+            target,
+            part(Cylinder::new(0.002, AXIS).into(), Srgba::from_vec3(axis * 0.85).into(), place),
+        ));
     }
     // An arrow is 1 m long until it is scaled.
     for arrow in (0..MOST_FORCES).map(Mark::Force).map(&mut mark).collect::<Vec<_>>() {
-        parts.push((arrow, part(Cylinder::new(0.003, 0.75).into(), FORCE_COLOR, Transform::from_xyz(0.0, 0.375, 0.0))));
-        parts.push((arrow, part(Cone::new(0.009, 0.25).into(), FORCE_COLOR, Transform::from_xyz(0.0, 0.875, 0.0))));
+        parts.push((
+            arrow,
+            part(
+                Cylinder::new(0.003, 0.75).into(),
+                FORCE_COLOR,
+                Transform::from_xyz(0.0, 0.375, 0.0),
+            ),
+        ));
+        parts.push((
+            arrow,
+            part(Cone::new(0.009, 0.25).into(), FORCE_COLOR, Transform::from_xyz(0.0, 0.875, 0.0)),
+        ));
     }
     for joint in (0..7).map(Mark::Joint).map(&mut mark).collect::<Vec<_>>() {
         parts.push((joint, part(Sphere::new(0.1).into(), WARNING_COLOR, Transform::default())));
@@ -58,7 +72,8 @@ pub fn place(shown: Res<Shown>, marks: Query<(&Mark, &mut Transform, &mut Visibi
     let (moment, warnings) = (&shown.0, shown.0.joint_warnings());
     let vector = |vector: &Vector3<f64>| Vec3::from_array(vector.cast().into());
     let arrow = |[point, force]: &[Vector3<f64>; 2]| {
-        let (direction, size) = (vector(force).try_normalize()?, vector(force).length() * METRES_PER_NEWTON);
+        let (direction, size) =
+            (vector(force).try_normalize()?, vector(force).length() * METRES_PER_NEWTON);
         let rotation = Quat::from_rotation_arc(Vec3::Y, direction);
         Some(Transform { translation: vector(point), rotation, scale: Vec3::new(1.0, size, 1.0) })
     };
@@ -66,7 +81,9 @@ pub fn place(shown: Res<Shown>, marks: Query<(&Mark, &mut Transform, &mut Visibi
         let at = match *mark {
             Mark::Target => moment.target.map(|target| transform(&target.cast())),
             Mark::Force(at) => moment.forces.get(at).and_then(arrow),
-            Mark::Joint(at) => warnings.get(at).map(|(_, joint)| Transform::from_translation(vector(joint))),
+            Mark::Joint(at) => {
+                warnings.get(at).map(|(_, joint)| Transform::from_translation(vector(joint)))
+            }
         };
         put(place, visibility, at);
     }

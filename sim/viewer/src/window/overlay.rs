@@ -4,9 +4,9 @@ use bevy::asset::RenderAssetUsages;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 
-use super::{Desk, Shown};
+use super::{Shown, WindowState};
 use crate::Controls;
-use crate::moment::INSET;
+use crate::view_frame::INSET;
 
 const MOST_PICTURES: usize = 8;
 const GAP: Val = Val::Px(10.0);
@@ -50,7 +50,13 @@ pub fn build(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     let page = commands.spawn(page).id();
     let top = commands
         .spawn((
-            Node { flex_grow: 1.0, min_height: px(0), row_gap: GAP, padding: GAP.into(), ..default() },
+            Node {
+                flex_grow: 1.0,
+                min_height: px(0),
+                row_gap: GAP,
+                padding: GAP.into(),
+                ..default()
+            },
             ChildOf(page),
         ))
         .id();
@@ -73,7 +79,11 @@ pub fn build(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     };
     let wall = commands.spawn((Wall, wall, ChildOf(top))).id();
     for at in 0..MOST_PICTURES {
-        let picture = (Picture(at), ImageNode::new(images.add(Image::default())), Outline::new(px(1), px(0), INK));
+        let picture = (
+            Picture(at),
+            ImageNode::new(images.add(Image::default())),
+            Outline::new(px(1), px(0), INK),
+        );
         commands.spawn((
             column(AlignItems::Start),
             ChildOf(wall),
@@ -99,7 +109,7 @@ fn display(is_shown: bool) -> Display {
 }
 
 pub fn write(
-    (desk, shown): (Res<Desk>, Res<Shown>),
+    (desk, shown): (Res<WindowState>, Res<Shown>),
     texts: Query<(Entity, &Words, &mut Text)>,
     played: Single<(Entity, &ChildOf), With<Played>>,
     mut nodes: Query<&mut Node>,
@@ -111,10 +121,17 @@ pub fn write(
             Words::Status => caption.status.clone(),
             Words::Keys => caption.keys.clone(),
             Words::Notes => moment.notes.join("\n"),
-            Words::Warnings => Vec::from_iter(moment.joint_warnings().into_iter().map(|(text, _)| text)).join("\n"),
-            Words::Title(at) => moment.pictures.get(at).map(|(title, _)| title.clone()).unwrap_or_default(),
+            Words::Warnings => {
+                Vec::from_iter(moment.joint_warnings().into_iter().map(|(text, _)| text)).join("\n")
+            }
+            Words::Title(at) => {
+                moment.pictures.get(at).map(|(title, _)| title.clone()).unwrap_or_default()
+            }
         };
-        nodes.get_mut(entity)?.map_unchanged(|node| &mut node.display).set_if_neq(display(!new.is_empty()));
+        nodes
+            .get_mut(entity)?
+            .map_unchanged(|node| &mut node.display)
+            .set_if_neq(display(!new.is_empty()));
         text.set_if_neq(Text(new));
     }
     let (played, timeline) = (played.0, played.1.parent());
@@ -136,7 +153,8 @@ pub fn hang(
     for (entity, direction) in [wall.0, wall.1.parent()].into_iter().zip(directions) {
         nodes.get_mut(entity)?.flex_direction = direction;
     }
-    let spread = if shown.0.scene.is_some() { JustifyContent::SpaceBetween } else { JustifyContent::Start };
+    let spread =
+        if shown.0.scene.is_some() { JustifyContent::SpaceBetween } else { JustifyContent::Start };
     nodes.get_mut(wall.1.parent())?.justify_content = spread;
     for (entity, Picture(at), node, frame) in pictures {
         let picture = shown.0.pictures.get(*at).map(|(_, picture)| picture);
@@ -145,18 +163,26 @@ pub fn hang(
         let ([width, height], mut place) = (picture.size, nodes.get_mut(entity)?);
         let zoom = (INSET as f32 / height as f32).max(1.0);
         (place.width, place.height) = (px(width as f32 * zoom), px(height as f32 * zoom));
-        let size = Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 };
-        let bytes = picture.pixels.iter().flat_map(|&[red, green, blue]| [red, green, blue, 255]).collect();
-        let image =
-            Image::new(size, TextureDimension::D2, bytes, TextureFormat::Rgba8UnormSrgb, RenderAssetUsages::default());
+        let size =
+            Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 };
+        let bytes =
+            picture.pixels.iter().flat_map(|&[red, green, blue]| [red, green, blue, 255]).collect();
+        let image = Image::new(
+            size,
+            TextureDimension::D2,
+            bytes,
+            TextureFormat::Rgba8UnormSrgb,
+            RenderAssetUsages::default(),
+        );
         images.insert(&node.image, image)?;
     }
     Ok(())
 }
 
 /// The title says what is going on, also where the window is covered.
-pub fn entitle(desk: Res<Desk>, window: Single<&mut Window>) {
+pub fn entitle(desk: Res<WindowState>, window: Single<&mut Window>) {
     let caption = desk.screen.caption();
-    let title = format!("showhow: {}. {}", caption.heading, caption.status).replace(char::is_control, " ");
+    let title =
+        format!("showhow: {}. {}", caption.heading, caption.status).replace(char::is_control, " ");
     window.into_inner().map_unchanged(|window| &mut window.title).set_if_neq(title);
 }

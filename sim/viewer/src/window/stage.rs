@@ -8,7 +8,7 @@ use bevy::prelude::*;
 use nalgebra::{Isometry3, Vector3};
 use showhow_render::{BACKGROUND, LIGHT, Renderer, Surface};
 
-use super::{Desk, Shown};
+use super::{Shown, WindowState};
 
 /// Faces that meet at a smaller angle than the one of this cosine are shaded as one curved surface.
 const SMOOTH: f32 = 0.8;
@@ -30,25 +30,36 @@ pub fn transform(pose: &Isometry3<f32>) -> Transform {
 
 fn mesh(Surface { mesh, normals, .. }: &Surface) -> Mesh {
     let mut faces_at = vec![Vec::new(); mesh.vertices.len()];
-    let corners =
-        || mesh.triangles.iter().zip(normals).flat_map(|(corners, normal)| corners.map(|at| (at as usize, normal)));
+    let corners = || {
+        mesh.triangles
+            .iter()
+            .zip(normals)
+            .flat_map(|(corners, normal)| corners.map(|at| (at as usize, normal)))
+    };
     corners().for_each(|(vertex, normal)| faces_at[vertex].push(normal));
     let smoothed = |(vertex, own): (usize, &Vector3<f32>)| -> [f32; 3] {
-        let sum: Vector3<f32> = faces_at[vertex].iter().copied().filter(|other| other.dot(own) > SMOOTH).sum();
+        let sum: Vector3<f32> =
+            faces_at[vertex].iter().copied().filter(|other| other.dot(own) > SMOOTH).sum();
         sum.try_normalize(0.0).unwrap_or(Vector3::z()).into()
     };
-    let positions: Vec<[f32; 3]> = corners().map(|(vertex, _)| mesh.vertices[vertex].into()).collect();
+    let positions: Vec<[f32; 3]> =
+        corners().map(|(vertex, _)| mesh.vertices[vertex].into()).collect();
     Mesh::new(PrimitiveTopology::TriangleList, RenderAssetUsages::default())
         .with_inserted_attribute(Mesh::ATTRIBUTE_POSITION, positions)
         .with_inserted_attribute(Mesh::ATTRIBUTE_NORMAL, Vec::from_iter(corners().map(smoothed)))
 }
 
-pub fn build(
+/// Replaces the surfaces of the arm and the bodies with those of the current scenario.
+pub fn build_surfaces(
     mut commands: Commands,
     set: Res<Set>,
+    former: Query<Entity, With<Owner>>,
     mut meshes: ResMut<Assets<Mesh>>,
     mut materials: ResMut<Assets<StandardMaterial>>,
 ) {
+    for entity in former {
+        commands.entity(entity).despawn();
+    }
     for surface in set.0.surfaces() {
         let material = StandardMaterial {
             base_color: Srgba::from_u8_array_no_alpha(surface.color).into(),
@@ -61,12 +72,20 @@ pub fn build(
         let looks = (Mesh3d(meshes.add(mesh(surface))), MeshMaterial3d(materials.add(material)));
         commands.spawn((Owner(surface.owner), looks, Visibility::Hidden));
     }
+}
 
+/// Sets up the lights and the camera.
+pub fn build(mut commands: Commands) {
     let [lamp, fill, ambient] = LIGHTS;
     commands.insert_resource(ClearColor(Srgba::from_u8_array_no_alpha(BACKGROUND).into()));
     commands.insert_resource(GlobalAmbientLight { brightness: ambient, ..default() });
     commands.spawn((
-        DirectionalLight { illuminance: lamp, shadow_maps_enabled: true, shadow_depth_bias: 0.003, ..default() },
+        DirectionalLight {
+            illuminance: lamp,
+            shadow_maps_enabled: true,
+            shadow_depth_bias: 0.003,
+            ..default()
+        },
         CascadeShadowConfigBuilder { num_cascades: 1, maximum_distance: 4.0, ..default() }.build(),
         Transform::default().looking_to(-Vec3::from_array(LIGHT.into()), Vec3::X),
     ));
@@ -80,7 +99,10 @@ pub fn build(
     ));
 }
 
-pub fn aim(desk: Res<Desk>, camera: Single<(&mut Transform, &mut Projection), With<Camera3d>>) {
+pub fn aim(
+    desk: Res<WindowState>,
+    camera: Single<(&mut Transform, &mut Projection), With<Camera3d>>,
+) {
     let ((mut place, mut projection), view) = (camera.into_inner(), desk.controls.camera);
     *place = transform(&view.pose().cast());
     if let Projection::Perspective(lens) = &mut *projection {
@@ -89,7 +111,11 @@ pub fn aim(desk: Res<Desk>, camera: Single<(&mut Transform, &mut Projection), Wi
 }
 
 /// Whatever has no pose in this moment is hidden.
-pub fn place(shown: Res<Shown>, set: Res<Set>, surfaces: Query<(&Owner, &mut Transform, &mut Visibility)>) {
+pub fn place(
+    shown: Res<Shown>,
+    set: Res<Set>,
+    surfaces: Query<(&Owner, &mut Transform, &mut Visibility)>,
+) {
     let poses = shown.0.scene.as_ref().map(|scene| set.0.poses(scene)).unwrap_or_default();
     for (owner, place, visibility) in surfaces {
         put(place, visibility, poses.get(owner.0).map(transform));

@@ -1,0 +1,6 @@
+//! Other tools' formats, with one module for each.
+
+pub mod csv;
+mod csv_heading;
+pub mod lerobot_v2;
+pub mod robomimic;
