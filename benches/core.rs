@@ -14,7 +14,8 @@ use showhow::teach::{Backend, Env, trial_states};
 
 fn simulation(criterion: &mut Criterion) {
     let simulator = Simulator::new(Scenario::load("open-drawer").unwrap()).unwrap();
-    let (scenario, state) = (simulator.scenario(), trial_states(Seed(0), 1)[0]);
+    let scenario = simulator.scenario();
+    let state = trial_states(Seed(0), 1)[0];
     let mut world = simulator.world(&state);
     criterion
         .bench_function("physics step", |bencher| bencher.iter(|| world.step(&Joints::zeros())));
@@ -26,7 +27,8 @@ fn simulation(criterion: &mut Criterion) {
         bencher.iter(|| rig.robot.act(hold).unwrap())
     });
 
-    let (renderer, scene) = (Renderer::new(scenario), start.scene_state().unwrap());
+    let renderer = Renderer::new(scenario);
+    let scene = start.scene_state().unwrap();
     criterion.bench_function("picture 96x96", |bencher| {
         bencher.iter(|| renderer.render(&scene, &scenario.view, [96, 96]))
     });

@@ -1,8 +1,8 @@
 //! A testbed for teaching robots by demonstration.
 //!
 //! This crate re-exports the workspace's crates. Three traits are the seams:
-//! [`robot::Robot`], [`teach::Workcell`] and [`teach::ActionSource`]. The examples `custom_robot`, `custom_source` and
-//! `custom_metric` each add something of their own.
+//! [`robot::Robot`], [`teach::Workcell`] and [`teach::ActionSource`]. The examples `custom_robot`,
+//! `custom_source` and `custom_metric` each add something of their own.
 //!
 //! ```
 //! use showhow::scenarios::{Described, Modality, OperatorProfile, Scenario};

@@ -68,7 +68,8 @@ enum Verb {
     Check(cli::check::Arguments),
     /// Check each part of a real rig, without moving the arm
     Doctor(cli::doctor::Arguments),
-    /// Serve the simulator behind the Panda's own protocol, to rehearse a real rig or to try any libfranka program
+    /// Serve the simulator behind the Panda's own protocol, to rehearse a real rig or to try any
+    /// libfranka program
     Twin(cli::twin::Arguments),
     /// Print a script that completes these verbs in a shell
     Completions(cli::completions::Arguments),
@@ -122,7 +123,8 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     }
     rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).build_global()?;
     let started = std::time::Instant::now();
-    // A window needs the main thread. All else runs on a worker, so that each parallel step does not have to wake one.
+    // A window needs the main thread. All else runs on a worker, so that each parallel step does
+    // not have to wake one.
     let mut output =
         if cli.verb.opens_window() { cli.verb.run() } else { rayon::scope(|_| cli.verb.run()) }?;
     output.json["wall_seconds"] = started.elapsed().as_secs_f64().into();

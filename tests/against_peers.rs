@@ -1,4 +1,5 @@
-//! Checks against LeRobot, MuJoCo and SciPy, which `.ci/run` installs. Without them these tests fail.
+//! Checks against LeRobot, MuJoCo and SciPy, which `.ci/run` installs. Without them these tests
+//! fail.
 
 mod common;
 mod python;
@@ -26,13 +27,14 @@ fn lerobot_reads_back_the_same_numbers() {
     lab.run("collect open-drawer --modality vr --episodes 2 --out vr");
     lab.run("mix guided:1 vr:2 --out mixed");
     for name in ["guided", "mixed"] {
-        let (theirs, dataset) =
-            (python(&lab, "read_dataset.py", &[name]), Dataset::open(&lab.path(name)).unwrap());
+        let theirs = python(&lab, "read_dataset.py", &[name]);
+        let dataset = Dataset::open(&lab.path(name)).unwrap();
         assert_eq!(
             (&theirs["episodes"], &theirs["fps"]),
             (&dataset.episode_count().into(), &20.into())
         );
-        let (mut index, mut sum) = (0, 0.0);
+        let mut index = 0;
+        let mut sum = 0.0;
         for (number, episode) in dataset.episodes(|_| true).map(Result::unwrap).enumerate() {
             let matrices: Vec<_> = dataset
                 .description()
@@ -114,11 +116,10 @@ fn statistics_and_rotation_forms_match_scipy() {
     let theirs = python(&Lab::new(), "with_scipy.py", &[]);
     let numbers = |value: &Value| serde_json::from_value::<Vec<f64>>(value.clone()).unwrap();
     for sample in theirs["samples"].as_array().unwrap() {
-        let (a, b) = (numbers(&sample["a"]), numbers(&sample["b"]));
-        let (differences, scatter) = (
-            Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a - b)),
-            Scatter::pooled([&a[..], &b[..2]]),
-        );
+        let a = numbers(&sample["a"]);
+        let b = numbers(&sample["b"]);
+        let differences = Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a - b));
+        let scatter = Scatter::pooled([&a[..], &b[..2]]);
         let ours = [
             &[p_value(&differences).unwrap()][..],
             &Estimate::of_mean(&differences).interval.unwrap(),
@@ -149,12 +150,15 @@ fn statistics_and_rotation_forms_match_scipy() {
     }
 }
 
-/// The largest difference from MuJoCo in any joint during one second of free motion without friction, rad.
+/// The largest difference from MuJoCo in any joint during one second of free motion without
+/// friction, rad.
 fn distance_from_mujoco(physics_hz: u32) -> f64 {
-    let (mut model, mut scenario) = (ArmModel::panda(), Scenario::load("push-sanitizer").unwrap());
+    let mut model = ArmModel::panda();
+    let mut scenario = Scenario::load("push-sanitizer").unwrap();
     model.joints.iter_mut().for_each(|joint| joint.friction = 0.0);
     scenario.physics_hz = physics_hz;
-    let (start, period) = (scenario.arm.home, scenario.setup().control_period);
+    let start = scenario.arm.home;
+    let period = scenario.setup().control_period;
     let amplitudes = Joints::from([3.0, -3.0, 2.0, 2.0, 0.8, 0.8, 0.8]);
     let torque = |step: u32| {
         Joints::from_fn(|joint, _| {
@@ -173,11 +177,12 @@ fn distance_from_mujoco(physics_hz: u32) -> f64 {
         serde_json::from_value(python(&lab, "free_motion.py", &["job.json"])).unwrap();
     let mut world =
         Simulator::new(scenario).unwrap().with_model(model).world(&trial_states(Seed(0), 1)[0]);
-    let (mut error, mut travel) = (0.0f64, Joints::zeros());
+    let mut error = 0.0f64;
+    let mut travel = Joints::zeros();
     for (torques, theirs) in torques.iter().zip(&theirs) {
         world.step(torques);
-        (error, travel) =
-            (error.max((world.joints() - theirs).amax()), travel.sup(&(theirs - start).abs()));
+        error = error.max((world.joints() - theirs).amax());
+        travel = travel.sup(&(theirs - start).abs());
     }
     println!("{physics_hz} Hz: {error:e} rad, while the joints moved by {:.2?}", travel.as_slice());
     assert!(
@@ -249,7 +254,8 @@ fn assert_matches_lerobot(cameras: usize) {
     let output = error(&fit.output, &numbers(&peer, "output"), 0.0);
     let bytes = network.layout.encode(&[("gradients.", &fit.gradients)]);
     let ours = SafeTensors::deserialize(&bytes).unwrap();
-    // A gradient that is zero but for rounding, such as that of a bias under a softmax, has no scale of its own.
+    // A gradient that is zero but for rounding, such as that of a bias under a softmax, has no
+    // scale of its own.
     let gradients = ours
         .names()
         .into_iter()

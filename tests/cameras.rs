@@ -48,7 +48,8 @@ impl Lab {
 
 #[test]
 fn pictures_drawn_later_are_those_taken_during_the_replay() {
-    let (lab, collect) = (Lab::new(), "collect open-drawer --modality kinesthetic --episodes");
+    let lab = Lab::new();
+    let collect = "collect open-drawer --modality kinesthetic --episodes";
     lab.run(&format!("{collect} 2 --out plain"));
     for episodes in [1, 2] {
         lab.run(&format!("{collect} {episodes} --out filmed --cameras --picture-size 48x40"));
@@ -75,7 +76,8 @@ fn pictures_drawn_later_are_those_taken_during_the_replay() {
             (0..picture.pixels.len()).filter(|&at| is_red(picture.pixels[at])).map(|at| at % 48),
         )
     };
-    let (first, last) = (knob(&wrist[0]), knob(&wrist[wrist.len() - 1]));
+    let first = knob(&wrist[0]);
+    let last = knob(&wrist[wrist.len() - 1]);
     assert!(
         last.len() > 3 * first.len().max(5) && last.iter().all(|column| (18..30).contains(column)),
         "{last:?}"
@@ -144,17 +146,15 @@ fn a_camera_policy_has_no_object_poses_and_the_same_weights_on_any_threads() {
 
 #[test]
 fn a_study_sets_a_camera_policy_beside_a_state_policy_on_the_same_demonstrations() {
-    let (lab, study) = (
-        Lab::new(),
-        r#"
+    let lab = Lab::new();
+    let study = r#"
         name = "both"
         scenarios = ["push-sanitizer"]
         trials = 2
         probes = 0
         policy = { steps = 3, batch = 4, widths = [16], picture_size = [32, 32] }
         grid = { modality = ["vr"], episodes = [1], policy = [{ inputs = "state" }, { inputs = "cameras" }] }
-    "#,
-    );
+    "#;
     fs::write(lab.path("both.toml"), study).unwrap();
     let cells = &lab.run("study both.toml")["cells"];
     let within = |path: &serde_json::Value| format!("showhow-study/{}", path.as_str().unwrap());
@@ -169,8 +169,14 @@ fn a_study_sets_a_camera_policy_beside_a_state_policy_on_the_same_demonstrations
 #[ignore = "needs LeRobot and ffmpeg"]
 fn lerobot_gets_the_same_frames_from_our_images_and_videos_also_after_mixing_and_curating() {
     let lab = Lab::new();
-    lab.run("collect open-drawer --modality spacemouse --episodes 3 --out image --cameras --picture-size 45x33");
-    lab.run("collect open-drawer --modality spacemouse --episodes 3 --out video --cameras --picture-size 45x33 --picture-format video");
+    lab.run(
+        "collect open-drawer --modality spacemouse --episodes 3 --out image --cameras \
+             --picture-size 45x33",
+    );
+    lab.run(
+        "collect open-drawer --modality spacemouse --episodes 3 --out video --cameras \
+             --picture-size 45x33 --picture-format video",
+    );
     lab.run("curate video --drop 0 --trim --out trimmed");
     lab.run("mix trimmed:1 video:1 --out mixed");
     let mut gaps = lab.dataset("trimmed");
@@ -184,7 +190,8 @@ fn lerobot_gets_the_same_frames_from_our_images_and_videos_also_after_mixing_and
             lab.numbers(name, "measured_time").into_iter().zip(lab.numbers(name, "scene_state")),
         )
     };
-    let (names, collected) = (["image", "video", "trimmed", "mixed", "gaps"], keys("image"));
+    let names = ["image", "video", "trimmed", "mixed", "gaps"];
+    let collected = keys("image");
     let means = python(&lab, "pictures.py", &[&["dump"], &names[..]].concat());
     for feature in [EXTERNAL, WRIST] {
         let taken = lab.pictures("image", feature);
@@ -217,13 +224,14 @@ fn lerobot_gets_the_same_frames_from_our_images_and_videos_also_after_mixing_and
 #[test]
 #[ignore = "needs LeRobot and ffmpeg"]
 fn policies_learn_from_lerobots_images_and_videos_and_fail_without_them() {
-    let (lab, top) = (Lab::new(), "observation.images.top");
+    let lab = Lab::new();
+    let top = "observation.images.top";
     python(&lab, "pictures.py", &["write", "image", "video"]);
     python(&lab, "pictures.py", &["dump", "image", "video"]);
     // Two decoders of a lossy video differ in how they spread its colours over the pixels.
     for (kind, tolerance) in [("image", 0.0), ("video", 2.0)] {
-        let (ours, theirs) =
-            (lab.pictures(kind, top), fs::read(lab.path(&format!("{kind}.{top}"))).unwrap());
+        let ours = lab.pictures(kind, top);
+        let theirs = fs::read(lab.path(&format!("{kind}.{top}"))).unwrap();
         assert_eq!((ours.len(), bytes(&ours).len()), (205, theirs.len()));
         for (picture, theirs) in ours.iter().zip(theirs.chunks(48 * 64 * 3)) {
             let differences = picture
@@ -246,7 +254,8 @@ fn policies_learn_from_lerobots_images_and_videos_and_fail_without_them() {
             pictures: vec![vec![ours[at].clone()]],
             seed: Seed(0).at(at),
         };
-        let (queries, places) = (Vec::from_iter((164..205).map(query)), lab.numbers(kind, ACTION));
+        let queries = Vec::from_iter((164..205).map(query));
+        let places = lab.numbers(kind, ACTION);
         let pixels_off = |policy: &dyn Policy| {
             let chunks = policy.predict(&queries).unwrap();
             let pairs = chunks
@@ -255,7 +264,8 @@ fn policies_learn_from_lerobots_images_and_videos_and_fail_without_them() {
                 .flat_map(|(chunk, place)| chunk.actions.values.iter().zip(place));
             pairs.map(|(given, shown)| (given - shown).abs()).sum::<f32>() / 82.0
         };
-        let (seeing, blind) = (pixels_off(&policy), pixels_off(&Blindfolded(&policy)));
+        let seeing = pixels_off(&policy);
+        let blind = pixels_off(&Blindfolded(&policy));
         assert!(seeing < 2.0 && blind > 6.0, "{kind}: {seeing} and {blind} pixels off");
     }
 }

@@ -79,7 +79,8 @@ fn the_listed_cells_run_side_by_side_give_a_local_runs_results() {
 #[test]
 #[ignore = "needs Slurm, munge and root"]
 fn slurm_gives_a_local_runs_results_also_after_a_job_is_cancelled() {
-    let ((lab, local), node) = (local(), tempfile::tempdir().unwrap());
+    let (lab, local) = local();
+    let node = tempfile::tempdir().unwrap();
     let tree = Path::new(
         &std::env::var_os("SHOWHOW_PEERS")
             .expect("SHOWHOW_PEERS names the peers' folder; see .ci/peers"),

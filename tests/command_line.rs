@@ -147,7 +147,8 @@ fn training_stops_cleanly_on_ctrl_c_and_resumes_to_the_same_weights() {
 #[test]
 fn a_small_policy_opens_the_drawer_far_more_often_than_a_blind_replay() {
     let lab = Lab::new();
-    let study = "name = 'small'\nscenarios = ['open-drawer']\ntrials = 40\npolicy = { steps = 2000 }\n[[condition]]\nname = 'vr'\ndata = [{ modality = 'vr', episodes = 40 }]";
+    let study = "name = 'small'\nscenarios = ['open-drawer']\ntrials = 40\npolicy = { steps = \
+                 2000 }\n[[condition]]\nname = 'vr'\ndata = [{ modality = 'vr', episodes = 40 }]";
     fs::write(lab.path("study.toml"), study).unwrap();
     let result = lab.run("study study.toml");
     let rate =
@@ -156,8 +157,8 @@ fn a_small_policy_opens_the_drawer_far_more_often_than_a_blind_replay() {
         rate(&result["cells"][0]) >= 0.8 && rate(&result["blind_replay"][0]) <= 0.3,
         "{result:#}"
     );
-    let (checkpoint, step) =
-        (result["cells"][0]["checkpoint"].as_str().unwrap(), &result["cells"][0]["step"]);
+    let checkpoint = result["cells"][0]["checkpoint"].as_str().unwrap();
+    let step = &result["cells"][0]["step"];
     let evaluated =
         lab.run(&format!("eval showhow-study/{checkpoint} open-drawer --trials 40 --step {step}"));
     assert_eq!(evaluated["simulated_seconds"], result["cells"][0]["simulated_seconds"]);
@@ -209,8 +210,8 @@ fn action_noise_is_stored_in_the_actions_and_system_noise_only_moves_the_arm() {
         ));
         let episode =
             Dataset::open(&lab.path(option)).unwrap().episodes(|_| true).next().unwrap().unwrap();
-        let (states, actions) =
-            (episode.matrix("observation.state").unwrap(), episode.matrix(ACTION).unwrap());
+        let states = episode.matrix("observation.state").unwrap();
+        let actions = episode.matrix(ACTION).unwrap();
         [0.0, 1.0].map(|share| {
             let heights: Vec<f32> = states
                 .rows()
@@ -247,7 +248,8 @@ fn bad_input_gets_an_error_that_names_the_cause() {
         ),
         (
             "eval policy flip-glass",
-            "does not fit the scenario `flip-glass`: its `observation.environment_state` is [drawer.x",
+            "does not fit the scenario `flip-glass`: its `observation.environment_state` is \
+             [drawer.x",
         ),
         ("eval data open-drawer", "no checkpoint here"),
         ("eval policy typo.toml", "unknown field `fricton`"),
@@ -275,8 +277,8 @@ fn bad_input_gets_an_error_that_names_the_cause() {
 
 #[test]
 fn the_manuals_fourth_task_runs_and_needs_its_cup_to_be_concave() {
-    let (lab, example) =
-        (Lab::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/cube-in-cup"));
+    let lab = Lab::new();
+    let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/cube-in-cup");
     let text = fs::read_to_string(example.join("scenario.toml")).unwrap();
     assert!(include_str!("../docs/own-task.md").contains(&text));
     fs::copy(example.join("cup.obj"), lab.path("cup.obj")).unwrap();
@@ -306,10 +308,8 @@ fn the_manuals_fourth_task_runs_and_needs_its_cup_to_be_concave() {
 #[test]
 #[ignore = "reads SHOWHOW_TEST_DATA"]
 fn outside_data_from_people_trains_with_a_falling_held_out_error_and_may_not_move_an_arm() {
-    let (lab, pusht) = (
-        Lab::new(),
-        Path::new(&std::env::var_os("SHOWHOW_TEST_DATA").unwrap()).join("pusht_human"),
-    );
+    let lab = Lab::new();
+    let pusht = Path::new(&std::env::var_os("SHOWHOW_TEST_DATA").unwrap()).join("pusht_human");
     let trained = json_of(lab.command("train --steps 1000 --out policy").arg(&pusht));
     let error = |at: usize| trained["history"][at]["held_out_error"].as_f64().unwrap();
     assert!(error(5) < error(1) && error(5) < 0.7 * error(0), "{trained:#}");

@@ -26,8 +26,9 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
             [ours, pose::displace(&ours, &Vector6::from_row_slice(&action[..6]).cast())]
                 .map(|it| frame.inverse() * it);
         let (roll, pitch, yaw) = target.rotation.euler_angles();
-        let (quaternion, in_tool, grip) =
-            (-now.rotation.coords, now.inverse() * target, 1.0 - 2.0 * f64::from(action[6]));
+        let quaternion = -now.rotation.coords;
+        let in_tool = now.inverse() * target;
+        let grip = 1.0 - 2.0 * f64::from(action[6]);
         vec![
             [
                 (1e3 * now.translation.vector).as_slice(),
@@ -77,7 +78,8 @@ fn a_foreign_dataset_converts_back_to_the_numbers_that_it_was_made_from() {
     };
     let parts = |kind: &str, feature: &str, length: &str, angles: &str| {
         format!(
-            "{kind}\nposition = {{ feature = '{feature}', columns = [0, 1, 2], {length} }}\nrotation = {{ feature = '{feature}', columns = [3, 4, 5], {angles} }}"
+            "{kind}\nposition = {{ feature = '{feature}', columns = [0, 1, 2], {length} \
+             }}\nrotation = {{ feature = '{feature}', columns = [3, 4, 5], {angles} }}"
         )
     };
     let vector = "unit = 'rad', form = 'rotation-vector'";

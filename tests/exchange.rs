@@ -1,4 +1,5 @@
-//! Policies and datasets on their way in and out: openpi's protocol, LeRobot's checkpoints, v2.1 and robomimic.
+//! Policies and datasets on their way in and out: openpi's protocol, LeRobot's checkpoints, v2.1
+//! and robomimic.
 
 mod common;
 mod python;
@@ -73,8 +74,8 @@ fn a_client_answers_pings_while_it_waits_and_leaves_with_a_close_frame() {
         while socket.read().is_ok_and(|message| heard.send(message).is_ok()) {}
     });
     let simulator = showhow::sim::Simulator::new(Described::load("lift-cube").unwrap()).unwrap();
-    let (spec, patience) =
-        (PolicySpec::offered_by(&simulator, None).unwrap(), Duration::from_secs(10));
+    let spec = PolicySpec::offered_by(&simulator, None).unwrap();
+    let patience = Duration::from_secs(10);
     let remote = RemotePolicy::connect(&url, &spec, "", patience).unwrap();
     assert_eq!(messages.recv_timeout(patience), Ok(Message::Pong("there?".into())));
     drop(remote);
@@ -194,8 +195,8 @@ fn the_example_of_a_pytorch_policy_opens_the_drawer() {
 #[test]
 #[ignore = "needs openpi-client, gym-pusht and the human Push-T data"]
 fn outside_data_of_push_t_gives_a_policy_that_scores_in_its_gym() {
-    let (lab, data) =
-        (Lab::new(), std::path::PathBuf::from(std::env::var_os("SHOWHOW_TEST_DATA").unwrap()));
+    let lab = Lab::new();
+    let data = std::path::PathBuf::from(std::env::var_os("SHOWHOW_TEST_DATA").unwrap());
     json_of(lab.command("train --out policy --steps 2500").arg(data.join("pusht_human")));
     let site = Served::start(&mut lab.command("serve policy --port 0"));
     let result = json_of(
@@ -210,21 +211,17 @@ fn outside_data_of_push_t_gives_a_policy_that_scores_in_its_gym() {
 #[ignore = "needs PyTorch"]
 fn act_and_bc_rnn_have_the_loss_and_the_gradients_of_their_pytorch_twins() {
     for method in [Method::Act, Method::BcRnn] {
-        let (lab, settings) = (
-            Lab::new(),
-            TrainOptions {
-                method,
-                widths: vec![32, 32],
-                batch: Some(3),
-                ..TrainOptions::default()
-            },
-        );
+        let lab = Lab::new();
+        let settings = TrainOptions {
+            method,
+            widths: vec![32, 32],
+            batch: Some(3),
+            ..TrainOptions::default()
+        };
         let network = Network::new(&settings, 5, 7, CameraShape::default());
         let weights = network.layout.initialise(Seed(0), &Device::Cpu.open().unwrap());
-        let (states, chunks) = (
-            normals(15 * settings.observation_steps(), Seed(7)),
-            normals(21 * settings.horizon(), Seed(8)),
-        );
+        let states = normals(15 * settings.observation_steps(), Seed(7));
+        let chunks = normals(21 * settings.horizon(), Seed(8));
         let noise = Vec::from_iter((0..3).flat_map(|at| normals(32, Seed(at))));
         fs::write(
             lab.path("batch.json"),
@@ -252,14 +249,14 @@ fn act_and_bc_rnn_have_the_loss_and_the_gradients_of_their_pytorch_twins() {
     }
 }
 
-/// Two frames of the dataset as a query for the policy in `name`, which is also written for LeRobot.
+/// Two frames of the dataset as a query for the policy in `name`, which is also written for
+/// LeRobot.
 fn query(lab: &Lab, name: &str) -> ObservationWindow {
-    let (policy, dataset) = (
-        TrainedPolicy::load(&lab.path(name), Device::Cpu).unwrap(),
-        Dataset::open(&lab.path("data")).unwrap(),
-    );
-    let (spec, episode, seed) =
-        (policy.spec(), dataset.episodes(|_| true).next().unwrap().unwrap(), Seed(5));
+    let policy = TrainedPolicy::load(&lab.path(name), Device::Cpu).unwrap();
+    let dataset = Dataset::open(&lab.path("data")).unwrap();
+    let spec = policy.spec();
+    let episode = dataset.episodes(|_| true).next().unwrap().unwrap();
+    let seed = Seed(5);
     let rows =
         Vec::from_iter(spec.inputs.iter().map(|(feature, _)| {
             [20, 21].map(|at| episode.matrix(feature).unwrap().row(at).to_vec())
@@ -292,7 +289,8 @@ fn checkpoints_give_the_same_actions_in_lerobot_from_the_same_noise_both_ways() 
         ("seeing", "--steps 5 --inputs cameras --encoder resnet18 --picture-steps 2 --crop 0.9"),
     ] {
         lab.run(&format!(
-            "train data --out {name} --denoiser unet --prediction noise --widths 16,32 --batch 8 {options}"
+            "train data --out {name} --denoiser unet --prediction noise --widths 16,32 --batch 8 \
+             {options}"
         ));
         let query = query(&lab, name);
         let assert_agrees = |checkpoint: &str, theirs: &Value| {

@@ -1,4 +1,5 @@
-//! Kills, full disks, second writers and damaged files: nothing finished is lost, and nothing panics.
+//! Kills, full disks, second writers and damaged files: nothing finished is lost, and nothing
+//! panics.
 #![cfg(target_os = "linux")]
 
 mod common;
@@ -33,7 +34,8 @@ const VERBS: [&str; 17] = [
     "export policy --out OUT",
     "import exported --out OUT",
     "study study.toml --out OUT",
-    "search lift.toml --modalities vr,spacemouse --episodes 2 --parts 1 --trials 1 --confirm 5 --steps 5 --widths 8 --out OUT",
+    "search lift.toml --modalities vr,spacemouse --episodes 2 --parts 1 --trials 1 --confirm 5 \
+     --steps 5 --widths 8 --out OUT",
     "check lift.toml --states 2 --out OUT",
     "handwriting fit letters --out OUT",
     "handwriting draw i --out OUT",
@@ -43,10 +45,14 @@ const VERBS: [&str; 17] = [
 fn inputs() -> Lab {
     let lab = Lab::new();
     lab.run("collect lift-cube --modality kinesthetic --episodes 3 --out data");
-    lab.run("train data --denoiser unet --prediction noise --widths 8,16 --steps 2 --batch 4 --out policy");
+    lab.run(
+        "train data --denoiser unet --prediction noise --widths 8,16 --steps 2 --batch 4 \
+             --out policy",
+    );
     lab.run("export policy --out exported");
     let lift = Scenario::BUILT_IN.iter().find(|(name, _)| *name == "lift-cube").unwrap().1;
-    let study = "name = 's'\nscenarios = ['lift.toml']\ntrials = 2\nprobes = 0\npolicy = { steps = 5, widths = [8] }\ngrid = { modality = ['vr'], episodes = [2] }";
+    let study = "name = 's'\nscenarios = ['lift.toml']\ntrials = 2\nprobes = 0\npolicy = { steps \
+                 = 5, widths = [8] }\ngrid = { modality = ['vr'], episodes = [2] }";
     let answers = "participant,modality,mental\nsynthetic,vr,3\nsynthetic,mouse,4\n";
     for (name, text) in [
         ("lift.toml", &*lift.replace("time_limit = 20", "time_limit = 8")),
@@ -84,10 +90,12 @@ fn assert_ended_well(output: &Output, causes: &[&str], line: &str) {
 
 /// Runs each verb undisturbed, then through `disturb` and once more, and expects the same files.
 fn each_verb_recovers(disturb: impl Fn(&Lab, &str, Duration, &mut Random)) {
-    let (lab, mut random) = (inputs(), Seed(0).random());
+    let lab = inputs();
+    let mut random = Seed(0).random();
     let before = lab.files("data");
     for verb in VERBS {
-        let (line, started) = (verb.replace("OUT", "out"), Instant::now());
+        let line = verb.replace("OUT", "out");
+        let started = Instant::now();
         lab.run(&line);
         let usual = started.elapsed();
         fs::rename(lab.path("out"), lab.path("whole")).unwrap();
@@ -103,8 +111,10 @@ fn each_verb_recovers(disturb: impl Fn(&Lab, &str, Duration, &mut Random)) {
 #[test]
 fn each_verb_that_is_killed_at_random_moments_ends_with_the_same_files() {
     each_verb_recovers(|lab, line, usual, random| {
-        // A run that ends before its kill proves nothing, so its work is taken away and the next kill comes sooner.
-        let (mut landed, mut longest) = (0, usual);
+        // A run that ends before its kill proves nothing, so its work is taken away and the next
+        // kill comes sooner.
+        let mut landed = 0;
+        let mut longest = usual;
         for _ in 0..40 {
             let mut child = lab.command(line).spawn().unwrap();
             std::thread::sleep(longest.mul_f64((random.symmetric() + 1.0) / 2.0));
@@ -148,7 +158,8 @@ fn no_verb_removes_or_replaces_what_is_not_its_own() {
         ("policy", "export out.partial --out out"),
         ("exported", "import out.partial --out out"),
     ] {
-        let (name, before) = (line.split(' ').nth(1).unwrap(), lab.files(source));
+        let name = line.split(' ').nth(1).unwrap();
+        let before = lab.files(source);
         fs::rename(lab.path(source), lab.path(name)).unwrap();
         lab.run(line);
         assert!(lab.files(name) == before, "{line}");
@@ -176,7 +187,8 @@ fn no_verb_removes_or_replaces_what_is_not_its_own() {
 #[ignore = "needs unshare, to mount a small disk"]
 fn each_verb_names_a_full_disk_and_goes_on_once_there_is_room() {
     each_verb_recovers(|lab, line, _, random| {
-        // The folder lies on a disk that holds part of it, and what got there is moved to a larger one.
+        // The folder lies on a disk that holds part of it, and what got there is moved to a larger
+        // one.
         let pages = 1 + random
             .below(lab.files("whole").values().map(Vec::len).sum::<usize>().div_ceil(8192));
         let script = format!(
@@ -205,7 +217,8 @@ fn each_verb_names_a_full_disk_and_goes_on_once_there_is_room() {
 
 /// Cut short, with a run of bytes overwritten, or with one bit flipped.
 fn damage(bytes: &[u8], random: &mut Random) -> Vec<u8> {
-    let (mut bytes, kind) = (bytes.to_vec(), random.below(4));
+    let mut bytes = bytes.to_vec();
+    let kind = random.below(4);
     let at = random.below(bytes.len());
     match kind {
         0 => bytes.truncate(at),
@@ -217,7 +230,8 @@ fn damage(bytes: &[u8], random: &mut Random) -> Vec<u8> {
 
 #[test]
 fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_never_loads() {
-    let (lab, mut random) = (inputs(), Seed(0).random());
+    let lab = inputs();
+    let mut random = Seed(0).random();
     lab.run("handwriting fit letters --out alphabet --components 2");
     let open = |folder: &str| match folder {
         "data" => Dataset::open(&lab.path(folder))
@@ -226,7 +240,8 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_
         _ => Alphabet::load(&lab.path(folder))
             .is_ok_and(|it| it.letters.values().all(|letter| letter.write().duration() > 0.0)),
     };
-    // The last figure is the most that may still open, in percent: damage to a value can leave a file well formed.
+    // The last figure is the most that may still open, in percent: damage to a value can leave a
+    // file well formed.
     for (file, rounds, most) in [
         ("data/data/chunk-000/file-000.parquet", 1500, 2),
         ("data/meta/episodes/chunk-000/file-001.parquet", 600, 2),
@@ -237,7 +252,8 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_
         ("policy/weights.safetensors", 60, 0),
         ("alphabet/alphabet.json", 200, 10),
     ] {
-        let (whole, folder) = (fs::read(lab.path(file)).unwrap(), file.split('/').next().unwrap());
+        let whole = fs::read(lab.path(file)).unwrap();
+        let folder = file.split('/').next().unwrap();
         let mut opened = 0;
         for _ in 0..rounds {
             let damaged = damage(&whole, &mut random);
@@ -260,7 +276,8 @@ fn damaged_datasets_checkpoints_and_alphabets_never_panic_and_what_is_cut_short_
 #[test]
 fn damaged_toml_files_never_panic() {
     fn read_damaged<T: Described>(go_on: impl Fn(T)) {
-        let (mut random, mut refused) = (Seed(0).named(T::KIND).random(), 0);
+        let mut random = Seed(0).named(T::KIND).random();
+        let mut refused = 0;
         for (_, text) in T::BUILT_IN.iter().cycle().take(1000) {
             let damaged = damage(text.as_bytes(), &mut random);
             T::parse(&String::from_utf8_lossy(&damaged), "".as_ref())

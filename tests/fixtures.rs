@@ -1,5 +1,5 @@
-//! What earlier versions wrote, from simulated and synthetic input. Every later one must open it whole, so none of it
-//! may be written anew.
+//! What earlier versions wrote, from simulated and synthetic input. Every later one must open it
+//! whole, so none of it may be written anew.
 
 mod common;
 

@@ -106,7 +106,8 @@ fn without_data_it_writes_and_says_so_and_the_ink_is_that_of_real_contact() {
     assert!(sheet.numbers("force_n").unwrap().unwrap().iter().any(|&force| force > 1.0));
     assert_ne!(lab.run("handwriting draw i")["svg"], result["svg"]);
 
-    // A height that is 3 mm too low drags the pen through its lifts, and one too high leaves no ink.
+    // A height that is 3 mm too low drags the pen through its lifts, and one too high leaves no
+    // ink.
     let dragged = &lab.run("handwriting draw H --paper-height 0.007")["errors"];
     assert!(
         number(&dragged["ink_during_lifts"]) > 20.0 && number(&dragged["force_rms_n"]) > 0.4,
@@ -133,7 +134,8 @@ fn without_data_it_writes_and_says_so_and_the_ink_is_that_of_real_contact() {
 
 #[test]
 fn methods_are_compared_on_held_out_writers_and_say_that_those_were_simulated() {
-    let (lab, corpus) = (Lab::new(), simulated_writers(|it| "HLTx".contains(it), 6, Seed(0)));
+    let lab = Lab::new();
+    let corpus = simulated_writers(|it| "HLTx".contains(it), 6, Seed(0));
     fs::create_dir(lab.path("shown")).unwrap();
     for (at, it) in corpus.demonstrations.iter().enumerate() {
         fs::write(
@@ -178,7 +180,8 @@ fn em_and_regression_match_scikit_learn_and_gmr() {
         let peer = python(&Lab::new(), "mixtures.py", &shape);
         let problem: mixtures::Problem = serde_json::from_value(peer["problem"].clone()).unwrap();
         let mixture = problem.fit();
-        let (parts, (regression, inputs)) = (mixture.components(), problem.regression(&mixture));
+        let parts = mixture.components();
+        let (regression, inputs) = problem.regression(&mixture);
         let given =
             Vec::from_iter(inputs.column_iter().map(|input| regression.predict(input.as_slice())));
         for (name, ours) in [
@@ -300,7 +303,8 @@ fn ask(site: &Served, question: Value) -> Value {
 
     let ((host, path), body) =
         (site.url["http://".len()..].split_once('/').unwrap(), question.to_string());
-    let (mut stream, mut answer) = (std::net::TcpStream::connect(host).unwrap(), String::new());
+    let mut stream = std::net::TcpStream::connect(host).unwrap();
+    let mut answer = String::new();
     write!(stream, "POST /{path} HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len())
         .unwrap();
     stream.read_to_string(&mut answer).unwrap();
@@ -322,7 +326,8 @@ fn a_rater_outlasts_a_restart_and_sees_unbroken_strokes_of_one_width_where_someb
         }
     }
     let start = || Served::start(&mut lab.command("handwriting rate method --people people"));
-    let ([own, other], site) = (["a", "b"].map(|it| it.repeat(32)), start());
+    let [own, other] = ["a", "b"].map(|it| it.repeat(32));
+    let site = start();
     let first = ask(&site, json!({"begin": {"token": own}}));
     let second = ask(&site, json!({"rate": {"token": own, "trial": 0, "rating": 10}}));
     for shown in [&first, &second].map(|it| it["strokes"].as_array().unwrap()) {

@@ -9,7 +9,8 @@ use common::Lab;
 use serde_json::{Value, json};
 use showhow::dataset::{ACTION, STATE};
 
-/// Ten still frames, a reach of 40 with this much shake, and ten more still ones: state, action and frame number.
+/// Ten still frames, a reach of 40 with this much shake, and ten more still ones: state, action and
+/// frame number.
 fn reach(shake: f64) -> Vec<Vec<Vec<f64>>> {
     let joints = |frame: usize| {
         let phase = (frame.clamp(10, 50) - 10) as f64 / 40.0;
@@ -59,7 +60,8 @@ fn curation_ranks_within_each_task_trims_the_ends_and_keeps_every_column() {
         dry["choices"]
     );
 
-    let (before, after) = (lab.episodes("data"), lab.episodes("best"));
+    let before = lab.episodes("data");
+    let after = lab.episodes("best");
     for (kept, source) in after.iter().zip([2, 3, 5, 6].map(|at| &before[at])) {
         assert_eq!((kept.task(), kept.frame_count()), (source.task(), 41));
         for (feature, _) in JOINT_FEATURES {
@@ -150,7 +152,8 @@ fn weights_decide_a_mixs_counts_and_what_a_policy_learns() {
     );
     let share = |datasets: &str, out: &str| {
         lab.run(&format!(
-            "train {datasets} --steps 600 --widths 32 --horizon 1 --action-steps 1 --held-out 0 --out {out}"
+            "train {datasets} --steps 600 --widths 32 --horizon 1 --action-steps 1 --held-out 0 \
+             --out {out}"
         ));
         let metrics = lab.run(&format!("metrics unseen few --checkpoint {out}"));
         assert!(metrics["datasets"][1]["action_divergence"].is_null());
@@ -169,9 +172,11 @@ fn weights_decide_a_mixs_counts_and_what_a_policy_learns() {
 #[test]
 fn a_sweep_reports_a_value_at_which_the_operator_cannot_do_the_task() {
     let lab = Lab::new();
-    let grid = "modality = ['kinesthetic', 'vr'], episodes = [1], operator_parameter = { hand_force = [5] }";
+    let grid = "modality = ['kinesthetic', 'vr'], episodes = [1], operator_parameter = { \
+                hand_force = [5] }";
     let study = format!(
-        "name = 'weak'\nscenarios = ['push-sanitizer']\ntrials = 2\nprobes = 0\npolicy = {{ steps = 1 }}\ngrid = {{ {grid} }}"
+        "name = 'weak'\nscenarios = ['push-sanitizer']\ntrials = 2\nprobes = 0\npolicy = {{ \
+         steps = 1 }}\ngrid = {{ {grid} }}"
     );
     fs::write(lab.path("study.toml"), study).unwrap();
     let result = lab.run("study study.toml");
@@ -188,7 +193,8 @@ fn a_search_over_pools_keeps_to_its_budget_and_confirms_on_other_seeds() {
     let lab = Lab::new();
     lab.run("collect open-drawer --modality vr --episodes 9 --out vr");
     lab.run("collect open-drawer --modality kinesthetic --episodes 2 --out guided");
-    let line = "search open-drawer --pool vr --pool guided --minutes 0.6 --parts 2 --trials 1 --confirm 5 --steps 3 --widths 8";
+    let line = "search open-drawer --pool vr --pool guided --minutes 0.6 --parts 2 --trials 1 \
+                --confirm 5 --steps 3 --widths 8";
     assert!(
         lab.run(&format!("{line} --dry-run"))["forecast"]["policies"] == 14
             && !lab.path("showhow-search").exists()

@@ -1,4 +1,5 @@
-//! User studies. Every answer here is synthetic: a script or a random stream gives it, and no person.
+//! User studies. Every answer here is synthetic: a script or a random stream gives it, and no
+//! person.
 
 mod common;
 mod python;
@@ -16,7 +17,9 @@ use showhow::base::Seed;
 #[test]
 #[ignore = "needs SciPy"]
 fn the_rank_tests_match_scipy_with_ties_and_in_tiny_samples() {
-    let (lab, mut random, mut tables) = (Lab::new(), Seed(0).random(), Vec::new());
+    let lab = Lab::new();
+    let mut random = Seed(0).random();
+    let mut tables = Vec::new();
     for subjects in [1, 2, 3, 4, 5, 6, 9, 12, 13, 14, 20, 50, 51, 80] {
         // Seven-point scales, choices of yes or no, and times without ties.
         for (levels, conditions) in [(7, 3), (7, 5), (2, 3), (1 << 40, 4)] {
@@ -36,10 +39,8 @@ fn the_rank_tests_match_scipy_with_ties_and_in_tiny_samples() {
         serde_json::from_value(python::python(&lab, "rank_tests.py", &[])).unwrap();
     assert_eq!(peers.len(), tables.len());
     for (table, theirs) in tables.iter().zip(peers) {
-        let (signed, ranked) = (
-            SignedRank::of(&Vec::from_iter(table.iter().map(|it| it[0] - it[1]))).unwrap(),
-            Friedman::of(table),
-        );
+        let signed = SignedRank::of(&Vec::from_iter(table.iter().map(|it| it[0] - it[1]))).unwrap();
+        let ranked = Friedman::of(table);
         let effect = table.iter().any(|it| it[0] != it[1]).then_some(signed.effect);
         let lower = quantile(&Vec::from_iter(table.iter().map(|it| it[0])), 0.25);
         let ours = [
@@ -60,11 +61,10 @@ fn the_rank_tests_match_scipy_with_ties_and_in_tiny_samples() {
 /// Twelve made-up participants, all of whom practise least with the first modality.
 fn synthetic() -> String {
     let row = |at: usize| {
-        let (number, kind) = (at / 3, at % 3);
-        let (modality, seconds) = (
-            ["kinesthetic", "vr", "spacemouse"][kind],
-            (60 + 7 * number + kind * (20 + number)) as f64 + 0.5,
-        );
+        let number = at / 3;
+        let kind = at % 3;
+        let modality = ["kinesthetic", "vr", "spacemouse"][kind];
+        let seconds = (60 + 7 * number + kind * (20 + number)) as f64 + 0.5;
         let mental = if at == 4 { String::new() } else { (1 + (number + kind) % 7).to_string() };
         format!(
             "synthetic-{number},{modality},{seconds},{mental},{}\n",
@@ -134,7 +134,8 @@ fn answers_in_a_csv_file_are_tested_in_pairs_and_corrected_together() {
 #[test]
 fn participants_take_counterbalanced_turns_and_one_who_is_interrupted_goes_on() {
     let lab = Lab::new();
-    let protocol = "name = 'synthetic'\nmodalities = ['kinesthetic', 'vr']\npractice = 'lift-cube'\ntasks = [['open-drawer', 'push-sanitizer']]\ndemonstrations = 2";
+    let protocol = "name = 'synthetic'\nmodalities = ['kinesthetic', 'vr']\npractice = \
+                    'lift-cube'\ntasks = [['open-drawer', 'push-sanitizer']]\ndemonstrations = 2";
     fs::write(lab.path("two.toml"), protocol).unwrap();
     // The input ends after these answers, which stops the sitting if more are asked for.
     let sit = |options: &str, answers: &str| {

@@ -1,4 +1,5 @@
-//! The real window, under Xvfb with software Vulkan and driven by xdotool. `.ci/run` installs all three.
+//! The real window, under Xvfb with software Vulkan and driven by xdotool. `.ci/run` installs all
+//! three.
 
 #![cfg(feature = "viewer")]
 
@@ -124,8 +125,8 @@ impl Session {
     }
 }
 
-/// The sanitizer's scenario with the hand starting close above the pump, the tool's position, and the way from there
-/// to 3 cm over the pump.
+/// The sanitizer's scenario with the hand starting close above the pump, the tool's position, and
+/// the way from there to 3 cm over the pump.
 fn short_task(lab: &Lab) -> (Scenario, Point3<f64>, Vector3<f64>) {
     let text = Scenario::BUILT_IN.iter().find(|(name, _)| *name == "push-sanitizer").unwrap().1;
     let text = text.replace("[arm]", "[arm]\nhome = [0, 0.05, 0, -2.25, 0, 2.3, 0.785]");
@@ -142,11 +143,9 @@ fn assert_pressed_by_a_person(lab: &Lab, result: &Value, modality: &str) {
     assert_eq!((&result["episodes"], &result["simulated_operator"]), (&1.into(), &false.into()));
     let episode =
         Dataset::open(&lab.path("out")).unwrap().episodes(|_| true).next().unwrap().unwrap();
-    let (made, states, actions) = (
-        episode.provenance.clone().unwrap(),
-        episode.matrix(STATE).unwrap(),
-        episode.matrix(ACTION).unwrap(),
-    );
+    let made = episode.provenance.clone().unwrap();
+    let states = episode.matrix(STATE).unwrap();
+    let actions = episode.matrix(ACTION).unwrap();
     assert_eq!((&*made.modality, &*made.operator, made.outcome.success), (modality, "human", true));
     assert_eq!(made.replay.is_some(), modality == "mouse");
     assert!(
@@ -161,20 +160,23 @@ fn assert_pressed_by_a_person(lab: &Lab, result: &Value, modality: &str) {
 #[test]
 #[ignore = "needs Xvfb, xdotool and Vulkan"]
 fn dragging_the_arm_gives_a_mouse_episode() {
-    let (lab, _turn) = (Lab::new(), turn());
+    let lab = Lab::new();
+    let _turn = turn();
     let (scenario, mut tool, way) = short_task(&lab);
     let line = "collect task.toml --modality mouse --operator human --episodes 2 --out out";
     let mut session = Session::start(&lab, line, "Episode 1 of 2. Ready");
 
     // The cursor gives the way across the view, and the wheel that into it.
-    let (to_view, focal) = (scenario.view.pose().inverse(), scenario.view.focal_length(WINDOW[1]));
+    let to_view = scenario.view.pose().inverse();
+    let focal = scenario.view.focal_length(WINDOW[1]);
     let start = to_view * tool;
     let mut cursor = Vector3::new(start.x, -start.y, 0.0) * focal / -start.z
         + Vector3::new(WINDOW[0], WINDOW[1], 0.0) / 2.0;
     session.send(&format!("mousemove {:.0} {:.0} mousedown 1 key space", cursor.x, cursor.y));
     let mut is_down = [false; 2];
     for step in [way, Vector3::z() * -0.08] {
-        let (seen, depth) = (to_view * step, -(to_view * tool).z);
+        let seen = to_view * step;
+        let depth = -(to_view * tool).z;
         cursor += Vector3::new(seen.x, -seen.y, 0.0) * focal / depth;
         session.send(&format!("mousemove {:.0} {:.0}", cursor.x, cursor.y));
         let notches = (-seen.z / Controls::NUDGE[0]).round();
@@ -203,7 +205,8 @@ fn dragging_the_arm_gives_a_mouse_episode() {
 #[test]
 #[ignore = "needs Xvfb, xdotool and Vulkan"]
 fn keys_give_a_keyboard_episode_after_a_redo_and_the_player_scrubs_it() {
-    let (lab, _turn) = (Lab::new(), turn());
+    let lab = Lab::new();
+    let _turn = turn();
     let (scenario, _, way) = short_task(&lab);
     let mut session = Session::start(
         &lab,
@@ -243,9 +246,11 @@ fn keys_give_a_keyboard_episode_after_a_redo_and_the_player_scrubs_it() {
 #[test]
 #[ignore = "needs Xvfb, xdotool and Vulkan"]
 fn a_participant_practises_and_demonstrates_in_a_window_each() {
-    let (lab, _turn) = (Lab::new(), turn());
+    let lab = Lab::new();
+    let _turn = turn();
     let (scenario, _, way) = short_task(&lab);
-    let protocol = "name = 'synthetic'\nmodalities = ['keyboard', 'mouse']\npractice = 'lift-cube'\ntasks = [['task.toml']]\ndemonstrations = 1";
+    let protocol = "name = 'synthetic'\nmodalities = ['keyboard', 'mouse']\npractice = \
+                    'lift-cube'\ntasks = [['task.toml']]\ndemonstrations = 1";
     std::fs::write(lab.path("protocol.toml"), protocol).unwrap();
     // The answers end after the first modality.
     std::fs::write(lab.path("typed"), "4\n\nready\n\n1\n2\n3\n4\n5\n6\n").unwrap();
@@ -273,7 +278,8 @@ fn a_participant_practises_and_demonstrates_in_a_window_each() {
 #[test]
 #[ignore = "needs Vulkan and ffmpeg"]
 fn a_video_needs_no_display_and_a_window_says_that_it_does() {
-    let (lab, _turn) = (Lab::new(), turn());
+    let lab = Lab::new();
+    let _turn = turn();
     let video =
         common::json_of(lab.command("view flip-glass --video glass.mp4").env_remove("DISPLAY"));
     let mut decode = Command::new("ffmpeg");
@@ -321,8 +327,8 @@ fn the_two_renderers_put_each_body_and_the_arm_in_the_same_place() {
         for (body, color) in scenario.bodies.iter_mut().zip(CODES) {
             body.shapes.iter_mut().for_each(|shape| shape.color = color);
         }
-        let (renderer, mut studio) =
-            (Renderer::new(&scenario), OffscreenRenderer::new(Some(&scenario), SIZE).unwrap());
+        let renderer = Renderer::new(&scenario);
+        let mut studio = OffscreenRenderer::new(Some(&scenario), SIZE).unwrap();
         for number in 0..2 {
             let mut bodies = InitialState::demonstration(Seed(0), number).body_poses(&scenario);
             *bodies.last_mut().unwrap() *=
@@ -339,7 +345,8 @@ fn the_two_renderers_put_each_body_and_the_arm_in_the_same_place() {
                     .unwrap(),
             );
             for owner in (0..scenario.bodies.len()).chain([CODES.len()]) {
-                // The renderers smooth edges differently, so a pixel counts where its neighbours agree with it.
+                // The renderers smooth edges differently, so a pixel counts where its neighbours
+                // agree with it.
                 let is_inside = |all: &[Option<usize>], at: usize| {
                     [0, 1, SIZE[0], SIZE[0] + 1]
                         .iter()
@@ -355,10 +362,8 @@ fn the_two_renderers_put_each_body_and_the_arm_in_the_same_place() {
                         / pixels.len() as f64
                 };
                 let shared = ours.iter().filter(|at| theirs.binary_search(at).is_ok()).count();
-                let (overlap, apart) = (
-                    shared as f64 / (ours.len() + theirs.len() - shared) as f64,
-                    (middle(&ours) - middle(&theirs)).norm(),
-                );
+                let overlap = shared as f64 / (ours.len() + theirs.len() - shared) as f64;
+                let apart = (middle(&ours) - middle(&theirs)).norm();
                 println!(
                     "{name} {number} {owner}: {} pixels, overlap {overlap:.3}, {apart:.2} apart",
                     ours.len()

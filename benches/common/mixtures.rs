@@ -14,7 +14,8 @@ pub struct Problem {
 
 impl Problem {
     pub fn fit(&self) -> Mixture {
-        let (size, weight) = (self.points[0].len(), 1.0 / self.means.len() as f64);
+        let size = self.points[0].len();
+        let weight = 1.0 / self.means.len() as f64;
         let unit = |mean: &Vec<f64>| {
             (
                 weight,

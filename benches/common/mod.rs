@@ -50,8 +50,8 @@ impl Workload {
     }
 
     fn batch(model: &Model, noise: &[f32], examples: usize) -> Batch {
-        let (take, seen) =
-            (|count: usize| noise[..count].to_vec(), examples * model.settings.observation_steps());
+        let take = |count: usize| noise[..count].to_vec();
+        let seen = examples * model.settings.observation_steps();
         let pixels = examples * model.settings.picture_steps * model.picture[0] * model.picture[1];
         let pictures = (0..model.cameras).map(|_| take(pixels * 3)).collect();
         let observed = Observed { states: take(seen * model.state_width), pictures };

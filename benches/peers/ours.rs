@@ -1,5 +1,5 @@
-//! Our side of `benches/peers/run`: times one job, on a model given as JSON or on a dataset, and prints the seconds of
-//! each call and the job's result.
+//! Our side of `benches/peers/run`: times one job, on a model given as JSON or on a dataset, and
+//! prints the seconds of each call and the job's result.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -45,7 +45,8 @@ fn main() -> anyhow::Result<()> {
     let seconds = seconds.parse()?;
     let (result, times) =
         rayon::ThreadPoolBuilder::new().num_threads(threads.parse()?).build()?.install(|| {
-            let (result, mut times) = (call(), Vec::new());
+            let result = call();
+            let mut times = Vec::new();
             while times.iter().sum::<f64>() < seconds {
                 let started = Instant::now();
                 black_box(call());

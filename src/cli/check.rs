@@ -36,7 +36,8 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         let simulator = Simulator::new(Scenario::load(&self.scenario)?)?;
-        let (scenario, states) = (simulator.scenario(), trial_states(Seed(self.seed), self.states));
+        let scenario = simulator.scenario();
+        let states = trial_states(Seed(self.seed), self.states);
         let _lock =
             FolderLock::claim_to_replace(&self.out, RESULT, &["findings", "convex_pieces"])?;
         let inspection = simulator.inspect(&states);

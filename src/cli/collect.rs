@@ -80,7 +80,8 @@ pub struct Arguments {
     /// Fit a force sensor at the wrist, which the `force` replay needs
     #[arg(long)]
     wrist_sensor: bool,
-    /// Push the arm as if each target strayed by this deviation, in metres; the actions do not hold it
+    /// Push the arm as if each target strayed by this deviation, in metres; the actions do not hold
+    /// it
     #[arg(long, default_value_t = 0.0)]
     system_noise: f64,
     /// Add noise of this deviation to each target, in metres; the actions hold it
@@ -132,8 +133,8 @@ impl Arguments {
             )
         };
         let summary = if self.opens_window() {
-            let (device, simulator) =
-                (device(self.modality, &self.robot)?, Simulator::new(scenario.clone())?);
+            let device = device(self.modality, &self.robot)?;
+            let simulator = Simulator::new(scenario.clone())?;
             let simulator = simulator.with_wrist_sensor(self.wrist_sensor);
             viewer::open(Some(&scenario), is_interrupted, |screen| {
                 collect(&LiveSimulator::new(simulator, screen).with_person(device, self.episodes))
@@ -145,7 +146,8 @@ impl Arguments {
     }
 }
 
-/// Fails unless a person, or else the simulated operator, can use this modality on a real arm, or else in the simulator.
+/// Fails unless a person, or else the simulated operator, can use this modality on a real arm, or
+/// else in the simulator.
 pub fn check_possible(modality: Modality, is_human: bool, is_real: bool) -> Result<()> {
     let setting = match (is_human, is_real) {
         (false, true) => bail!("the simulated operator cannot work a real arm"),

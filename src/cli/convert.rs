@@ -30,7 +30,8 @@ pub struct Arguments {
     /// The new dataset's folder
     #[arg(long)]
     out: PathBuf,
-    /// A TOML file that says what the columns mean, or `robomimic`. Without one, they are copied as they are
+    /// A TOML file that says what the columns mean, or `robomimic`. Without one, they are copied as
+    /// they are
     #[arg(long)]
     mapping: Option<String>,
     /// LeRobot's layout. openpi needs v2.1
@@ -48,10 +49,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Reads the source, maps it and lays it out, as far as each is asked for. All but the last write into `scratch`.
+    /// Reads the source, maps it and lays it out, as far as each is asked for. All but the last
+    /// write into `scratch`.
     fn convert(&self, scratch: &Path) -> Result<Dataset> {
-        let (mut mapping, is_older) =
-            (self.mapping.as_deref().map(Mapping::load).transpose()?, self.format == Format::Older);
+        let mut mapping = self.mapping.as_deref().map(Mapping::load).transpose()?;
+        let is_older = self.format == Format::Older;
         let folder =
             |name: &str, is_last: bool| if is_last { self.out.clone() } else { scratch.join(name) };
         let mut dataset = if self.source.is_file() {
@@ -71,7 +73,8 @@ impl Arguments {
             );
             mapping = Some(stated.map_err(|cause| anyhow!("{}: {cause}", self.source.display()))?);
         }
-        let (count, origin) = (dataset.episode_count(), json!({"converted": dataset.name()}));
+        let count = dataset.episode_count();
+        let origin = json!({"converted": dataset.name()});
         if let Some(mapping) = &mapping {
             dataset = convert(
                 &dataset,

@@ -101,9 +101,11 @@ impl Arguments {
         let choices = curate(&listed, &curation, Seed(self.seed))?;
         let kept = apply(&listed, &choices);
 
-        let (mut rows, mut entries) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut entries = Vec::new();
         for (at, choice) in choices.iter().enumerate() {
-            let (episode, frames) = (listed[0].stored_number(at), listed[0].frame_count(at));
+            let episode = listed[0].stored_number(at);
+            let frames = listed[0].frame_count(at);
             let left =
                 if choice.kept { choice.frames.as_ref().map_or(frames, Vec::len) } else { 0 };
             rows.push([
@@ -137,10 +139,8 @@ impl Arguments {
                 json,
             ));
         };
-        let (bar, origin) = (
-            Bar::new("curate", numbers.len()),
-            json!({"curated": whole.name(), "curation": curation, "episodes": numbers}),
-        );
+        let bar = Bar::new("curate", numbers.len());
+        let origin = json!({"curated": whole.name(), "curation": curation, "episodes": numbers});
         written(
             &dataset::join(&kept, origin, &out, || bar.step())?,
             format!("Kept {summary}."),

@@ -32,7 +32,8 @@ pub struct Arguments {
     checkpoint: String,
     /// open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     scenario: String,
-    /// More policies, for the same states. On a real rig all take turns, and the person is not told which runs
+    /// More policies, for the same states. On a real rig all take turns, and the person is not told
+    /// which runs
     #[arg(long, num_args = 1..)]
     against: Vec<String>,
     /// Half start in distribution and half out of it
@@ -41,7 +42,8 @@ pub struct Arguments {
     /// The checkpoint that was kept at this step [default: the last]
     #[arg(long)]
     step: Option<usize>,
-    /// Seconds for a trial, for a policy that learned from slow demonstrations [default: the scenario's]
+    /// Seconds for a trial, for a policy that learned from slow demonstrations [default: the
+    /// scenario's]
     #[arg(long, value_parser = count(600))]
     time_limit: Option<usize>,
     /// Show a camera policy plain grey, to see how much it relies on its pictures
@@ -68,13 +70,16 @@ pub struct Arguments {
 #[derive(clap::Args)]
 #[command(next_help_heading = "A served policy")]
 struct Served {
-    /// Seconds that an answer may take. A real arm is held after 1 s without an action, whatever this is
+    /// Seconds that an answer may take. A real arm is held after 1 s without an action, whatever
+    /// this is
     #[arg(long, value_parser = count(3600), default_value_t = 10)]
     timeout: usize,
-    /// Send pictures of this WIDTHxHEIGHT, where the server's metadata names no cameras [default: none, or a real rig's]
+    /// Send pictures of this WIDTHxHEIGHT, where the server's metadata names no cameras [default:
+    /// none, or a real rig's]
     #[arg(long, value_parser = picture_size)]
     picture_size: Option<[usize; 2]>,
-    /// On a real rig, vouch that its actions are showhow's seven numbers, where its metadata does not say so
+    /// On a real rig, vouch that its actions are showhow's seven numbers, where its metadata does
+    /// not say so
     #[arg(long)]
     pose_deltas: bool,
     /// On a real rig, the folder for its trials. Use a new one whenever the server's policy changes
@@ -114,15 +119,14 @@ impl Arguments {
         }
         let pictures =
             self.served.picture_size.or(backend.cameras().always_kept().map(|it| it.size));
-        let (assumed, timeout) = (
-            PolicySpec::offered_by(backend, pictures)?,
-            Duration::from_secs(self.served.timeout as u64),
-        );
+        let assumed = PolicySpec::offered_by(backend, pictures)?;
+        let timeout = Duration::from_secs(self.served.timeout as u64);
         let remote =
             RemotePolicy::connect(name, &assumed, &backend.scenario().instruction, timeout)?;
         ensure!(
             !self.robot.is_real() || remote.declares_actions() || self.served.pose_deltas,
-            "{name}: does not declare what its actions mean, so it may not move an arm; see --pose-deltas"
+            "{name}: does not declare what its actions mean, so it may not move an arm; see \
+             --pose-deltas"
         );
         Ok(Candidate::RemotePolicy(remote.into()))
     }
@@ -155,8 +159,8 @@ impl Arguments {
             |at: usize| if self.blank_cameras { &blind[at] } else { candidates[at].predictor() };
         let predictors =
             Vec::from_iter((0..candidates.len()).map(|at| Delayed(seeing(at), self.latency_steps)));
-        let (mut states, scenario) =
-            (trial_states(Seed(self.seed), self.trials), backend.scenario());
+        let mut states = trial_states(Seed(self.seed), self.trials);
+        let scenario = backend.scenario();
         if scenario.variations.is_empty() {
             // There is no state outside the demonstrations' own.
             let inside =
@@ -205,24 +209,27 @@ impl Arguments {
             self.try_out(&candidates, &*backend)?.iter().map(|it| summarise(it, &scenario)),
         );
 
-        let (mut rows, mut notes, mut entries) = (Vec::new(), Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut notes = Vec::new();
+        let mut entries = Vec::new();
         for ((name, candidate), evaluation) in self.names().zip(&candidates).zip(&evaluations) {
             let rates =
                 [evaluation.overall, evaluation.in_distribution, evaluation.out_of_distribution];
             rows.push([vec![name.clone()], rates.map(|rate| rate.to_string()).into()].concat());
             notes.push(format!("{name}: {}", self.remarks(candidate, evaluation)));
-            let (mut entry, policy) = (json!(evaluation), candidate.local());
+            let mut entry = json!(evaluation);
+            let policy = candidate.local();
             entry["training_steps"] =
                 json!(policy.filter(|it| !it.is_imported()).map(|it| it.steps()[0]));
-            (entry["checkpoint"], entry["simulated_operator"]) =
-                (json!(name), json!(policy.map(TrainedPolicy::simulated_operator)));
+            entry["checkpoint"] = json!(name);
+            entry["simulated_operator"] = json!(policy.map(TrainedPolicy::simulated_operator));
             entries.push(entry);
         }
         let mut json = entries.remove(0);
-        (json["blank_cameras"], json["time_limit"]) =
-            (self.blank_cameras.into(), scenario.time_limit.into());
-        (json["against"], json["simulated"]) =
-            (Value::Array(entries), (!self.robot.is_real() || backend.is_rehearsal()).into());
+        json["blank_cameras"] = self.blank_cameras.into();
+        json["time_limit"] = scenario.time_limit.into();
+        json["against"] = Value::Array(entries);
+        json["simulated"] = (!self.robot.is_real() || backend.is_rehearsal()).into();
         let setting = match self.robot.is_real() {
             true if backend.is_rehearsal() => "In simulation, on the twin, as a person judged",
             true => "On the rig, as a person judged",

@@ -24,10 +24,9 @@ impl Arguments {
     pub fn run(self) -> Result<Output> {
         let dataset = self.dataset.as_deref().map(Dataset::open).transpose()?;
         showhow::policy::lerobot::import(&self.checkpoint, dataset.as_ref(), &self.out)?;
-        let (folder, note) = (
-            self.out.display().to_string(),
-            "Without --dataset its actions are undeclared: it can be served, but moves no arm.",
-        );
+        let folder = self.out.display().to_string();
+        let note =
+            "Without --dataset its actions are undeclared: it can be served, but moves no arm.";
         Ok(Output::new(
             [dataset.map_or(note.into(), |_| String::new()), format!("Checkpoint: {folder}")],
             json!({"checkpoint": folder}),

@@ -34,7 +34,9 @@ impl Arguments {
         self.report.as_deref().map(report::check_replaceable).transpose()?;
         let policy =
             self.checkpoint.map(|path| TrainedPolicy::load(&path, self.device)).transpose()?;
-        let (mut sets, mut divergences, mut unmeasured) = (Vec::new(), Vec::new(), Vec::new());
+        let mut sets = Vec::new();
+        let mut divergences = Vec::new();
+        let mut unmeasured = Vec::new();
         for path in &self.datasets {
             let dataset = path.is_dir().then(|| Dataset::open(path).map(|it| [it])).transpose()?;
             let name = path.display().to_string();
@@ -50,7 +52,10 @@ impl Arguments {
                 }
             };
             unmeasured.extend((policy.is_some() && divergence.is_none()).then(|| {
-                format!("{name}: the policy was trained on all its episodes, so it has no action divergence.")
+                format!(
+                    "{name}: the policy was trained on all its episodes, so it has no action \
+                         divergence."
+                )
             }));
             divergences.push(divergence);
             sets.push(motions);
@@ -70,10 +75,8 @@ impl Arguments {
                 .map(|worst| [&it.name, &worst.episode, &worst.reason].map(String::clone))
         });
         let has_worst = datasets.iter().any(|it| !it.worst_episodes.is_empty());
-        let (notes, is_simulated) = (
-            [report::notes(&datasets), unmeasured].concat(),
-            datasets.iter().any(|it| it.simulated_operator),
-        );
+        let notes = [report::notes(&datasets), unmeasured].concat();
+        let is_simulated = datasets.iter().any(|it| it.simulated_operator);
         let page = self.report.map(|path| path.display().to_string());
         let paragraphs = [
             table(header, rows),

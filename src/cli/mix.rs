@@ -11,7 +11,8 @@ use super::{Output, count, shares, table, written};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Each dataset: whole, with a number of episodes as DATASET:COUNT, or with a proportion as DATASET@WEIGHT
+    /// Each dataset: whole, with a number of episodes as DATASET:COUNT, or with a proportion as
+    /// DATASET@WEIGHT
     #[arg(required = true, value_name = "DATASET:COUNT")]
     shares: Vec<String>,
     /// The episodes that the weights divide [default: as many as the datasets can give]
@@ -59,7 +60,8 @@ impl Arguments {
         let repeats = shares.iter().map(|share| share.count).sum::<usize>() - mixed.episode_count();
         if repeats > 0 {
             summary += &format!(
-                "\n{repeats} of these repeat another exactly, and are left out. Collect with another --seed for new ones."
+                "\n{repeats} of these repeat another exactly, and are left out. Collect with \
+                 another --seed for new ones."
             );
         }
         written(

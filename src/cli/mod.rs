@@ -78,9 +78,10 @@ fn open_dataset(folder: &Path, no_videos: bool) -> anyhow::Result<Dataset> {
 
 /// The output of a verb that made a dataset from others.
 fn written(dataset: &Dataset, summary: String, mut json: Value) -> anyhow::Result<Output> {
-    let (folder, is_simulated) = (dataset.root().display().to_string(), dataset.is_simulated()?);
-    (json["episodes"], json["simulated_operator"]) =
-        (dataset.episode_count().into(), is_simulated.into());
+    let folder = dataset.root().display().to_string();
+    let is_simulated = dataset.is_simulated()?;
+    json["episodes"] = dataset.episode_count().into();
+    json["simulated_operator"] = is_simulated.into();
     json["dataset"] = folder.as_str().into();
     Ok(Output::new([summary, operator_note(is_simulated), format!("Dataset: {folder}")], json))
 }
@@ -144,10 +145,8 @@ fn table(
     header: impl IntoIterator<Item = impl Into<String>>,
     rows: impl IntoIterator<Item = impl IntoIterator<Item = String>>,
 ) -> String {
-    let (header, rows) = (
-        Vec::from_iter(header.into_iter().map(Into::<String>::into)),
-        rows.into_iter().map(Vec::from_iter),
-    );
+    let header = Vec::from_iter(header.into_iter().map(Into::<String>::into));
+    let rows = rows.into_iter().map(Vec::from_iter);
     Table::new().load_style(presets::ASCII_MARKDOWN).set_header(header).add_rows(rows).to_string()
 }
 

@@ -49,10 +49,10 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (source, filming) =
-            (Dataset::open(&self.dataset)?, self.pictures.or(Filming::default()));
-        let (simulator, episodes) =
-            (Simulator::new(stored_scenario(&source)?)?, source.episode_count());
+        let source = Dataset::open(&self.dataset)?;
+        let filming = self.pictures.or(Filming::default());
+        let simulator = Simulator::new(stored_scenario(&source)?)?;
+        let episodes = source.episode_count();
         let rendered =
             render_dataset(&source, &simulator, filming, &self.out, &Bar::new("render", episodes))?;
         let summary =

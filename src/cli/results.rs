@@ -24,8 +24,8 @@ impl Arguments {
 
 /// The output of a finished study.
 pub fn describe(folder: &Path) -> Result<Output> {
-    let (record, page) =
-        (Record::read(folder)?, std::path::absolute(folder.join(PAGE))?.display().to_string());
+    let record = Record::read(folder)?;
+    let page = std::path::absolute(folder.join(PAGE))?.display().to_string();
     let rows = record.conditions.iter().filter(|it| !it.swept).map(|it| {
         let rates = [it.success, it.in_distribution, it.out_of_distribution].map(percent);
         [it.scenario.clone(), it.condition.clone()]

@@ -48,11 +48,13 @@ impl RobotFlags {
         self.robot != Choice::Sim
     }
 
-    /// Fails if a real arm has no rig file. The defaults know nothing of a lab's table, walls and payload.
+    /// Fails if a real arm has no rig file. The defaults know nothing of a lab's table, walls and
+    /// payload.
     pub fn check_rig_file(&self) -> Result<()> {
         ensure!(
             !self.is_real() || self.rig.is_some() || Path::new(USUAL_RIG).exists(),
-            "a real arm needs a rig file with the lab's limits, and this folder has no {USUAL_RIG}; give --rig FILE"
+            "a real arm needs a rig file with the lab's limits, and this folder has no \
+             {USUAL_RIG}; give --rig FILE"
         );
         Ok(())
     }
@@ -82,7 +84,8 @@ impl RobotFlags {
         )
     }
 
-    /// Connecting moves nothing. `wrist_sensor` fits one to the simulator; a real rig has what its file says.
+    /// Connecting moves nothing. `wrist_sensor` fits one to the simulator; a real rig has what its
+    /// file says.
     pub fn connect(&self, scenario: Scenario, wrist_sensor: bool) -> Result<Box<dyn Backend>> {
         let file = self.rig_file()?;
         match self.address(&file)? {
@@ -91,7 +94,8 @@ impl RobotFlags {
             Some(address) => {
                 if file.cameras.is_empty() {
                     eprintln!(
-                        "This rig has no cameras, so nothing that is recorded will show the scene. A rig file adds them."
+                        "This rig has no cameras, so nothing that is recorded will show the \
+                         scene. A rig file adds them."
                     );
                 }
                 let interrupted = super::progress::is_interrupted;

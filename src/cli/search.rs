@@ -157,7 +157,8 @@ fn describe(found: &SearchResult, names: &[String]) -> Output {
     );
     let paragraphs = [
         format!(
-            "Episodes of each source, and what the search saw in {} of a full grid's {} training steps:",
+            "Episodes of each source, and what the search saw in {} of a full grid's {} training \
+             steps:",
             found.training_steps, found.grid_training_steps
         ),
         table(
@@ -180,6 +181,7 @@ fn describe(found: &SearchResult, names: &[String]) -> Output {
         operator_note(found.simulated_operator),
     ];
     let mut json = json!(found);
-    (json["sources"], json["recommended_episodes"]) = (names.into(), recommended.into());
+    json["sources"] = names.into();
+    json["recommended_episodes"] = recommended.into();
     Output::new(paragraphs, json)
 }

@@ -30,10 +30,8 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (policy, address) = (
-            TrainedPolicy::load(&self.checkpoint, self.device)?,
-            self.address.with_port(USUAL_PORT),
-        );
+        let policy = TrainedPolicy::load(&self.checkpoint, self.device)?;
+        let address = self.address.with_port(USUAL_PORT);
         let listener = TcpListener::bind(address)
             .with_context(|| format!("{address}: cannot listen here; choose another --port"))?;
         let url = format!("ws://{}", listener.local_addr()?);

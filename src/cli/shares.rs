@@ -15,7 +15,8 @@ fn split<T: std::str::FromStr>(argument: &str, mark: char) -> (&str, Option<T>) 
 
 /// The shares, and their weights if they have any. Without a count, a share is its whole dataset.
 pub fn parse(arguments: &[String]) -> Result<(Vec<Share>, Vec<f64>)> {
-    let (mut shares, mut weights) = (Vec::new(), Vec::new());
+    let mut shares = Vec::new();
+    let mut weights = Vec::new();
     for argument in arguments {
         let (rest, weight) = split::<f64>(argument, '@');
         let (path, count) = split(rest, ':');

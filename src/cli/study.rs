@@ -17,7 +17,8 @@ use super::{LongRun, Output, choice, table};
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("part").args(["list_cells", "cell", "slurm"]).conflicts_with_all(["phase", "dry_run"]))]
 pub struct Arguments {
-    /// quick, paper, paper-vision, paper-real, cameras, policies, scaling, operators, curation, noise, or a TOML file
+    /// quick, paper, paper-vision, paper-real, cameras, policies, scaling, operators, curation,
+    /// noise, or a TOML file
     #[arg(default_value = "quick")]
     study: String,
     /// The folder for its datasets, checkpoints and report
@@ -61,10 +62,13 @@ impl Arguments {
             .chain(words.map(OsString::from))
             .chain([self.out.clone().into()]);
         let slurm = Slurm { run, command: command.collect(), options: &self.sbatch_options };
-        let (submitted, cells, name) = (slurm.submit()?, run.cells()?, slurm.name()?);
+        let submitted = slurm.submit()?;
+        let cells = run.cells()?;
+        let name = slurm.name()?;
         let done = cells.iter().filter(|it| it.done).count();
         let summary = format!(
-            "{done} of {} cells are done, and {submitted} were submitted under the job name {name}.",
+            "{done} of {} cells are done, and {submitted} were submitted under the job name \
+             {name}.",
             cells.len()
         );
         let mut output = if self.no_wait {
@@ -74,7 +78,8 @@ impl Arguments {
             slurm.wait(&Bar::new("cells", cells.len()))?;
             describe(&self.out)?
         };
-        (output.json["submitted"], output.json["job_name"]) = (submitted.into(), name.into());
+        output.json["submitted"] = submitted.into();
+        output.json["job_name"] = name.into();
         Ok(output)
     }
 

@@ -21,8 +21,8 @@ pub struct Settings {
     /// Its kind
     #[arg(long, value_parser = choice::<Method>(), default_value_t = TrainOptions::default().method)]
     policy: Method,
-    /// What it observes besides the robot's state [default: state, or cameras for a dataset with pictures and no poses
-    /// of objects]
+    /// What it observes besides the robot's state [default: state, or cameras for a dataset with
+    /// pictures and no poses of objects]
     #[arg(long, value_parser = choice::<Inputs>())]
     inputs: Option<Inputs>,
     /// The cameras that it looks through, such as wrist [default: all]
@@ -31,7 +31,8 @@ pub struct Settings {
     /// The network that each camera's pictures go through
     #[arg(long, value_parser = choice::<Backbone>(), default_value_t = TrainOptions::default().encoder)]
     encoder: Backbone,
-    /// The WIDTHxHEIGHT that pictures are stretched to [default: their own, shrunk until the shorter side is 96]
+    /// The WIDTHxHEIGHT that pictures are stretched to [default: their own, shrunk until the
+    /// shorter side is 96]
     #[arg(long, value_parser = picture_size)]
     picture_size: Option<[usize; 2]>,
     /// The share of each side that is seen, at a random place in training
@@ -43,11 +44,12 @@ pub struct Settings {
     /// The network of a diffusion policy
     #[arg(long, value_parser = choice::<Denoiser>(), default_value_t = TrainOptions::default().denoiser)]
     denoiser: Denoiser,
-    /// Of each MLP block, U-Net level, ACT layer or LSTM [default: 256,256,256; 64,128,256; 64,64; 64,64]
+    /// Of each MLP block, U-Net level, ACT layer or LSTM [default: 256,256,256; 64,128,256; 64,64;
+    /// 64,64]
     #[arg(long, value_delimiter = ',')]
     widths: Vec<usize>,
-    /// Per-step deltas, targets relative to the chunk's start, or absolute targets [default: delta, or relative for a
-    /// dataset of absolute targets]
+    /// Per-step deltas, targets relative to the chunk's start, or absolute targets [default: delta,
+    /// or relative for a dataset of absolute targets]
     #[arg(long, value_parser = choice::<ActionSpace>())]
     actions: Option<ActionSpace>,
     /// What the denoiser is trained to give
@@ -74,7 +76,8 @@ pub struct Settings {
     /// Train act without its latent style
     #[arg(long)]
     no_cvae: bool,
-    /// Gradient steps [default: 5000; 12000 with cameras; 16000 for the usual policy on people's data]
+    /// Gradient steps [default: 5000; 12000 with cameras; 16000 for the usual policy on people's
+    /// data]
     #[arg(long)]
     steps: Option<usize>,
     /// Examples in a step [default: 256, or 128 for bc-rnn, 64 for act and 32 with cameras]
@@ -124,8 +127,8 @@ impl From<Settings> for TrainOptions {
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// LeRobot datasets with the same rate and features: whole, with a number of episodes as DATASET:COUNT, or with
-    /// their part in each batch as DATASET@WEIGHT
+    /// LeRobot datasets with the same rate and features: whole, with a number of episodes as
+    /// DATASET:COUNT, or with their part in each batch as DATASET@WEIGHT
     #[arg(required = true)]
     datasets: Vec<String>,
     /// The checkpoint's folder
@@ -153,7 +156,8 @@ impl Arguments {
         if let Some(empty) = shares.iter().find(|share| share.count == 0) {
             bail!("{}: gives no episodes", empty.dataset.root().display());
         }
-        let (held_out, checkpoints) = (self.held_out, self.checkpoints);
+        let held_out = self.held_out;
+        let checkpoints = self.checkpoints;
         let settings =
             TrainOptions { held_out, checkpoints, dataset_weights, ..self.settings.into() };
         let datasets = Share::take_in_turn(&shares)?;

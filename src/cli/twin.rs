@@ -10,7 +10,8 @@ use super::Output;
 pub struct Arguments {
     /// open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
     scenario: String,
-    /// The address to listen on. The ports are fixed, so a second twin needs another, such as 127.0.0.2
+    /// The address to listen on. The ports are fixed, so a second twin needs another, such as
+    /// 127.0.0.2
     #[arg(long, default_value = "127.0.0.1")]
     host: IpAddr,
     /// Write a rig file for the twin and its cameras, unless this file holds one already
@@ -116,11 +117,13 @@ mod linux {
                 }
             }
             eprintln!(
-                "A simulated Panda is at franka://{} until Ctrl-C. Type `help` for what you can do to it.",
+                "A simulated Panda is at franka://{} until Ctrl-C. Type `help` for what you can \
+                 do to it.",
                 self.host
             );
 
-            // A read cannot be called off, so it has a thread of its own. The end of the input ends nothing.
+            // A read cannot be called off, so it has a thread of its own. The end of the input ends
+            // nothing.
             let (typed, lines) = mpsc::channel();
             std::thread::spawn(move || {
                 std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| typed.send(line))
@@ -143,8 +146,8 @@ mod linux {
                 let status = twin.status();
                 let at = status.tool.translation;
                 format!(
-                    "The arm is {}. The tool is at ({:.3}, {:.3}, {:.3}) m, moves at {:.3} m/s and exerts {:.1} N. The \
-                     fingers are open by {:.0} mm. Stages reached: {}.",
+                    "The arm is {}. The tool is at ({:.3}, {:.3}, {:.3}) m, moves at {:.3} m/s \
+                     and exerts {:.1} N. The fingers are open by {:.0} mm. Stages reached: {}.",
                     status.mode,
                     at.x,
                     at.y,

@@ -129,8 +129,8 @@ impl Run {
     }
 
     fn run(self) -> Result<Output> {
-        let (is_simulated, is_real) =
-            (self.operator == OperatorChoice::Simulated, self.robot.is_real());
+        let is_simulated = self.operator == OperatorChoice::Simulated;
+        let is_real = self.robot.is_real();
         let study =
             UserStudy::load(self.protocol.as_deref().unwrap_or(if is_real || is_simulated {
                 "paper"
@@ -154,7 +154,8 @@ impl Run {
             ParticipantSession::open(&study, &self.out, setting, self.participant.as_deref())?;
         let id = sitting.id.clone();
         eprintln!(
-            "This is participant {id}. Every answer is saved at once; Ctrl-C stops, and --participant {id} goes on."
+            "This is participant {id}. Every answer is saved at once; Ctrl-C stops, and \
+             --participant {id} goes on."
         );
         let simulated_operator =
             is_simulated.then(|| OperatorProfile::load("expert")).transpose()?;
@@ -186,7 +187,8 @@ impl Report {
         } else {
             self.source.with_extension("html")
         };
-        let (page, (name, analysis)) = (self.report.unwrap_or(usual), analyse(&self.source)?);
+        let page = self.report.unwrap_or(usual);
+        let (name, analysis) = analyse(&self.source)?;
         ensure!(
             !analysis.outcomes.is_empty(),
             "{}: holds no answers yet, or no column that showhow knows",
@@ -194,8 +196,8 @@ impl Report {
         );
         check_replaceable(&page, "User study: ")?;
         analysis.write(&name, &page)?;
-        let (medians, clear) =
-            (analysis.medians(), analysis.tests(|pair| pair.corrected_p_value < 0.05));
+        let medians = analysis.medians();
+        let clear = analysis.tests(|pair| pair.corrected_p_value < 0.05);
         let mut json = json!(analysis);
         json["report"] = page.display().to_string().into();
         let paragraphs = [

@@ -18,7 +18,8 @@ const SIZE: [usize; 2] = [1024, 640];
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A LeRobot dataset; or open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML file
+    /// A LeRobot dataset; or open-drawer, flip-glass, push-sanitizer, lift-cube, write, or a TOML
+    /// file
     #[arg(value_name = "DATASET|SCENARIO")]
     subject: String,
     /// The episode to start at, or a scenario's initial state
@@ -52,7 +53,8 @@ impl Arguments {
     }
 
     pub fn run(self) -> Result<Output> {
-        let (reel, episode) = (self.reel()?, self.episode);
+        let reel = self.reel()?;
+        let episode = self.episode;
         let count = reel.episode_count();
         ensure!(
             episode < count,

@@ -15,11 +15,13 @@ use crate::{Observation, features};
 
 /// The cameras of a backend's rigs.
 pub trait Cameras: Sync {
-    /// What each is called.
+    /// Names the cameras.
     fn names(&self) -> Vec<String>;
-    /// What one of them saw at an observation, at this width and height. It is asked only for pictures that are used.
+    /// Gives what one of them saw at an observation, at this width and height. It is asked only for
+    /// pictures that are used.
     fn picture(&self, name: &str, observation: &Observation, size: [usize; 2]) -> Result<Image>;
-    /// The pictures that are stored even if none are asked for, because they cannot be drawn later.
+    /// Describes the pictures that are stored even if none are asked for, because they cannot be
+    /// drawn later.
     fn always_kept(&self) -> Option<Filming> {
         None
     }
@@ -27,11 +29,11 @@ pub trait Cameras: Sync {
 
 /// Cameras that can draw any stored scene.
 pub trait SceneCameras: Cameras {
-    /// What one of them sees of `scene`.
+    /// Draws what one of them sees of `scene`.
     fn picture_of(&self, name: &str, scene: &SceneState, size: [usize; 2]) -> Result<Image>;
 }
 
-/// The name of the camera that a feature stands for, if `cameras` has it.
+/// Gives the name of the camera that a feature stands for, if `cameras` has it.
 pub(crate) fn camera_of(feature: &str, cameras: &dyn Cameras) -> Option<String> {
     cameras.names().into_iter().find(|name| feature.strip_prefix(CAMERA_PREFIX) == Some(name))
 }
@@ -70,7 +72,8 @@ pub(crate) fn add_pictures(
     Ok(())
 }
 
-/// Copies a dataset to `out`, which appears whole or not at all, with pictures drawn from its stored scene states.
+/// Copies a dataset to `out`, which appears whole or not at all, with pictures drawn from its
+/// stored scene states.
 pub fn render_dataset(
     source: &Dataset,
     cameras: &dyn SceneCameras,

@@ -21,23 +21,27 @@ pub struct VrMapping {
     /// The controller's pose and the tool's when the clutch was pressed.
     anchors: Option<(Pose, Pose)>,
     was_pressed: bool,
-    /// For how many more commands the target may go with an arm that is still coasting after a release.
+    /// For how many more commands the target may go with an arm that is still coasting after a
+    /// release.
     coasting: usize,
 }
 
 impl VrMapping {
     /// The most commands for which it does.
     const LONGEST_COASTING: usize = 6;
-    /// The arm has stopped coasting once it moves less than this between two commands, in m and in rad.
+    /// The arm has stopped coasting once it moves less than this between two commands, in m and in
+    /// rad.
     const STILL: f64 = 1e-3;
 
-    /// The target returns to the measured pose at each press and release, as in DROID, so that letting go ends any
-    /// motion and any press. Lost tracking is a release, and lifts the clutch until it is pressed again.
+    /// The target returns to the measured pose at each press and release, as in DROID, so that
+    /// letting go ends any motion and any press. Lost tracking is a release, and lifts the clutch
+    /// until it is pressed again.
     pub fn command(&mut self, reading: &VrReading, measured: &Pose) -> Command {
         let mut target = self.target.unwrap_or(*measured);
         match reading.pose.filter(|pose| reading.clutch && pose::is_valid(pose)) {
             Some(controller) if !self.was_pressed => {
-                (target, self.coasting) = (*measured, 0);
+                target = *measured;
+                self.coasting = 0;
                 self.anchors = Some((controller, target));
             }
             Some(controller) => {
@@ -56,17 +60,19 @@ impl VrMapping {
             // A target that is fixed at once would swing a moving arm back and forth.
             None if self.coasting > 0 => {
                 let is_still = pose::difference(measured, &target).amax() < Self::STILL;
-                (target, self.coasting) = (*measured, if is_still { 0 } else { self.coasting - 1 });
+                target = *measured;
+                self.coasting = if is_still { 0 } else { self.coasting - 1 };
             }
             None => {}
         }
-        (self.target, self.was_pressed) = (Some(target), reading.clutch);
+        self.target = Some(target);
+        self.was_pressed = reading.clutch;
         Command::target(target, reading.gripper)
     }
 }
 
-/// Moves a target in steps, each from the last target and not from the measured pose: friction would swallow small
-/// steps, and the arm would droop.
+/// Moves a target in steps, each from the last target and not from the measured pose: friction
+/// would swallow small steps, and the arm would droop.
 #[derive(Clone, Debug)]
 pub struct Stepper {
     limits: SafetyLimits,
@@ -113,7 +119,8 @@ impl SpaceMouseMapping {
     pub const FULL_RATE: Vector6<f64> = Vector6::new(0.25, 0.25, 0.25, 1.0, 1.0, 1.0);
     /// Smaller deflections count as none.
     pub const DEAD_ZONE: f64 = 0.05;
-    /// How far the target may lead the tool while the puck is at rest, m. It is enough to keep a press of 25 N.
+    /// How far the target may lead the tool while the puck is at rest, m. It is enough to keep a
+    /// press of 25 N.
     pub const RESTING_LEAD: f64 = 0.03;
     /// The same for the rotation, rad.
     const RESTING_TURN: f64 = 0.15;
@@ -129,7 +136,8 @@ impl SpaceMouseMapping {
         pose::join(swap(pose::linear(vector)), swap(pose::angular(vector)))
     }
 
-    /// At rest the last target holds, unless the arm has fallen so far behind that it would go on travelling.
+    /// At rest the last target holds, unless the arm has fallen so far behind that it would go on
+    /// travelling.
     pub fn command(&mut self, reading: &SpaceMouseReading, measured: &Pose) -> Command {
         let live = |axis: f64| {
             axis.signum() * (axis.abs().min(1.0) - Self::DEAD_ZONE).max(0.0)
@@ -166,7 +174,8 @@ mod tests {
             position(mapping.command(&reading, &Pose::translation(arm, 0.0, 0.0))).x
         };
         assert_eq!([target_x(Some(3.0), true, 0.5), target_x(Some(3.25), true, 0.5)], [0.5, 0.75]);
-        // After the release it goes with the arm until that stands still. Then it is fixed, so that the arm does not droop.
+        // After the release it goes with the arm until that stands still. Then it is fixed, so that
+        // the arm does not droop.
         assert_eq!(
             [0.5625, 0.625, 0.625, 0.5].map(|arm| target_x(Some(9.0), false, arm)),
             [0.5625, 0.625, 0.625, 0.625]
@@ -178,10 +187,8 @@ mod tests {
 
     #[test]
     fn a_puck_that_is_let_go_leaves_a_blocked_arm_only_a_short_lead() {
-        let (mut mapping, blocked) = (
-            SpaceMouseMapping::new(0.05, SafetyLimits::default()),
-            Pose::translation(0.5, 0.0, 0.3),
-        );
+        let mut mapping = SpaceMouseMapping::new(0.05, SafetyLimits::default());
+        let blocked = Pose::translation(0.5, 0.0, 0.3);
         let mut lead = |y| {
             let reading = SpaceMouseReading { axes: Vector6::y() * y, gripper: Gripper::Open };
             position(mapping.command(&reading, &blocked)).x - 0.5

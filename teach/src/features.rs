@@ -246,8 +246,8 @@ pub fn scene_states(episode: &Episode) -> Option<Vec<SceneState>> {
 }
 
 impl Observation {
-    /// Gives the scene at this step, where the workcell can see it. It is rounded as a dataset rounds it, so that a picture
-    /// drawn from a dataset is the one that was taken.
+    /// Gives the scene at this step, where the workcell can see it. It is rounded as a dataset
+    /// rounds it, so that a picture drawn from a dataset is the one that was taken.
     pub fn scene_state(&self) -> Option<SceneState> {
         let stored = |Pose { translation, rotation }: Pose| {
             [

@@ -32,20 +32,22 @@ pub struct InitialState {
 }
 
 impl InitialState {
-    /// The state from which demonstration `number` of a run starts.
+    /// Gives the state from which demonstration `number` of a run starts.
     pub fn demonstration(seed: Seed, number: usize) -> Self {
         Self { seed, set: StateSet::Demonstration, number }
     }
 
-    /// A seed that belongs to this state alone.
+    /// Gives a seed that belongs to this state alone.
     pub fn own_seed(&self) -> Seed {
         self.seed.named(self.set.into()).at(self.number)
     }
 
-    /// The pose of each of the scenario's bodies, in the base frame.
+    /// Gives the pose of each of the scenario's bodies, in the base frame.
     pub fn body_poses(&self, scenario: &Scenario) -> Vec<Pose> {
         let mut poses: Vec<Pose> = scenario.bodies.iter().map(|body| body.pose()).collect();
         let mut random = self.own_seed().named("placement").random();
+
+        // Shift each group of bodies, and turn it about its first.
         for variation in &scenario.variations {
             let pivot = poses[scenario.body_index(&variation.bodies[0])].translation.vector;
             let shift = Pose::from(self.shift(variation, &mut random).push(0.0));
@@ -56,6 +58,8 @@ impl InitialState {
                 poses[index] = shift * Pose::rotation_wrt_point(turn, pivot.into()) * poses[index];
             }
         }
+
+        // Bring bodies on a parent or on the tool into the base frame.
         for (index, body) in scenario.bodies.iter().enumerate() {
             if let Some(parent) = &body.parent {
                 poses[index] = poses[scenario.body_index(parent)] * poses[index];
@@ -72,6 +76,8 @@ impl InitialState {
         if self.set != StateSet::OutOfDistribution {
             return inner.map(|half| half * random.symmetric());
         }
+
+        // Draw from the wider rectangle until the shift lies outside the inner one.
         loop {
             let shift = inner.map(|half| (half + variation.beyond) * random.symmetric());
             if (shift.abs() - inner).max() > 0.0 {

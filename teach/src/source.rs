@@ -9,7 +9,7 @@ use crate::error::Result;
 
 /// A device, an operator, a replay or a policy.
 pub trait ActionSource: Send {
-    /// The next command, or `None` when the source has finished.
+    /// Gives the next command, or `None` when the source has finished.
     fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>>;
 }
 

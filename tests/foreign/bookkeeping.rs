@@ -17,7 +17,8 @@ fn collect(lab: &Lab, modality: &str, out: &str) {
 }
 
 fn write_study(lab: &Lab, scenarios: &str, data: &str) {
-    let head = "name = 'x'\ntrials = 2\nprobes = 0\nreplicates = 2\npolicy = { steps = 2, widths = [16], batch = 8 }";
+    let head = "name = 'x'\ntrials = 2\nprobes = 0\nreplicates = 2\npolicy = { steps = 2, widths \
+                = [16], batch = 8 }";
     let text =
         format!("{head}\nscenarios = [{scenarios}]\n[[condition]]\nname = 'a'\ndata = [{data}]");
     fs::write(lab.path("study.toml"), text).unwrap();
@@ -61,7 +62,8 @@ fn equal_pools_cover_every_start_and_an_edit_of_their_metadata_is_trained_on_ane
     }
 
     let cells = || fs::read_dir(lab.path("out/cells")).unwrap().count();
-    let (before, file) = (cells(), lab.path("vr/meta/provenance/episode-000000.json"));
+    let before = cells();
+    let file = lab.path("vr/meta/provenance/episode-000000.json");
     let mut provenance = read_json(file.clone());
     provenance["operator"] = json!("somebody else");
     fs::write(file, provenance.to_string()).unwrap();
@@ -74,8 +76,8 @@ fn equal_pools_cover_every_start_and_an_edit_of_their_metadata_is_trained_on_ane
 fn a_scene_that_never_varies_has_no_trial_out_of_distribution_and_scenarios_of_one_name_do_not_merge()
  {
     let lab = Lab::new();
-    let (start, end) =
-        (lift_cube().find("[[vary]]").unwrap(), lift_cube().find("[[stage]]").unwrap());
+    let start = lift_cube().find("[[vary]]").unwrap();
+    let end = lift_cube().find("[[stage]]").unwrap();
     fs::write(
         lab.path("fixed.toml"),
         format!("vary = []\n{}{}", &lift_cube()[..start], &lift_cube()[end..]),

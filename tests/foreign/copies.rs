@@ -46,7 +46,8 @@ fn task_table(root: &Path) -> Vec<String> {
 }
 
 fn assert_holds(root: &Path, source: &Theirs, episodes: &[Episode], takes: &[Take]) {
-    let (info, tasks) = (read_json(root.join("meta/info.json")), task_table(root));
+    let info = read_json(root.join("meta/info.json"));
+    let tasks = task_table(root);
     assert_eq!(
         (&info["fps"], &info["lab"], episodes.len()),
         (&json!(source.fps), &json!("their own key"), takes.len())
@@ -72,7 +73,8 @@ fn assert_holds(root: &Path, source: &Theirs, episodes: &[Episode], takes: &[Tak
     }
 }
 
-/// Odd names, rates and times, gaps in the episodes' numbers, and a NaN in a column that is not learned from.
+/// Odd names, rates and times, gaps in the episodes' numbers, and a NaN in a column that is not
+/// learned from.
 fn theirs() -> impl Strategy<Value = Theirs> {
     let steps = prop::collection::vec((0.001..0.2f32, -9.0..9.0f32), 2..12);
     let takes = prop::collection::vec(
@@ -89,8 +91,8 @@ fn theirs() -> impl Strategy<Value = Theirs> {
                 (action, json!([["u"]])),
                 (&odd, Value::Null),
             ];
-            let (features, mut number) =
-                (features.map(|(name, names)| (name.to_owned(), names)).into(), 0);
+            let features = features.map(|(name, names)| (name.to_owned(), names)).into();
+            let mut number = 0;
             let take = |(gap, task, annotation, start, steps): (
                 usize,
                 _,
@@ -161,7 +163,8 @@ proptest! {
         ];
         for (line, first, notes) in copies {
             lab.run(line);
-            let (root, takes) = (lab.path(line.rsplit(' ').next().unwrap()), &source.takes[first..]);
+            let root = lab.path(line.rsplit(' ').next().unwrap());
+            let takes = &source.takes[first..];
             assert_holds(&root, &source, &episodes(&root), takes);
             extras.iter().for_each(|file| assert_eq!(&fs::read_to_string(root.join(file)).unwrap(), file));
             let rated = json_lines(&root.join(format!("meta/{notes}.jsonl"))).into_iter().map(|it| it["rated"].clone());
@@ -172,7 +175,8 @@ proptest! {
 
 #[test]
 fn annotations_name_the_same_tasks_in_a_mix_of_two_tables() {
-    let (lab, mut sources) = (Lab::new(), [Theirs::plain(), Theirs::plain()]);
+    let lab = Lab::new();
+    let mut sources = [Theirs::plain(), Theirs::plain()];
     for (source, (name, tasks)) in
         sources.iter_mut().zip([("a", ["pour", "good"]), ("b", ["stir", "poor"])])
     {
@@ -193,7 +197,8 @@ fn annotations_name_the_same_tasks_in_a_mix_of_two_tables() {
 #[test]
 fn pictures_stay_with_rows_that_start_late_and_run_at_another_rate_and_missing_videos_can_be_left_out()
  {
-    let (lab, mut source) = (Lab::new(), Theirs { video_rate: Some(40), ..Theirs::plain() });
+    let lab = Lab::new();
+    let mut source = Theirs { video_rate: Some(40), ..Theirs::plain() };
     source.takes.truncate(1);
     source.takes[0].times.iter_mut().for_each(|time| *time += 0.5);
     source.write(&lab.path("source"));
@@ -203,14 +208,16 @@ fn pictures_stay_with_rows_that_start_late_and_run_at_another_rate_and_missing_v
 
     // The video's picture N has the grey N, so that of row R is 20 + 2 R.
     fs::create_dir_all(lab.path("source/videos/top")).unwrap();
-    let input = "-v error -f lavfi -i color=size=32x32:rate=40:duration=4,format=gbrp,geq=r=N:g=N:b=N -c:v libx264rgb -qp 0";
+    let input = "-v error -f lavfi -i \
+                 color=size=32x32:rate=40:duration=4,format=gbrp,geq=r=N:g=N:b=N -c:v libx264rgb \
+                 -qp 0";
     let video = lab.path("source/videos/top/000000.mp4");
     assert!(Command::new("ffmpeg").args(input.split(' ')).arg(video).status().unwrap().success());
     lab.run("convert source --out copy");
     lab.run("convert copy --format v2.1 --out older");
     for name in ["source", "copy", "older"] {
-        let (dataset, episode) =
-            (Dataset::open(&lab.path(name)).unwrap(), episodes(&lab.path(name)).remove(0));
+        let dataset = Dataset::open(&lab.path(name)).unwrap();
+        let episode = episodes(&lab.path(name)).remove(0);
         let greys = dataset
             .pictures(&episode, "top", [32, 32])
             .unwrap()

@@ -68,7 +68,8 @@ fn deltas_under_the_states_names_are_no_targets() {
 
 #[test]
 fn an_angle_that_wraps_stops_training_with_a_mapping_that_puts_it_right() {
-    let (lab, columns) = (Lab::new(), names("x y z roll pitch yaw"));
+    let lab = Lab::new();
+    let columns = names("x y z roll pitch yaw");
     let angles =
         |frame: f32| vec![(0.03 * (frame / 4.0).sin()).rem_euclid(2.0 * PI) - PI, 0.0, 0.0];
     let values = |episode| vec![widened(episode, angles), next(&widened(episode, angles))];
@@ -93,7 +94,8 @@ fn largest_turn(lab: &Lab, name: &str) -> f32 {
 
 #[test]
 fn targets_in_a_turned_frame_are_refused_until_the_mapping_states_it() {
-    let (lab, columns) = (Lab::new(), names("x y z a b c"));
+    let lab = Lab::new();
+    let columns = names("x y z a b c");
     let values =
         |episode| [0.0, PI / 2.0].map(|yaw| widened(episode, |_| vec![0.0, 0.0, yaw])).into();
     Theirs::new(&[(STATE, columns.clone()), (ACTION, columns)], values).write(&lab.path("source"));
@@ -146,7 +148,8 @@ fn the_score_decides_where_each_episode_has_its_own_instruction() {
 
 #[test]
 fn a_fast_sensors_noise_is_no_speed_peak_and_units_in_a_header_are_converted() {
-    let (lab, mut random) = (Lab::new(), showhow::base::Seed(0).random());
+    let lab = Lab::new();
+    let mut random = showhow::base::Seed(0).random();
     let along = |time: f64| 0.3 * time.powi(3) * (10.0 - 15.0 * time + 6.0 * time * time);
     let path =
         Vec::from_iter((0..3000).map(|ms| along(f64::from(ms) / 3e3) + 2e-5 * random.symmetric()));

@@ -93,10 +93,12 @@ fn a_urdf_may_lack_masses_and_speeds_have_sheets_frames_and_placeholders_and_be_
     fs::write(lab.path("meshes/sheet.obj"), sheet).unwrap();
     let inertial = |mass: f64, rest: f64| {
         format!(
-            "<inertial><mass value='{mass}'/><inertia ixx='1' iyy='{rest}' izz='{rest}' ixy='0' ixz='0' iyz='0'/></inertial>"
+            "<inertial><mass value='{mass}'/><inertia ixx='1' iyy='{rest}' izz='{rest}' ixy='0' \
+             ixz='0' iyz='0'/></inertial>"
         )
     };
-    let (token, placeholder) = (inertial(1e-6, 1.0), inertial(2.0, 0.0));
+    let token = inertial(1e-6, 1.0);
+    let placeholder = inertial(2.0, 0.0);
     let urdf = format!(
         "\u{feff}<?xml version='1.0'?><robot name='r'>
         <link name='case'>{placeholder}

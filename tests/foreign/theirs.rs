@@ -145,8 +145,8 @@ impl Theirs {
             } else {
                 Compression::SNAPPY
             };
-            let (table, file) =
-                (self.table(take), fs::File::create(data_file(root, take.number)).unwrap());
+            let table = self.table(take);
+            let file = fs::File::create(data_file(root, take.number)).unwrap();
             let properties = WriterProperties::builder().set_compression(compression).build();
             let mut writer = ArrowWriter::try_new(file, table.schema(), Some(properties)).unwrap();
             writer.write(&table).and_then(|()| writer.close()).unwrap();

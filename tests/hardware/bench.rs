@@ -61,7 +61,8 @@ impl Bench {
         Franka::connect(FrankaSettings::new(&self.host, rig, &self.scenario)).unwrap()
     }
 
-    /// A folder whose `rig.toml` has these limits, and names the twin. Its commands take `--robot franka`.
+    /// A folder whose `rig.toml` has these limits, and names the twin. Its commands take
+    /// `--robot franka`.
     pub fn lab(&self, limits: &str) -> Lab {
         let lab = Lab::new();
         std::fs::write(

@@ -18,16 +18,19 @@ use crate::rig::DEMONSTRATION;
 const COLLECT: &str = "collect push-sanitizer --modality spacemouse --episodes 99 --out data";
 /// The share of its rated speed by which a joint may overshoot the rig's limit.
 const HEADROOM: f64 = 0.1;
-/// An impact is over within this many ticks. Its force comes from the arm's momentum, which only its speed bounds.
+/// An impact is over within this many ticks. Its force comes from the arm's momentum, which only
+/// its speed bounds.
 const IMPACT_TICKS: usize = 100;
 /// The most force of an impact on the rigid table, for each m/s of the tool's speed, N.
 const IMPACT_FORCE: f64 = 400.0;
 
-/// The sanitizer's scenario without its bottle, and with a table 2 cm under the fingers that the rig knows nothing of.
+/// The sanitizer's scenario without its bottle, and with a table 2 cm under the fingers that the
+/// rig knows nothing of.
 fn high_table() -> Scenario {
     let mut scenario = scenario();
     let tool = scenario.setup().model.frames(&scenario.arm.home).tool.translation;
-    let (table, bottle) = (scenario.body_index("table"), scenario.body_index("bottle"));
+    let table = scenario.body_index("table");
+    let bottle = scenario.body_index("bottle");
     scenario.bodies[table].position = Vector3::new(tool.x + 0.15, 0.0, tool.z - 0.03);
     scenario.bodies[bottle].position.y = 5.0;
     scenario
@@ -77,7 +80,8 @@ struct Afternoon {
 }
 
 impl Afternoon {
-    /// Answers whatever is asked, and starts the command again if it has ended, until a question has these words.
+    /// Answers whatever is asked, and starts the command again if it has ended, until a question
+    /// has these words.
     fn go_on_until(&mut self, words: &str) {
         loop {
             match self.person.newest_question() {
@@ -171,10 +175,11 @@ fn assert_within_limits(bench: &Bench, since: f64, speed_share: f64) {
         .windows(IMPACT_TICKS)
         .map(|it| it.iter().copied().fold(f64::MAX, f64::min))
         .fold(0.0, f64::max);
-    let (peak, speed) =
-        (forces.into_iter().fold(0.0, f64::max), bench.most(since, |status| status.tool_speed));
+    let peak = forces.into_iter().fold(0.0, f64::max);
+    let speed = bench.most(since, |status| status.tool_speed);
     println!(
-        "Under a share of {speed_share}: {share:.2} of the rated speed, {lasting:.0} N lasting, {peak:.0} N at most"
+        "Under a share of {speed_share}: {share:.2} of the rated speed, {lasting:.0} N lasting, \
+         {peak:.0} N at most"
     );
     let threshold = scenario().arm.collision_force;
     assert!(
@@ -204,7 +209,8 @@ proptest! {
     ) {
         let bench = Bench::new(high_table(), TwinSettings::default());
         let lab = bench.lab(&format!("spacemouse = 'puck'\nspeed_share = {speed_share}"));
-        let (puck, person) = (plug_in_puck(&lab), Person::at_rig(&lab, COLLECT));
+        let puck = plug_in_puck(&lab);
+        let person = Person::at_rig(&lab, COLLECT);
         let mut afternoon = Afternoon { bench, lab, person, puck, finished: 0, slowest_stop: 0.0 };
         rounds.iter().for_each(|round| afternoon.play(round, speed_share));
         println!("The slowest stop took {:.2} s.", afternoon.slowest_stop);

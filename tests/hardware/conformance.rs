@@ -26,7 +26,8 @@ pub fn apart(a: &Pose, b: &Pose) -> [f64; 2] {
 }
 
 pub fn check(robot: &mut dyn Robot) {
-    let (home, setup) = (scenario().arm.home, robot.setup().clone());
+    let home = scenario().arm.home;
+    let setup = robot.setup().clone();
     for bad in [Joints::zeros(), home * f64::NAN] {
         assert!(matches!(robot.move_home(&bad), Err(RobotError::InvalidHome)));
     }
@@ -42,8 +43,8 @@ pub fn check(robot: &mut dyn Robot) {
     // It reaches a target, and its clock advances by one period for each command.
     let target = pose::displace(&start.pose, &Vector6::new(0.03, -0.03, 0.02, 0.0, 0.1, 0.1));
     let there = hold(robot, Command::target(target, Gripper::Closed), 40);
-    let ([distance, angle], periods) =
-        (apart(&there.pose, &target), (there.time - start.time) / setup.action_period);
+    let [distance, angle] = apart(&there.pose, &target);
+    let periods = (there.time - start.time) / setup.action_period;
     assert!(
         distance < 0.004 && angle < 0.03 && there.gripper_width < 0.005,
         "{distance} {angle} {there:?}"
@@ -62,8 +63,8 @@ pub fn check(robot: &mut dyn Robot) {
     assert!(apart(&guided.pose, &there.pose)[0] < 0.005 && guided.gripper_width < 0.005);
 
     // A wild target is cut down to the limits, and what was applied is returned.
-    let (mut now, wild) =
-        (guided, pose::displace(&target, &Vector6::new(0.0, 0.0, 9.0, 0.0, 0.0, 0.0)));
+    let mut now = guided;
+    let wild = pose::displace(&target, &Vector6::new(0.0, 0.0, 9.0, 0.0, 0.0, 0.0));
     for _ in 0..30 {
         let Motion::Target(applied) =
             robot.act(Command::target(wild, Gripper::Open)).unwrap().motion

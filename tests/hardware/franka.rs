@@ -1,4 +1,5 @@
-//! The Franka backend against franka-sim, which serves the FR3's protocol and enforces its motion limits.
+//! The Franka backend against franka-sim, which serves the FR3's protocol and enforces its motion
+//! limits.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -103,8 +104,8 @@ fn the_same_commands_give_the_simulators_path_within_5_mm() {
         let mut scenario = scenario();
         scenario.physics_hz = 1000;
         let simulator = Simulator::new(scenario).unwrap().with_model(frictionless());
-        let (ours, theirs) =
-            (path(&mut *simulator.rig(Seed(0), 0.0).unwrap().robot), path(&mut connect()));
+        let ours = path(&mut *simulator.rig(Seed(0), 0.0).unwrap().robot);
+        let theirs = path(&mut connect());
         let worst = ours.iter().zip(&theirs).map(|(a, b)| apart(a, b)[0]).fold(0.0, f64::max);
         println!("The paths are at most {:.2} mm apart.", 1e3 * worst);
         assert!(worst < 0.005 && apart(&theirs[0], &theirs[25])[0] > 0.12);
@@ -121,8 +122,9 @@ fn a_stall_holds_the_arm_a_panic_stops_it_and_a_vanished_server_is_an_error() {
         let held = arm.observe().unwrap();
         assert!(apart(&held.pose, &last)[0] < 0.02 && held.joint_speeds.amax() < 0.01, "{held:?}");
 
-        // A panic unwinds into the driver, which brakes short of the last target, 0.1 m on. This one skips the panic
-        // hook: printing a backtrace takes so long that the arm arrives first, as in any other stall.
+        // A panic unwinds into the driver, which brakes short of the last target, 0.1 m on. This
+        // one skips the panic hook: printing a backtrace takes so long that the arm arrives first,
+        // as in any other stall.
         let panicked = std::thread::spawn(move || {
             sweep(&mut arm, &last);
             std::panic::resume_unwind(Box::new("on purpose"))

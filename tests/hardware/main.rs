@@ -1,5 +1,5 @@
-//! The drivers against the twin, and against independent software peers that `.ci/run` installs. Without those, their
-//! tests fail.
+//! The drivers against the twin, and against independent software peers that `.ci/run` installs.
+//! Without those, their tests fail.
 #![cfg(target_os = "linux")]
 
 mod bench;

@@ -63,14 +63,15 @@ impl Backend for Unwaiting {
     }
 }
 
-/// After the first chunk, it thinks for so many steps. Each action's dy tells its chunk's step, in tenths of a
-/// millimetre, and its dz tells the step that it is due at.
+/// After the first chunk, it thinks for so many steps. Each action's dy tells its chunk's step, in
+/// tenths of a millimetre, and its dz tells the step that it is due at.
 struct Slow(PolicySpec, u32, usize);
 
 impl Slow {
     fn new(thinking: u32, horizon: usize) -> Self {
         let (inputs, cameras) = Default::default();
-        let (action, action_names) = (ActionMeaning::PoseDelta, vec![String::new(); 7]);
+        let action = ActionMeaning::PoseDelta;
+        let action_names = vec![String::new(); 7];
         let spec = PolicySpec {
             rate_hz: 20.0,
             inputs,
@@ -114,7 +115,8 @@ fn run(backend: &dyn Backend, policy: &dyn Policy) -> Result<Trial, TeachError> 
     Ok(evaluate(backend, policy, &trial_states(Seed(0), 1), &Unwatched, |trial| trial)?.remove(0))
 }
 
-/// For each step, the step of the chunk that it came from, and the step that its action was meant for.
+/// For each step, the step of the chunk that it came from, and the step that its action was meant
+/// for.
 fn sources(trajectory: &showhow::teach::Trajectory) -> Vec<[usize; 2]> {
     let deltas = trajectory
         .frames

@@ -1,4 +1,5 @@
-//! A script in the place of the person at the terminal, and a rig of test sources around franka-sim.
+//! A script in the place of the person at the terminal, and a rig of test sources around
+//! franka-sim.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
@@ -21,13 +22,16 @@ input = ["-re", "-f", "lavfi", "-i", "testsrc2=size=160x120:rate=30"]
 crop = [20, 10, 120, 90]
 "#;
 
-/// A pipe in the place of a SpaceMouse's file. It repeats the last report that is sent, until the sender is dropped.
+/// A pipe in the place of a SpaceMouse's file. It repeats the last report that is sent, until the
+/// sender is dropped.
 pub fn plug_in_puck(lab: &Lab) -> mpsc::Sender<Vec<u8>> {
     drop(std::fs::remove_file(lab.path("puck")));
     assert!(Command::new("mkfifo").arg(lab.path("puck")).status().unwrap().success());
-    let (path, (plug, reports)) = (lab.path("puck"), mpsc::channel());
+    let path = lab.path("puck");
+    let (plug, reports) = mpsc::channel();
     std::thread::spawn(move || {
-        let (mut puck, mut report) = (File::options().write(true).open(path).unwrap(), Vec::new());
+        let mut puck = File::options().write(true).open(path).unwrap();
+        let mut report = Vec::new();
         loop {
             std::thread::sleep(Duration::from_millis(20));
             match reports.try_recv() {
@@ -42,7 +46,8 @@ pub fn plug_in_puck(lab: &Lab) -> mpsc::Sender<Vec<u8>> {
     plug
 }
 
-/// Writes `rig.toml` with `more` in it. Its SpaceMouse is pushed gently away until the result is dropped.
+/// Writes `rig.toml` with `more` in it. Its SpaceMouse is pushed gently away until the result is
+/// dropped.
 pub fn set_up(lab: &Lab, more: &str) -> mpsc::Sender<Vec<u8>> {
     std::fs::write(lab.path("rig.toml"), format!("realtime = false\nspacemouse = 'puck'\n{more}"))
         .unwrap();
@@ -74,8 +79,8 @@ impl Person {
 
     pub fn with(command: &mut Command) -> Self {
         let mut showhow = command.spawn().unwrap();
-        let ((sender, lines), errors) =
-            (mpsc::channel(), BufReader::new(showhow.stderr.take().unwrap()));
+        let (sender, lines) = mpsc::channel();
+        let errors = BufReader::new(showhow.stderr.take().unwrap());
         std::thread::spawn(move || errors.lines().try_for_each(|line| sender.send(line.unwrap())));
         Self { showhow: Running(showhow), lines, told: String::new() }
     }
@@ -128,7 +133,8 @@ impl Person {
         self.answer(words, "")
     }
 
-    /// Allows the way home and an attempt that is announced with `words`, and lets it run for a second.
+    /// Allows the way home and an attempt that is announced with `words`, and lets it run for a
+    /// second.
     pub fn begin(&mut self, words: &str) -> &mut Self {
         self.answer("MOVES home", "\n").answer(words, "\n").answer("Running", "");
         std::thread::sleep(Duration::from_secs(1));

@@ -1,4 +1,5 @@
-//! The command line on the twin: a day's work with contact, and each thing that can go wrong on the way.
+//! The command line on the twin: a day's work with contact, and each thing that can go wrong on the
+//! way.
 
 use std::time::Duration;
 
@@ -37,7 +38,8 @@ fn doctor(lab: &Lab, part: &str, state: &str) -> String {
     finding.unwrap()["found"].as_str().unwrap().into()
 }
 
-/// A person who arranges each scene, demonstrates through the simulated operator, and says what the twin shows.
+/// A person who arranges each scene, demonstrates through the simulated operator, and says what the
+/// twin shows.
 fn work_through(person: &mut Person, bench: &Bench) {
     let mut is_demonstration = false;
     while let Some(line) = person.listen() {
@@ -326,7 +328,10 @@ fn doctor_finds_a_stale_or_wrong_payload_a_silent_puck_and_a_missing_rig_file() 
 #[ignore = "needs ffmpeg"]
 fn a_camera_that_repeats_the_picture_of_a_still_scene_is_not_frozen() {
     let bench = bench(TwinSettings::default());
-    let lab = bench.lab("[[camera]]\nname = 'still'\ninput = ['-re', '-f', 'lavfi', '-i', 'color=size=64x48:rate=30']");
+    let lab = bench.lab(
+        "[[camera]]\nname = 'still'\ninput = ['-re', '-f', 'lavfi', '-i', \
+                         'color=size=64x48:rate=30']",
+    );
     let mut person = Person::at_rig(&lab, GUIDE);
     person.begin(DEMONSTRATION);
     bench.wait(3.5);
@@ -337,7 +342,8 @@ fn a_camera_that_repeats_the_picture_of_a_still_scene_is_not_frozen() {
 #[test]
 fn a_trial_that_is_stopped_killed_or_stalled_is_a_failure_and_is_not_run_again() {
     let bench = bench(TwinSettings::default());
-    let (lab, listener) = (bench.lab(""), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let lab = bench.lab("");
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = listener.local_addr().unwrap();
     let eval = format!(
         "eval ws://{address} push-sanitizer --trials 5 --timeout 2 --log trials --pose-deltas"
@@ -383,7 +389,8 @@ fn a_trial_that_is_stopped_killed_or_stalled_is_a_failure_and_is_not_run_again()
 fn a_rehearsed_study_does_not_go_on_in_a_real_ones_folder() {
     let bench = bench(TwinSettings::default());
     let lab = bench.lab("");
-    let study = "name = 's'\nscenarios = ['push-sanitizer']\ntrials = 2\ngrid = { modality = ['kinesthetic'], episodes = [1] }";
+    let study = "name = 's'\nscenarios = ['push-sanitizer']\ntrials = 2\ngrid = { modality = \
+                 ['kinesthetic'], episodes = [1] }";
     std::fs::write(lab.path("s.toml"), study).unwrap();
     std::fs::create_dir_all(lab.path("real/cells/data-of-a-person")).unwrap();
     let mut person = Person::at_rig(&lab, "study s.toml --phase collect --out real");

@@ -1,4 +1,5 @@
-//! The command line on a whole rig: franka-sim, an ffmpeg test source, and a script at the terminal.
+//! The command line on a whole rig: franka-sim, an ffmpeg test source, and a script at the
+//! terminal.
 
 use std::process::Command;
 use std::time::Duration;
@@ -76,8 +77,8 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
         assert!(person.told.contains("match.png") && lab.path("references/match.png").exists());
         let dataset = Dataset::open(&lab.path("puck-data")).unwrap();
         let episode = dataset.episodes(|_| true).next().unwrap().unwrap();
-        let (states, ages) =
-            (episode.matrix(STATE).unwrap(), episode.matrix("picture_age").unwrap());
+        let states = episode.matrix(STATE).unwrap();
+        let ages = episode.matrix("picture_age").unwrap();
         assert!(states.row(states.height() - 1)[0] - states.row(0)[0] > 0.02, "{states:?}");
         assert!(
             ages.values.iter().all(|age| (0.0..0.5).contains(age))
@@ -88,7 +89,8 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
 
         let mut person = Person::start(
             &lab,
-            "collect push-sanitizer --modality kinesthetic --replay force --episodes 1 --out guided",
+            "collect push-sanitizer --modality kinesthetic --replay force --episodes 1 --out \
+             guided",
         );
         person.answer("MOVES home", "g").answer("loose", "\n").begin(DEMONSTRATION).press(" ");
         std::thread::sleep(Duration::from_millis(500));
@@ -117,7 +119,8 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
 
         for seed in [0, 1] {
             lab.run(&format!(
-                "train puck-data guided --out policy-{seed} --steps 150 --batch 8 --widths 64 --seed {seed}"
+                "train puck-data guided --out policy-{seed} --steps 150 --batch 8 --widths 64 \
+                 --seed {seed}"
             ));
         }
         let eval = "eval policy-0 push-sanitizer --trials 2 --time-limit 2 --against policy-1";
@@ -148,7 +151,8 @@ fn a_rig_is_checked_and_taught_by_spacemouse_and_by_hand_and_runs_what_it_learne
 #[ignore = "needs franka-sim"]
 fn the_terminal_echoes_again_after_one_ctrl_c_and_after_two() {
     with_peer(&[], |_| {
-        let (lab, terminal) = (Lab::new(), nix::pty::openpty(None, None).unwrap());
+        let lab = Lab::new();
+        let terminal = nix::pty::openpty(None, None).unwrap();
         let echoes = || {
             tcgetattr(&terminal.slave)
                 .unwrap()
@@ -184,8 +188,8 @@ fn each_fault_ends_the_command_and_keeps_the_finished_episode_and_the_broken_one
             ("unplugged", "SpaceMouse is gone", 1),
             ("vanished", "127.0.0.1", 1),
         ] {
-            let (puck, mut person) =
-                (set_up(&lab, CAMERA), Person::start(&lab, &format!("{COLLECT} {out}")));
+            let puck = set_up(&lab, CAMERA);
+            let mut person = Person::start(&lab, &format!("{COLLECT} {out}"));
             person.begin(DEMONSTRATION).press("n");
             let showhow = person.begin(DEMONSTRATION).showhow.0.id().to_string();
             match out {
@@ -203,8 +207,8 @@ fn each_fault_ends_the_command_and_keeps_the_finished_episode_and_the_broken_one
                 _ => server.signal("KILL"),
             }
             assert!(person.end().0 == status && person.told.contains(cause), "{}", person.told);
-            let (finished, broken) =
-                (made(&lab, out), made(&lab, &format!("{out}/broken/episodes")));
+            let finished = made(&lab, out);
+            let broken = made(&lab, &format!("{out}/broken/episodes"));
             assert!(
                 finished.len() == 1 && finished[0].outcome.success && finished[0].fault.is_none()
             );
@@ -229,10 +233,11 @@ fn after_a_reflex_the_attempt_is_kept_and_marked_and_the_person_is_asked() {
     with_peer(&["count lost packets"], |_server| {
         let lab = Lab::new();
         drop(connect());
-        // A busy machine can trip the reflex on the way home, which ends the command. It is then started again.
+        // A busy machine can trip the reflex on the way home, which ends the command. It is then
+        // started again.
         for _ in 0..8 {
-            let (_puck, mut person) =
-                (set_up(&lab, ""), Person::start(&lab, &format!("{COLLECT} data")));
+            let _puck = set_up(&lab, "");
+            let mut person = Person::start(&lab, &format!("{COLLECT} data"));
             while let Some(line) = person.listen() {
                 if line.starts_with("Running") {
                     std::thread::sleep(Duration::from_millis(300));
@@ -266,7 +271,10 @@ fn what_does_not_fit_the_rig_is_refused_before_anything_moves() {
         let lab = Lab::new();
         drop(connect());
         let _puck = set_up(&lab, &format!("workspace_min = [0.15, -0.6, 0.3]\n{CAMERA}"));
-        lab.run("collect push-sanitizer --modality kinesthetic --episodes 1 --out guided --cameras --picture-size 32");
+        lab.run(
+            "collect push-sanitizer --modality kinesthetic --episodes 1 --out guided \
+                 --cameras --picture-size 32",
+        );
         lab.run("train guided --out state --steps 1");
         lab.run("train guided --out cameras --steps 1 --inputs cameras");
         std::fs::remove_file(lab.path("guided/meta/showhow.json")).unwrap();
@@ -303,7 +311,8 @@ fn what_does_not_fit_the_rig_is_refused_before_anything_moves() {
 #[ignore = "needs franka-sim and ffmpeg"]
 fn a_study_collects_by_turns_trains_elsewhere_without_the_rig_and_evaluates_blind() {
     with_peer(&[], |_server| {
-        let (lab, elsewhere) = (Lab::new(), Lab::new());
+        let lab = Lab::new();
+        let elsewhere = Lab::new();
         let study = r#"
             name = "real"
             scenarios = ["push-sanitizer"]
@@ -316,7 +325,8 @@ fn a_study_collects_by_turns_trains_elsewhere_without_the_rig_and_evaluates_blin
         [&lab, &elsewhere]
             .iter()
             .for_each(|it| std::fs::write(it.path("real.toml"), study).unwrap());
-        let (_puck, _) = (set_up(&lab, CAMERA), connect());
+        let _puck = set_up(&lab, CAMERA);
+        let _ = connect();
         let mut person = Person::start(&lab, "study real.toml --phase collect");
         assert_eq!(person.agree().result()["forecast"]["labour"]["resets"], json!([6, 4]));
         let turns = Vec::from_iter(
@@ -360,8 +370,10 @@ fn a_study_collects_by_turns_trains_elsewhere_without_the_rig_and_evaluates_blin
 #[ignore = "needs franka-sim"]
 fn a_served_policy_moves_the_arm_only_if_it_is_vouched_for_and_its_silence_holds_the_arm() {
     with_peer(&[], |_server| {
-        let (lab, listener) = (Lab::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
-        let (_puck, _) = (set_up(&lab, ""), connect());
+        let lab = Lab::new();
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let _puck = set_up(&lab, "");
+        let _ = connect();
         let eval = format!(
             "eval ws://{} push-sanitizer --trials 1 --timeout 3 --log trials",
             listener.local_addr().unwrap()
@@ -404,8 +416,10 @@ fn a_served_policy_moves_the_arm_only_if_it_is_vouched_for_and_its_silence_holds
 fn a_participant_goes_through_a_user_study_on_the_rig() {
     with_peer(&[], |_server| {
         let lab = Lab::new();
-        let (_puck, _) = (set_up(&lab, ""), connect());
-        let protocol = "name = 'two'\nmodalities = ['spacemouse', 'kinesthetic']\npractice = 'push-sanitizer'\ntasks = [['push-sanitizer']]\ndemonstrations = 1";
+        let _puck = set_up(&lab, "");
+        let _ = connect();
+        let protocol = "name = 'two'\nmodalities = ['spacemouse', 'kinesthetic']\npractice = \
+                        'push-sanitizer'\ntasks = [['push-sanitizer']]\ndemonstrations = 1";
         std::fs::write(lab.path("two.toml"), protocol).unwrap();
         let mut person = Person::start(&lab, "user-study run two.toml");
         person.answer("Type one of", "7\n");
@@ -455,7 +469,8 @@ fn the_real_preset_states_its_resets_hours_and_detectable_difference_without_a_r
 fn the_arm_writes_at_a_given_height_and_gives_up_where_it_feels_no_paper() {
     with_peer(&[], |_server| {
         let lab = Lab::new();
-        let (_puck, _) = (set_up(&lab, ""), connect());
+        let _puck = set_up(&lab, "");
+        let _ = connect();
         let result = Person::start(&lab, "handwriting draw Hi --paper-height 0.01")
             .begin("MOVES BY ITSELF")
             .result();

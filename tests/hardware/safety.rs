@@ -31,8 +31,9 @@ fn posture(number: usize, random: &mut Random) -> Joints {
         low.midpoint(high) + (high - low) / 2.0 * random.symmetric()
     });
     if number.is_multiple_of(4) {
-        let (joint, end, depth) =
-            (random.below(7), random.below(2), 0.04 * random.symmetric().abs());
+        let joint = random.below(7);
+        let end = random.below(2);
+        let depth = 0.04 * random.symmetric().abs();
         joints[joint] = model.joints[joint].range[end] + if end == 0 { depth } else { -depth };
     }
     joints
@@ -49,8 +50,9 @@ fn speed(status: &Status) -> f64 {
 
 #[test]
 fn from_any_pose_an_untouched_arm_that_is_connected_loosened_or_held_stays_at_rest() {
-    let (bench, mut random, mut fastest) =
-        (Bench::new(empty_room(), hurried()), Seed(16).random(), 0.0f64);
+    let bench = Bench::new(empty_room(), hurried());
+    let mut random = Seed(16).random();
+    let mut fastest = 0.0f64;
     let mut outside = 0;
     for number in 0..200 {
         let joints = posture(number, &mut random);
@@ -90,15 +92,16 @@ fn a_hand_leads_the_arm_out_of_the_workspace_and_back_in_and_no_wall_throws_it()
             arm.act(GUIDE).unwrap();
             assert!(bench.now() < start + 20.0, "{:?}", bench.twin.status());
         }
-        let (force, released) = (bench.most(start, |status| status.force.norm()), bench.now());
+        let force = bench.most(start, |status| status.force.norm());
+        let released = bench.now();
         (0..20).for_each(|_| assert!(arm.act(GUIDE).is_ok()));
         let drift = (bench.twin.status().tool.translation.vector - goal).norm();
         assert!(bench.most(released + 0.5, speed) < AT_REST && drift < 0.015, "{drift} m");
         force
     };
     lead(Vector3::new(0.45, 0.0, 0.25));
-    let (outward, inward) =
-        (lead(Vector3::new(0.45, 0.0, 0.05)), lead(Vector3::new(0.45, 0.0, 0.25)));
+    let outward = lead(Vector3::new(0.45, 0.0, 0.05));
+    let inward = lead(Vector3::new(0.45, 0.0, 0.25));
     assert!(outward > 12.0 && inward < outward - 4.0, "{outward} N out, and {inward} N in");
 }
 
@@ -121,7 +124,8 @@ fn a_wrong_payload_is_refused_before_any_torque_and_a_slight_one_before_the_arm_
     drop(arm);
     bench.connect(&rig("payload = { mass = 0 }")).check_floats().unwrap();
 
-    // The hand carries a camera that nobody has named. The torque sensors cannot tell it from their bias.
+    // The hand carries a camera that nobody has named. The torque sensors cannot tell it from their
+    // bias.
     let bench =
         Bench::new(scenario(), TwinSettings { payload: load(0.2), ..TwinSettings::default() });
     assert!(hindrance(bench.connect(&rig("")).check_floats()).contains("drifts"));
@@ -131,7 +135,8 @@ fn a_wrong_payload_is_refused_before_any_torque_and_a_slight_one_before_the_arm_
 
 #[test]
 fn the_way_home_keeps_to_the_speed_share_and_presses_no_harder_than_a_target_may() {
-    let (home, mut start) = (scenario().arm.home, scenario().arm.home);
+    let home = scenario().arm.home;
+    let mut start = scenario().arm.home;
     start[0] = 0.8;
     let bench =
         Bench::new(scenario(), TwinSettings { joints: Some(start), pace: 5.0, ..hurried() });
@@ -151,9 +156,11 @@ fn the_way_home_keeps_to_the_speed_share_and_presses_no_harder_than_a_target_may
 
 #[test]
 fn a_way_home_through_the_table_or_the_arm_is_refused_and_any_other_touches_nothing() {
-    let (scenario, mut random) = (Scenario::load("write").unwrap(), Seed(5).random());
+    let scenario = Scenario::load("write").unwrap();
+    let mut random = Seed(5).random();
     let bench = Bench::new(scenario.clone(), hurried());
-    let (mut causes, mut arrivals) = (Vec::new(), 0);
+    let mut causes = Vec::new();
+    let mut arrivals = 0;
     for number in 1..400 {
         let joints = posture(number, &mut random);
         if bench.twin.request(Request::Place(joints)).is_err() {

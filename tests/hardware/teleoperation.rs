@@ -49,8 +49,8 @@ fn a_spacemouse_moves_the_arm_until_it_is_unplugged() {
     });
     let mut source = mouse.source(&scenario().setup());
     on_the_simulator(|episode| {
-        let (start, pushed_away) =
-            (episode.observation().robot.pose.translation, [1, 0, 0, 0xa2, 0xfe, 0, 0].as_slice());
+        let start = episode.observation().robot.pose.translation;
+        let pushed_away = [1, 0, 0, 0xa2, 0xfe, 0, 0].as_slice();
         for report in [[pushed_away].repeat(6), vec![&[3, 1, 0], &[1, 0, 0, 0, 0, 0, 0]]].concat() {
             [report, &[]].into_iter().for_each(|it| reports.send(it).unwrap());
             follow(episode, &mut *source, 1).unwrap();
@@ -87,7 +87,8 @@ impl RemotePolicy {
         for (at, number) in (0..).step_by(4).zip(numbers).chain([(72, trigger), (76, squeeze)]) {
             right[at..at + 4].copy_from_slice(&number.to_le_bytes());
         }
-        (right[105], right[108]) = (pose.is_some().into(), presses_a.into());
+        right[105] = pose.is_some().into();
+        right[108] = presses_a.into();
         self.socket.write_all(&self.packet).unwrap();
         std::thread::sleep(Duration::from_millis(150));
     }
@@ -97,8 +98,8 @@ impl RemotePolicy {
 #[ignore = "needs Monado"]
 fn a_controller_in_monado_moves_the_arm_under_the_clutch_and_not_after_lost_tracking() {
     // Monado is built for a newer C library, so it and this test start through its own.
-    let (libraries, folder) =
-        (peer("monado/usr/lib/x86_64-linux-gnu"), tempfile::tempdir().unwrap());
+    let libraries = peer("monado/usr/lib/x86_64-linux-gnu");
+    let folder = tempfile::tempdir().unwrap();
     let search = ["", "..", "blas", "lapack", "pulseaudio"].map(|folder| libraries.join(folder));
     let search = std::env::join_paths(search).unwrap();
     let loader: [OsString; 3] =
@@ -139,14 +140,16 @@ fn a_controller_in_monado_moves_the_arm_under_the_clutch_and_not_after_lost_trac
                 assert!(is_right, "at {pose:?} it moved by {shift:?} and {turn:?}");
                 episode.observation().gripper
             };
-            // Without the clutch nothing moves. With it, right, up and forward are the robot's -y, z and x.
+            // Without the clutch nothing moves. With it, right, up and forward are the robot's -y,
+            // z and x.
             assert_eq!(expect(at(0.1, 0.0, 0.0), [0.0; 2], false, [0.0; 3], 0.0), Gripper::Open);
             expect(at(0.1, 0.0, 0.0), [1.0, 0.0], false, [0.0; 3], 0.0);
             let turned = at(0.13, 0.04, -0.05)
                 .map(|it| it * UnitQuaternion::from_scaled_axis(Vector3::y() * 0.3));
             assert_eq!(expect(turned, [1.0; 2], false, [0.05, -0.03, 0.04], 0.3), Gripper::Closed);
 
-            // Lost tracking keeps the fingers closed, and the arm still until the clutch is pressed anew.
+            // Lost tracking keeps the fingers closed, and the arm still until the clutch is pressed
+            // anew.
             assert_eq!(expect(None, [1.0; 2], false, [0.0; 3], 0.0), Gripper::Closed);
             expect(at(0.0, 0.0, 0.0), [1.0; 2], false, [0.0; 3], 0.0);
             expect(at(0.05, 0.0, 0.0), [1.0; 2], false, [0.0; 3], 0.0);

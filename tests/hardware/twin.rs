@@ -69,7 +69,8 @@ fn the_twin_conforms() {
 #[test]
 fn the_verb_serves_until_ctrl_c_and_does_what_is_typed() {
     // Another twin holds a free address until this one takes it.
-    let (lab, taken) = (Lab::new(), Bench::new(scenario(), TwinSettings::default()));
+    let lab = Lab::new();
+    let taken = Bench::new(scenario(), TwinSettings::default());
     let line = format!("twin push-sanitizer --host {} --write-rig rig.toml", taken.host);
     assert!(lab.refusal(&line).contains("choose another host"));
     drop(taken);

@@ -1,4 +1,5 @@
-//! The peers have fixed ports and some listen everywhere, so each test runs in a network namespace of its own.
+//! The peers have fixed ports and some listen everywhere, so each test runs in a network namespace
+//! of its own.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,8 +17,8 @@ pub fn peer(path: &str) -> PathBuf {
     .join(path)
 }
 
-/// Starts the current test again with only loopback, through `launcher` and with `environment`, and runs `test` there.
-/// The peers keep real time, so the tests take turns.
+/// Starts the current test again with only loopback, through `launcher` and with `environment`, and
+/// runs `test` there. The peers keep real time, so the tests take turns.
 pub fn isolated(launcher: &[OsString], environment: &[(&str, OsString)], test: impl FnOnce()) {
     static TURN: Mutex<()> = Mutex::new(());
     if std::env::var_os(INSIDE).is_some() {

@@ -1,4 +1,5 @@
-//! Runs the scripts in `tests/peers`, in the environment that `.ci/run` installs. Without it they fail.
+//! Runs the scripts in `tests/peers`, in the environment that `.ci/run` installs. Without it they
+//! fail.
 
 use std::path::Path;
 use std::process::Command;

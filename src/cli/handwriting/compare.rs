@@ -12,7 +12,7 @@ use showhow::handwriting::reports::{comparison, diffusion, save_letters};
 use showhow::policy::{Device, TrainOptions};
 
 use super::fit::LETTERS;
-use super::writer_note;
+use super::shared::writer_note;
 use crate::cli::progress::Bar;
 use crate::cli::{Output, choice, folder_name, table};
 
@@ -23,7 +23,8 @@ const DIFFUSION: &str = "diffusion";
 pub struct Arguments {
     /// A folder of CSV files, by at least three writers
     demonstrations: PathBuf,
-    /// The folder for the report and each method's letters. Those of an earlier comparison are replaced
+    /// The folder for the report and each method's letters. Those of an earlier comparison are
+    /// replaced
     #[arg(long)]
     out: PathBuf,
     /// More folders of generated letters, such as the authors'
@@ -42,13 +43,15 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (corpus, seed, steps) =
-            (Corpus::read(&self.demonstrations)?, Seed(self.seed), self.steps as usize);
+        let corpus = Corpus::read(&self.demonstrations)?;
+        let seed = Seed(self.seed);
+        let steps = self.steps as usize;
         let mut methods =
             Vec::from_iter(Method::usual().into_iter().map(|(name, method)| (name, Some(method))));
         methods.extend((steps > 0).then(|| (DIFFUSION.into(), None)));
         for folder in &self.against {
-            let (name, given) = (folder_name(folder)?, Corpus::read(folder)?);
+            let name = folder_name(folder)?;
+            let given = Corpus::read(folder)?;
             ensure!(
                 methods.iter().all(|(other, _)| *other != name),
                 "{}: a method is called `{name}` already; rename it",
@@ -62,15 +65,15 @@ impl Arguments {
             );
             methods.push((name, Some(Method::Given(given))));
         }
-        let (folds, _lock) = (
-            folds(&corpus)?,
-            FolderLock::claim_to_replace(&self.out, RESULT, &["methods", "simulated_writer"])?,
-        );
+        let folds = folds(&corpus)?;
+        let _lock =
+            FolderLock::claim_to_replace(&self.out, RESULT, &["methods", "simulated_writer"])?;
 
         let mut results = Vec::new();
         for (name, method) in methods {
             let bar = Bar::new(&name, FOLDS * if method.is_some() { 1 } else { steps + 1 });
-            let (mut scores, mut written) = (Scores::default(), Written::new());
+            let mut scores = Scores::default();
+            let mut written = Written::new();
             for (fold, [training, held_out]) in folds.iter().enumerate() {
                 written = match &method {
                     Some(method) => method.write(training, seed.at(fold))?,
@@ -82,7 +85,8 @@ impl Arguments {
             results.push((name, scores, written));
         }
 
-        let (standings, page) = (comparison::standings(results)?, self.out.join("report.html"));
+        let standings = comparison::standings(results)?;
+        let page = self.out.join("report.html");
         let json = json!({"methods": standings, "simulated_writer": corpus.is_simulated, "report": page.display().to_string()});
         durable::write_json(&self.out.join(RESULT), &json)?;
         for it in &standings {

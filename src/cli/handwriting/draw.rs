@@ -13,7 +13,7 @@ use showhow::handwriting::{
 };
 use showhow::scenarios::Scenario;
 
-use super::writer_note;
+use super::shared::writer_note;
 use crate::cli::robot::RobotFlags;
 use crate::cli::{Output, table};
 
@@ -27,7 +27,8 @@ pub struct Arguments {
     /// The folder that `fit` wrote [default: our templates, traced by a simulated writer]
     #[arg(long, visible_alias = "model")]
     alphabet: Option<PathBuf>,
-    /// The folder for the ink, the trajectory and the errors. Those of an earlier text are replaced [default: a new one]
+    /// The folder for the ink, the trajectory and the errors. Those of an earlier text are replaced
+    /// [default: a new one]
     #[arg(long)]
     out: Option<PathBuf>,
     /// Vary each letter; 1 is as much as the demonstrations vary
@@ -50,7 +51,8 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// The models of the text's characters, and the characters whose models come from the templates.
+    /// The models of the text's characters, and the characters whose models come from the
+    /// templates.
     fn letters(&self) -> Result<(Alphabet, String)> {
         let learned = self.alphabet.as_deref().map(Alphabet::load).transpose()?;
         // Few corpora have digits or marks. A letter that an alphabet lacks stays an error.
@@ -64,10 +66,9 @@ impl Arguments {
                 .map(|(it, _)| it)
                 .filter(|&it| is_traced(it) && self.text.contains(it)),
         );
-        let (mut corpus, seed) = (
-            simulated_writers(|it| traced.contains(it), SIMULATED_WRITERS, Seed(self.seed)),
-            Seed(self.seed),
-        );
+        let mut corpus =
+            simulated_writers(|it| traced.contains(it), SIMULATED_WRITERS, Seed(self.seed));
+        let seed = Seed(self.seed);
         // The simulated writer presses in newtons, which need not be the alphabet's unit.
         let unit = learned.as_ref().map_or(1.0, |it| it.pressing.as_newtons(1.0));
         for point in
@@ -84,7 +85,8 @@ impl Arguments {
     pub fn run(self) -> Result<Output> {
         ensure!((0.0..=1.5).contains(&self.vary), "--vary must be from 0 to 1.5");
         ensure!((0.1..=2.0).contains(&self.scale), "--scale must be from 0.1 to 2");
-        let (scenario, (alphabet, traced)) = (Scenario::load(&self.scenario)?, self.letters()?);
+        let scenario = Scenario::load(&self.scenario)?;
+        let (alphabet, traced) = self.letters()?;
         let desk = WritingRig::of(&scenario)?;
         let writing = lay_out(
             &self.text,
@@ -102,11 +104,12 @@ impl Arguments {
             .unwrap_or_default();
         let _lock = FolderLock::claim_to_replace(&out, RESULT, &["strokes", "simulated_writer"])?;
 
-        let (backend, strokes) = (self.robot.connect(scenario, false)?, writing.0.len());
+        let backend = self.robot.connect(scenario, false)?;
+        let strokes = writing.0.len();
         let written =
             desk.write(&*backend, &writing, self.paper_height, &self.robot.bar("write", strokes))?;
-        let (errors, seconds) =
-            (written.errors(), written.rows[written.rows.len() - 1].target[TIME]);
+        let errors = written.errors();
+        let seconds = written.rows[written.rows.len() - 1].target[TIME];
         let [drawing, trajectory] = ["writing.svg", "trajectory.csv"].map(|name| out.join(name));
         let mut json = json!({
             "strokes": strokes,

@@ -10,7 +10,7 @@ use showhow::handwriting::reports::fit::Summary;
 use showhow::handwriting::reports::save_letters;
 use showhow::handwriting::{Alphabet, Channels, Corpus, LiftRule, Phase, Settings};
 
-use super::writer_note;
+use super::shared::writer_note;
 use crate::cli::{Output, choice, count, table};
 
 /// The subfolder of generated letters.
@@ -60,14 +60,12 @@ impl Arguments {
             central: self.central,
         };
         let corpus = Corpus::read(&self.demonstrations)?;
-        let (_lock, alphabet) = (
-            FolderLock::claim_to_replace(
-                &self.out,
-                Alphabet::FILE,
-                &["letters", "simulated_writer"],
-            )?,
-            Alphabet::fit(&corpus, &settings, Seed(self.seed))?,
-        );
+        let _lock = FolderLock::claim_to_replace(
+            &self.out,
+            Alphabet::FILE,
+            &["letters", "simulated_writer"],
+        )?;
+        let alphabet = Alphabet::fit(&corpus, &settings, Seed(self.seed))?;
         let is_free =
             !self.out.join(Alphabet::FILE).exists() || Alphabet::load(&self.out)? == alphabet;
         ensure!(
@@ -77,7 +75,8 @@ impl Arguments {
         );
         alphabet.save(&self.out)?;
 
-        let (summary, page) = (Summary::of(&alphabet, &corpus), self.out.join("report.html"));
+        let summary = Summary::of(&alphabet, &corpus);
+        let page = self.out.join("report.html");
         let letters =
             summary.letters.iter().map(|it| (it.character, vec![it.written.clone()])).collect();
         save_letters(&self.out.join(LETTERS), &letters, &corpus.author("gmr"), corpus.pressing)?;
@@ -85,9 +84,11 @@ impl Arguments {
 
         let [characters, demonstrations, writers] =
             [letters.len(), corpus.demonstrations.len(), corpus.writers().len()];
-        let (mut json, (header, rows)) = (json!(summary), summary.table());
-        (json["characters"], json["demonstrations"], json["writers"]) =
-            (characters.into(), demonstrations.into(), writers.into());
+        let mut json = json!(summary);
+        let (header, rows) = summary.table();
+        json["characters"] = characters.into();
+        json["demonstrations"] = demonstrations.into();
+        json["writers"] = writers.into();
         json["report"] = page.display().to_string().into();
         let paragraphs = [
             table(header, rows),

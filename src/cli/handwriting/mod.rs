@@ -6,14 +6,11 @@ mod fit;
 mod rate;
 mod ratings;
 mod record;
+mod shared;
 
 use anyhow::Result;
-use serde_json::json;
-use showhow::handwriting::pages::{App, Site};
-use showhow::handwriting::reports::SIMULATED;
 
-use super::progress::Bar;
-use super::{Address, Output};
+use super::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Verb {
@@ -42,20 +39,4 @@ impl Verb {
             Self::Ratings(arguments) => arguments.run(),
         }
     }
-}
-
-fn writer_note(is_simulated: bool) -> String {
-    if is_simulated { SIMULATED.into() } else { String::new() }
-}
-
-/// Serves a page until Ctrl-C, and then names the folder and the verb that goes on from it.
-fn serve(app: impl App, address: &Address, out: &std::path::Path, next: &str) -> Result<Output> {
-    let site = Site::bind_again(address.with_port(0), out)?;
-    eprintln!("Open {} in a browser. Each answer is saved at once, and Ctrl-C stops.", site.url);
-    site.serve(app, &Bar::hidden())?;
-    let folder = out.display().to_string();
-    Ok(Output::new(
-        [format!("Saved in {folder}, which `showhow handwriting {next}` reads.")],
-        json!({"folder": folder}),
-    ))
 }

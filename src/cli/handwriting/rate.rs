@@ -13,7 +13,8 @@ use crate::cli::{Address, Output, count, folder_name};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Each method's letters, named after their folder: what `fit` wrote, or a folder under `compare`'s `letters`
+    /// Each method's letters, named after their folder: what `fit` wrote, or a folder under
+    /// `compare`'s `letters`
     #[arg(required = true)]
     methods: Vec<PathBuf>,
     /// Real people's demonstrations, which are shown among them
@@ -47,7 +48,7 @@ impl Arguments {
                 Corpus::read(if inner.is_dir() { &inner } else { folder })?,
             ));
         }
-        super::serve(
+        super::shared::serve(
             Rating::open(&self.out, methods, self.rounds, Seed(self.seed))?,
             &self.address,
             &self.out,

@@ -18,10 +18,12 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn run(self) -> Result<Output> {
-        let (ratings, page) = (Ratings::read(&self.folder)?, self.folder.join("report.html"));
+        let ratings = Ratings::read(&self.folder)?;
+        let page = self.folder.join("report.html");
         check_replaceable(&page, Ratings::TITLE)?;
         ratings.write(&page)?;
-        let (mut json, (header, rows)) = (json!(ratings), ratings.table());
+        let mut json = json!(ratings);
+        let (header, rows) = ratings.table();
         json["report"] = page.display().to_string().into();
         Ok(Output::new(
             [table(header, rows), ratings.notes(), format!("Report: {}", page.display())],

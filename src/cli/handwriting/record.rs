@@ -28,7 +28,7 @@ pub struct Arguments {
 impl Arguments {
     pub fn run(self) -> Result<Output> {
         let letters = self.letters.unwrap_or_else(|| ('A'..='Z').chain('a'..='z').collect());
-        super::serve(
+        super::shared::serve(
             Recorder::open(&self.out, &self.writer, &letters, self.repetitions)?,
             &self.address,
             &self.out,

@@ -211,7 +211,8 @@ impl<'a> Attempts<'a> {
         let remedy = match self.recordings {
             0 => "see `showhow check`".into(),
             count => format!(
-                "{count} were recorded and are kept, but their `{}` replay failed; try another method",
+                "{count} were recorded and are kept, but their `{}` replay failed; try another \
+                 method",
                 self.collection.replay.method
             ),
         };

@@ -99,7 +99,8 @@ impl Collection {
     }
 
     fn collect_one(&self, store: &Store, recordings: &Recordings, number: usize) -> Collected {
-        // With one rig, as a person has, a recording is stored at once. Otherwise it waits its turn.
+        // With one rig, as a person has, a recording is stored at once. Otherwise it waits its
+        // turn.
         let mut waiting = Vec::new();
         let record = |recording| {
             if threads_for(store.backend) == 1 {

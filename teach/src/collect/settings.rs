@@ -6,7 +6,8 @@ use showhow_scenarios::{Filming, Modality, Noise, OperatorProfile};
 
 use crate::replay::Replay;
 
-/// Which demonstrations to collect. Episode `n` starts from demonstration state `n`, whatever the modality.
+/// Which demonstrations to collect. Episode `n` starts from demonstration state `n`, whatever the
+/// modality.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Collection {
     /// How they are given.

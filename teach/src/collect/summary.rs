@@ -10,11 +10,11 @@ pub struct ReplaySummary {
     pub passes: f64,
     /// The most that one needed.
     pub most_passes: usize,
-    /// m.
+    /// The root mean square distance from the recording, m.
     pub tracking_error: f64,
-    /// N.
+    /// The largest force in any pass, N.
     pub peak_force: f64,
-    /// m.
+    /// The mean second difference of the actions' translation, m.
     pub jerkiness: f64,
 }
 
@@ -29,11 +29,11 @@ pub struct Summary {
     pub simulated_seconds: f64,
     /// The part of it spent on replays.
     pub replay_seconds: f64,
-    /// Of the operator's hand on the arm, J.
+    /// The work of the operator's hand on the arm, J.
     pub hand_work: f64,
     /// Whether any operator was simulated.
     pub simulated_operator: bool,
-    /// If there were replays.
+    /// The figures of the replays, if there were any.
     pub replay: Option<ReplaySummary>,
 }
 

@@ -1,4 +1,5 @@
-//! Trials on a real rig: several policies by turns and blind, with each trial on the disk before the next.
+//! Trials on a real rig: several policies by turns and blind, with each trial on the disk before
+//! the next.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -23,7 +24,8 @@ pub struct PolicyUnderTest<'a> {
     pub log: PathBuf,
 }
 
-/// Gives the parts of a scenario that shape a trial on a real rig. Logs outlive a change to any other.
+/// Gives the parts of a scenario that shape a trial on a real rig. Logs outlive a change to any
+/// other.
 pub fn conditions(scenario: &Scenario) -> Value {
     let stages = Vec::from_iter(scenario.stages.iter().map(|stage| &stage.name));
     let places =
@@ -36,8 +38,8 @@ pub fn logged(log: &Path) -> Result<Vec<TrialResult>> {
     Ok(if log.exists() { durable::read_json(log)? } else { Vec::new() })
 }
 
-/// Gives each policy's trials from `states`. Every state is arranged for all of them in a row, in an
-/// order of its own.
+/// Gives each policy's trials from `states`. Every state is arranged for all of them in a row, in
+/// an order of its own.
 pub fn try_by_turns(
     backend: &dyn Backend,
     policies: &[PolicyUnderTest],

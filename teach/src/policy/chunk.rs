@@ -27,7 +27,8 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    /// Gives the command that is due at `now`, given the pose at the chunk's step. `None` once every entry has expired.
+    /// Gives the command that is due at `now`, given the pose at the chunk's step. `None` once
+    /// every entry has expired.
     pub fn command(&self, start: &Pose, now: &Observation) -> Option<Command> {
         let action = self.actions.rows().nth(now.step.checked_sub(self.step)?)?;
         stored_command(
@@ -37,7 +38,8 @@ impl Chunk {
     }
 }
 
-/// Gives the command that a stored action stands for, counted from `from`. `None` if it has too few numbers.
+/// Gives the command that a stored action stands for, counted from `from`. `None` if it has too few
+/// numbers.
 pub fn stored_command(from: &Pose, action: &[f32]) -> Option<Command> {
     let delta = nalgebra::Vector6::from_row_slice(action.get(..6)?).cast();
     Some(Command::target(pose::displace(from, &delta), Gripper::from_value(*action.get(6)?)))

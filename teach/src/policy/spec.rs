@@ -31,8 +31,8 @@ pub struct PolicySpec {
     pub picture_steps: usize,
     /// Actions of a chunk that are executed before the next query.
     pub action_steps: usize,
-    /// If given, a target is the mean over all chunks that cover its step, with the weight `exp(-m i)` for the
-    /// `i`th oldest. This is `m`.
+    /// If given, a target is the mean over all chunks that cover its step, with the weight
+    /// `exp(-m i)` for the `i`th oldest. This is `m`.
     #[serde(default)]
     pub ensembling: Option<f64>,
 }

@@ -8,12 +8,12 @@ use crate::Trajectory;
 
 /// An estimated force above this is contact, N. The estimate's bias stays below it.
 const CONTACT_FORCE: f64 = 5.0;
-/// Above 1, since a springy object takes up only part of a correction.
+/// The gain is above 1, since a springy object takes up only part of a correction.
 const LEARNING_GAIN: f64 = 2.0;
 /// The standard deviation of the zero-phase Gaussian filter, s.
 const SMOOTHING_TIME: f64 = 0.2;
 
-/// `lambda * (demo[t + 1] - p0[t + 1])`, where `p0` is the plain pass.
+/// Gives `lambda * (demo[t + 1] - p0[t + 1])`, where `p0` is the plain pass.
 pub(super) fn compensate(recording: &Recording, plain: &Trajectory, lambda: f64) -> Vec<Delta> {
     let mut corrections: Vec<Delta> =
         recording.errors(plain).iter().map(|error| error * lambda).collect();
@@ -21,7 +21,7 @@ pub(super) fn compensate(recording: &Recording, plain: &Trajectory, lambda: f64)
     corrections
 }
 
-/// The offsets at which the controller exerts the recorded wrench.
+/// Gives the offsets at which the controller exerts the recorded wrench.
 pub(super) fn from_sensor(recording: &Recording, setup: &Setup) -> Vec<Delta> {
     let recorded = recording.joints.iter().zip(recording.wrist_wrenches.iter().flatten()).skip(1);
     recorded
@@ -29,8 +29,8 @@ pub(super) fn from_sensor(recording: &Recording, setup: &Setup) -> Vec<Delta> {
         .collect()
 }
 
-/// One step of iterative learning control: `c + Q(gain * error)` where the pass was in contact, within the force
-/// limit. `None` if it touched nothing, since another pass would then be the same.
+/// One step of iterative learning control: `c + Q(gain * error)` where the pass was in contact,
+/// within the force limit. `None` if it touched nothing, since another pass would then be the same.
 pub(super) fn learn(
     recording: &Recording,
     pass: &Trajectory,
@@ -43,6 +43,8 @@ pub(super) fn learn(
     if forces.iter().all(|force| force.norm() <= CONTACT_FORCE) {
         return None;
     }
+
+    // Push further wherever the pass was in contact.
     let mut updates = vec![Delta::zeros(); previous.len()];
     for (step, (error, force)) in recording.errors(pass).iter().zip(&forces).enumerate() {
         if force.norm() > CONTACT_FORCE {
@@ -50,7 +52,8 @@ pub(super) fn learn(
         }
     }
 
-    // The worst case is a rigid object that holds the tool at the recorded pose, so that the whole offset becomes force.
+    // The worst case is a rigid object that holds the tool at the recorded pose, so that the whole
+    // offset becomes force.
     let bounded = |(step, (previous, update)): (usize, (&Delta, Delta))| {
         let correction = previous + update;
         let compliance = setup.gains.compliance(&setup.model.frames(&recording.joints[step + 1]));

@@ -1,7 +1,7 @@
 //! Turns a kinesthetic recording into an episode with actions.
 //!
-//! Every method aims at `demo[t + 1] + correction[t]`, and they differ in the correction. None uses anything
-//! that a real arm cannot measure.
+//! Every method aims at `demo[t + 1] + correction[t]`, and they differ in the correction. None uses
+//! anything that a real arm cannot measure.
 
 mod correction;
 mod recording;
@@ -21,7 +21,7 @@ use crate::{InitialState, Rig, Script, TeachError, Trajectory, features, run_epi
 /// How to replay.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub struct Replay {
-    /// The method.
+    /// How the corrections are found.
     pub method: ReplayMethod,
     /// The share of the first pass's error that `compensated` adds.
     pub lambda: f64,
@@ -41,7 +41,7 @@ impl From<ReplayMethod> for Replay {
 pub struct Replayed {
     /// The last pass, successful or not.
     pub trajectory: Trajectory,
-    /// Its figures.
+    /// The figures that are stored with the episode.
     pub record: ReplayRecord,
     /// The duration of all passes.
     pub seconds: f64,
@@ -51,7 +51,9 @@ impl Replay {
     /// Fails if the method needs a wrist sensor, and there is none.
     pub fn check_sensor(&self, has_sensor: bool) -> Result<()> {
         if self.method == ReplayMethod::Force && !has_sensor {
-            let cause = "the `force` replay needs recordings made with a wrist sensor, because hand and contact cancel in the arm's own estimate; collect with --wrist-sensor, or use `iterative`";
+            let cause = "the `force` replay needs recordings made with a wrist sensor, because \
+                         hand and contact cancel in the arm's own estimate; collect with \
+                         --wrist-sensor, or use `iterative`";
             return Err(TeachError::Refused(cause.into()));
         }
         Ok(())
@@ -75,6 +77,8 @@ impl Replay {
             .map_err(|cause| TeachError::Refused(format!("the recording: {cause}")))?;
         let recording = recording.padded(setup.action_period);
         let scenario = &scenario.allowing(recording.poses.len() as f64 * setup.action_period);
+
+        // Only the force method knows its corrections before the first pass.
         let (mut corrections, most_passes) = match self.method {
             ReplayMethod::Pose => (Vec::new(), 1),
             ReplayMethod::Compensated => (Vec::new(), 2),
@@ -83,7 +87,10 @@ impl Replay {
         };
         corrections.resize(recording.poses.len() - 1, Delta::zeros());
 
-        let (mut passes, mut seconds, mut peak_force, mut random) = (0, 0.0, 0.0, seed.random());
+        let mut passes = 0;
+        let mut seconds = 0.0;
+        let mut peak_force = 0.0;
+        let mut random = seed.random();
         loop {
             let mut script = Script(recording.commands(&corrections));
             let pass = run_episode(
@@ -92,6 +99,8 @@ impl Replay {
                 state,
                 &mut Noisy { source: &mut script, deviation: action_noise, random: &mut random },
             )?;
+
+            // Add the pass to the figures.
             passes += 1;
             seconds += pass.seconds();
             peak_force = pass
@@ -99,6 +108,7 @@ impl Replay {
                 .map(|it| pose::linear(&it.robot.wrench).norm())
                 .fold(peak_force, f64::max);
 
+            // Find the next pass's corrections, or stop.
             let next = match self.method {
                 _ if pass.outcome.success || passes >= most_passes => None,
                 ReplayMethod::Compensated => {
@@ -107,8 +117,8 @@ impl Replay {
                 _ => correction::learn(&recording, &pass, &corrections, &setup, self.force_limit),
             };
             let Some(next) = next else {
-                let (tracking_error, jerkiness) =
-                    (recording.tracking_error(&pass), jerkiness(&pass));
+                let tracking_error = recording.tracking_error(&pass);
+                let jerkiness = jerkiness(&pass);
                 let record = ReplayRecord {
                     method: self.method.to_string(),
                     passes,

@@ -11,17 +11,21 @@ use crate::features::{JOINTS, WRIST_WRENCH};
 /// The last pose is held this long, so that the lagging arm arrives, s.
 const SETTLING_TIME: f64 = 0.4;
 
-/// A recording is still replayed if the hand took the arm this far past a joint's range, rad, and out of the workspace, m.
-const LEEWAY: [f64; 2] = [0.01, 0.04];
+/// A recording is still replayed if the hand took a joint this far past its range, rad.
+const JOINT_LEEWAY: f64 = 0.01;
+/// It is also replayed if the hand took the tool this far out of the workspace, m.
+const WORKSPACE_LEEWAY: f64 = 0.04;
 
 /// Two tools are the same if their centre points are this close, m.
 const SAME_TOOL: f64 = 1e-3;
-/// Two loads are the same if their masses are this close, kg, and their moments about the flange this close, kg m.
+/// Two loads are the same if their masses are this close, kg, and their moments about the flange
+/// this close, kg m.
 const SAME_MASS: f64 = 0.05;
 const SAME_MOMENT: f64 = 0.005;
 
-/// Fails unless a recording that was made with the stored setup `recorded` had this arm's tool. A physical arm must
-/// also carry the same payload, since what it carries takes up room that the demonstration may not have left.
+/// Fails unless a recording that was made with the stored setup `recorded` had this arm's tool. A
+/// physical arm must also carry the same payload, since what it carries takes up room that the
+/// demonstration may not have left.
 pub(crate) fn check_same_tool(
     recorded: &serde_json::Value,
     setup: &Setup,
@@ -41,23 +45,24 @@ pub(crate) fn check_same_tool(
         && (moment(then) - moment(now)).norm() <= SAME_MOMENT;
     if is_physical && !is_same_load {
         return Err(format!(
-            "it had another `payload` than this arm ({:.2} kg with the hand, and now {:.2} kg), so it is not replayed",
+            "it had another `payload` than this arm ({:.2} kg with the hand, and now {:.2} kg), \
+             so it is not replayed",
             then.inertia.mass, now.inertia.mass
         ));
     }
     Ok(())
 }
 
-/// One entry of each list for each frame, of which there is at least one.
+/// A guided demonstration. Each list has one entry for each frame, of which there is at least one.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recording {
-    /// The tool's.
+    /// The tool's poses.
     pub poses: Vec<Pose>,
-    /// The arm's.
+    /// The arm's joint angles.
     pub joints: Vec<Joints>,
-    /// The operator's commands.
+    /// The operator's gripper commands.
     pub grippers: Vec<Gripper>,
-    /// From a wrist sensor, if there was one.
+    /// The wrenches from a wrist sensor, if there was one.
     pub wrist_wrenches: Option<Vec<Wrench>>,
 }
 
@@ -67,7 +72,7 @@ fn vectors<const N: usize>(matrix: Matrix) -> Option<Vec<SVector<f64, N>>> {
 }
 
 impl Recording {
-    /// From a stored episode, if it has the columns.
+    /// Reads a stored episode, if that has the columns.
     pub fn from_stored(episode: &Episode) -> Option<Self> {
         Some(Self {
             poses: episode
@@ -87,19 +92,20 @@ impl Recording {
 
     /// Fails, naming the first frame, if it goes where this arm may not.
     pub fn check_within(&self, Setup { model, limits, .. }: &Setup) -> Result<(), String> {
-        self.joints.iter().zip(&self.poses).enumerate().try_for_each(|(frame, (joints, pose))| {
-            let outside = match () {
-                () if model.joint_margin(joints) < -LEEWAY[0] => {
-                    format!("the joint limits of this arm ({})", model.name)
-                }
-                () if limits.excursion(pose).norm() > LEEWAY[1] => "the workspace".into(),
-                () => return Ok(()),
+        for (frame, (joints, pose)) in self.joints.iter().zip(&self.poses).enumerate() {
+            let outside = if model.joint_margin(joints) < -JOINT_LEEWAY {
+                format!("the joint limits of this arm ({})", model.name)
+            } else if limits.excursion(pose).norm() > WORKSPACE_LEEWAY {
+                "the workspace".into()
+            } else {
+                continue;
             };
-            Err(format!("its frame {frame} is outside {outside}, so it is not replayed"))
-        })
+            return Err(format!("its frame {frame} is outside {outside}, so it is not replayed"));
+        }
+        Ok(())
     }
 
-    /// With the last frame repeated for the settling time.
+    /// Gives a copy with the last frame repeated for the settling time.
     pub(super) fn padded(&self, period: f64) -> Self {
         fn pad<T: Copy>(values: &[T], count: usize) -> Vec<T> {
             values.iter().chain(values.last().into_iter().cycle().take(count)).copied().collect()
@@ -113,7 +119,7 @@ impl Recording {
         }
     }
 
-    /// `target[t] = demo[t + 1] + correction[t]`.
+    /// Gives the commands `target[t] = demo[t + 1] + correction[t]`.
     pub(super) fn commands(&self, corrections: &[Delta]) -> Vec<Command> {
         let command = |(step, correction)| {
             Command::target(pose::displace(&self.poses[step + 1], correction), self.grippers[step])
@@ -121,7 +127,7 @@ impl Recording {
         corrections.iter().enumerate().map(command).collect()
     }
 
-    /// `demo[t + 1] - p[t + 1]` for each step `t` that the pass made.
+    /// Gives the errors `demo[t + 1] - p[t + 1]` for each step `t` that the pass made.
     pub(super) fn errors(&self, pass: &Trajectory) -> Vec<Delta> {
         self.poses
             .iter()
@@ -131,6 +137,7 @@ impl Recording {
             .collect()
     }
 
+    /// Gives the root mean square of a pass's position errors, m.
     pub(super) fn tracking_error(&self, pass: &Trajectory) -> f64 {
         let errors = self.errors(pass);
         (errors.iter().map(|error| pose::linear(error).norm_squared()).sum::<f64>()
