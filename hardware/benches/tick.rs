@@ -12,7 +12,7 @@ fn main() {
     let at = |time: f64| {
         let phases = Joints::from_fn(|joint, _| time + joint as f64);
         let joints = scenario.arm.home + phases.map(f64::sin) * 0.7;
-        Measured { time, joints, speeds: phases.map(f64::cos) * 0.7, ..Measured::default() }
+        Measured { time, joints, velocities: phases.map(f64::cos) * 0.7, ..Measured::default() }
     };
     let (mut servo, mut link) =
         Servo::new(Setup { control_period: 1e-3, ..scenario.setup() }, at(0.0));

@@ -1,4 +1,5 @@
-//! Cameras and the wrist sensor: child processes whose newest output a thread keeps, with the time that it came.
+//! Cameras and the wrist sensor: child processes whose newest output a thread keeps, with the time
+//! that it came.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -9,21 +10,22 @@ use showhow_dataset::{Image, video};
 use showhow_robot::Wrench;
 use showhow_teach::TeachError;
 
-use crate::RigCamera;
+use crate::rig_file::RigCamera;
 
 /// The longest wait for a feed's first value.
 const STARTING: Duration = Duration::from_secs(10);
 
-/// When a feed counts as frozen.
+/// The times after which a feed counts as frozen.
 #[derive(Clone, Copy)]
 struct Staleness {
-    /// Without a new value.
+    /// The longest time without a new value.
     silent: Duration,
-    /// With the very same value again and again.
+    /// The longest time with the very same value again and again.
     unchanged: Duration,
 }
 
-/// A camera that compresses gives the very same picture of a still scene, so only its silence tells.
+/// A camera that compresses gives the very same picture of a still scene, so only its silence
+/// tells.
 const CAMERA: Staleness =
     Staleness { silent: Duration::from_millis(500), unchanged: Duration::MAX };
 /// A force sensor is always noisy.
@@ -33,15 +35,24 @@ const SENSOR: Staleness =
 /// The newest value of a feed.
 pub struct Newest<T> {
     pub value: Arc<T>,
-    pub came: Instant,
+    /// When this value came.
+    pub arrived: Instant,
+    /// When a value last differed from the one before.
     changed: Instant,
-    /// How many have come.
+    /// The number of values that have come.
     pub count: usize,
 }
 
+impl<T> Newest<T> {
+    fn is_stale(&self, staleness: Staleness) -> bool {
+        self.arrived.elapsed() > staleness.silent || self.changed.elapsed() > staleness.unchanged
+    }
+}
+
+/// The newest value once one has come, or else why the feed has failed.
 type Slot<T> = Mutex<Result<Option<Newest<T>>, String>>;
 
-/// Its process ends with it.
+/// A stream of values from a child process, which ends when the feed is dropped.
 pub struct Feed<T> {
     name: String,
     staleness: Staleness,
@@ -50,49 +61,34 @@ pub struct Feed<T> {
 }
 
 impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
-    /// Returns once the first value has come.
+    /// Starts to read `values`, and returns once the first value has come.
     fn start(
         name: String,
         staleness: Staleness,
         process: impl Send + 'static,
         values: impl Iterator<Item = Result<T, String>> + Send + 'static,
     ) -> Result<Self, TeachError> {
-        let (slot, started): (Arc<Slot<T>>, _) = (Arc::new(Mutex::new(Ok(None))), Instant::now());
+        let slot: Arc<Slot<T>> = Arc::new(Mutex::new(Ok(None)));
+        let started = Instant::now();
         let shared = slot.clone();
-        std::thread::spawn(move || {
-            for value in values.chain([Err("it has ended".into())]) {
-                let (mut slot, came) =
-                    (shared.lock().expect("nothing panics here"), Instant::now());
-                let Ok(last) = &*slot else { return };
-                let count = last.as_ref().map_or(1, |last| last.count + 1);
-                *slot = value.map(|value| {
-                    let changed = last
-                        .as_ref()
-                        .filter(|last| *last.value == value)
-                        .map_or(came, |last| last.changed);
-                    Some(Newest { value: value.into(), came, changed, count })
-                });
-            }
-        });
+        std::thread::spawn(move || keep_newest(values, &shared));
+
+        // Wait for the first value, or for a failure.
         while matches!(*slot.lock().expect("nothing panics here"), Ok(None))
             && started.elapsed() < STARTING
         {
             std::thread::sleep(Duration::from_millis(5));
         }
         let feed = Self { name, staleness, slot, _process: Box::new(process) };
-        feed.newest().map(drop).map(|()| feed)
+        feed.newest()?;
+        Ok(feed)
     }
 
-    /// Fails if the feed has ended or frozen.
+    /// Gives the newest value. Fails if the feed has ended or frozen.
     pub fn newest(&self) -> Result<Newest<T>, TeachError> {
         let cause = match &*self.slot.lock().expect("nothing panics here") {
-            Ok(Some(it))
-                if it.came.elapsed() > self.staleness.silent
-                    || it.changed.elapsed() > self.staleness.unchanged =>
-            {
-                "it is frozen".into()
-            }
-            Ok(Some(it)) => return Ok(Newest { value: it.value.clone(), ..*it }),
+            Ok(Some(newest)) if newest.is_stale(self.staleness) => "it is frozen".into(),
+            Ok(Some(newest)) => return Ok(Newest { value: newest.value.clone(), ..*newest }),
             Ok(None) => "it gives nothing".into(),
             Err(cause) => cause.clone(),
         };
@@ -103,12 +99,30 @@ impl<T: PartialEq + Send + Sync + 'static> Feed<T> {
     }
 }
 
-/// A camera's pictures, cropped and then stretched to `size`.
+/// Puts each value into `slot`, until the first failure. The end of the values is a failure too.
+fn keep_newest<T: PartialEq>(values: impl Iterator<Item = Result<T, String>>, slot: &Slot<T>) {
+    for value in values.chain([Err("it has ended".into())]) {
+        let mut slot = slot.lock().expect("nothing panics here");
+        let arrived = Instant::now();
+        let Ok(last) = &*slot else { return };
+        let count = last.as_ref().map_or(1, |last| last.count + 1);
+        *slot = value.map(|value| {
+            let changed = match last {
+                Some(last) if *last.value == value => last.changed,
+                _ => arrived,
+            };
+            Some(Newest { value: value.into(), arrived, changed, count })
+        });
+    }
+}
+
+/// Starts a feed of a camera's pictures, cropped and then stretched to `size`.
 pub fn camera(camera: &RigCamera, size: [usize; 2]) -> Result<Feed<Image>, TeachError> {
     let (process, pictures) = video::watch(&camera.input, camera.crop, size)?;
     Feed::start(format!("the camera `{}`", camera.name), CAMERA, process, pictures)
 }
 
+/// A child process that is killed when this is dropped.
 struct Program(std::process::Child);
 
 impl Drop for Program {
@@ -117,29 +131,31 @@ impl Drop for Program {
     }
 }
 
-/// The wrenches that a program prints, one on each line. `None` if no program is given.
+/// Starts a feed of the wrenches that a program prints, one on each line. Gives `None` if no
+/// program is given.
 pub fn wrist_sensor(command: &[String]) -> Result<Option<Feed<Wrench>>, TeachError> {
     let Some((program, arguments)) = command.split_first() else { return Ok(None) };
     let name = format!("the wrist sensor's `{program}`");
     let started =
         Command::new(program).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).spawn();
     let mut child = started.map_err(|cause| TeachError::Refused(format!("{name}: {cause}")))?;
+
+    // Read a wrench from each line that is not blank.
     let lines = BufReader::new(child.stdout.take().expect("it was piped")).lines();
     let lines = lines.filter(|line| !line.as_ref().is_ok_and(|line| line.trim().is_empty()));
     let wrenches = lines.map(|line| wrench(&line.map_err(|cause| cause.to_string())?));
     Feed::start(name, SENSOR, Program(child), wrenches).map(Some)
 }
 
+/// Parses six finite numbers, separated by white space, commas or semicolons.
 fn wrench(line: &str) -> Result<Wrench, String> {
-    let words = line
-        .split(|it: char| it.is_whitespace() || matches!(it, ',' | ';'))
-        .filter(|word| !word.is_empty());
-    let numbers: Option<Vec<f64>> =
-        words.map(|word| word.parse().ok().filter(|it: &f64| it.is_finite())).collect();
-    let numbers = numbers.filter(|numbers| numbers.len() == 6);
-    numbers
-        .map(Wrench::from_vec)
-        .ok_or_else(|| format!("it printed {line:.80?} in place of six numbers"))
+    let is_separator = |letter: char| letter.is_whitespace() || matches!(letter, ',' | ';');
+    let finite = |word: &str| word.parse::<f64>().ok().filter(|number| number.is_finite());
+    let words = line.split(is_separator).filter(|word| !word.is_empty());
+    match words.map(finite).collect::<Option<Vec<f64>>>() {
+        Some(numbers) if numbers.len() == 6 => Ok(Wrench::from_vec(numbers)),
+        _ => Err(format!("it printed {line:.80?} in place of six numbers")),
+    }
 }
 
 #[cfg(test)]

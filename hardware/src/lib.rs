@@ -1,5 +1,5 @@
-//! A real rig: the Franka arm behind `Robot`, a person at a terminal as its workcell, cameras, and a
-//! SpaceMouse and a VR controller as action sources.
+//! A real rig: the Franka arm behind `Robot`, a person at a terminal as its workcell, cameras, and
+//! a SpaceMouse and a VR controller as action sources.
 //!
 //! All but the rig file exists on Linux only, and has run only against software peers.
 

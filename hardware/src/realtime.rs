@@ -2,7 +2,8 @@
 
 /// Fails, with the remedy, unless the kernel is real-time.
 pub fn check_kernel() -> Result<(), String> {
-    // Mainline PREEMPT_RT, from 6.12 on, lacks the file that franka-rs looks for, and says so only in its version.
+    // Mainline PREEMPT_RT, from 6.12 on, lacks the file that franka-rs looks for, and says so only
+    // in its version.
     let version = std::fs::read_to_string("/proc/sys/kernel/version").unwrap_or_default();
     if franka::realtime::has_realtime_kernel() || names_realtime(&version) {
         Ok(())
@@ -13,11 +14,12 @@ pub fn check_kernel() -> Result<(), String> {
 
 /// Gives the calling thread the highest priority, which its later children inherit.
 pub fn raise_priority() -> Result<(), String> {
-    franka::realtime::set_current_thread_to_highest_scheduler_priority()
-        .map_err(|_| "may not be raised; add `USER - rtprio 99` to /etc/security/limits.conf, and log in again".into())
+    let refusal = "may not be raised; add `USER - rtprio 99` to /etc/security/limits.conf, and \
+                   log in again";
+    franka::realtime::set_current_thread_to_highest_scheduler_priority().map_err(|_| refusal.into())
 }
 
-/// `version` is what `uname -v` prints.
+/// Tells whether `version`, as `uname -v` prints it, is that of a real-time kernel.
 fn names_realtime(version: &str) -> bool {
     version.split_whitespace().any(|word| word == "PREEMPT_RT")
 }

@@ -13,7 +13,7 @@ use showhow_scenarios::{Filming, PictureFormat};
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RigCamera {
-    /// Such as `wrist`: letters, digits and underscores.
+    /// The camera's name, such as `wrist`. It may hold letters, digits and underscores.
     pub name: String,
     /// ffmpeg's options for the input, up to `-i` and its source.
     pub input: Vec<String>,
@@ -25,9 +25,9 @@ pub struct RigCamera {
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RigFile {
-    /// The arm's, for `--robot franka`.
+    /// The arm's address, for `--robot franka`.
     pub address: Option<String>,
-    /// Refuses a kernel that is not real-time. Only a software peer does without.
+    /// Whether to refuse a kernel that is not real-time. Only a software peer does without.
     pub realtime: bool,
     /// The share of each joint's rated speed that targets may use.
     pub speed_share: f64,
@@ -35,18 +35,18 @@ pub struct RigFile {
     pub max_offset: f64,
     /// The lowest corner of the box that holds every target.
     pub workspace_min: Vector3<f64>,
-    /// Its highest corner.
+    /// The highest corner of the box that holds every target.
     pub workspace_max: Vector3<f64>,
-    /// From the flange to the tool centre point, for other fingers than Franka's, m.
+    /// The distance from the flange to the tool centre point, for other fingers than Franka's, m.
     pub tool_offset: Option<f64>,
-    /// Besides the hand.
+    /// The load that the arm carries besides the hand.
     pub payload: Option<Payload>,
-    /// Its cameras.
+    /// The rig's cameras.
     #[serde(rename = "camera")]
     pub cameras: Vec<RigCamera>,
-    /// The width and height at which their pictures are kept.
+    /// The width and height at which the cameras' pictures are kept.
     pub picture_size: [usize; 2],
-    /// The form in which they are.
+    /// The format in which the cameras' pictures are kept.
     pub picture_format: PictureFormat,
     /// The folder for the first picture of each initial state.
     pub references: PathBuf,
@@ -79,7 +79,7 @@ impl Default for RigFile {
 }
 
 impl RigFile {
-    /// The tighter of its limits and a task's.
+    /// Gives the tighter of the rig's limits and a task's.
     pub fn limits(&self, task: &SafetyLimits) -> SafetyLimits {
         SafetyLimits {
             workspace_min: self.workspace_min.sup(&task.workspace_min),
@@ -90,7 +90,7 @@ impl RigFile {
         }
     }
 
-    /// How its cameras' pictures are stored.
+    /// Tells how the cameras' pictures are stored.
     pub fn filming(&self) -> Filming {
         Filming { size: self.picture_size, format: self.picture_format }
     }
@@ -101,38 +101,48 @@ impl Described for RigFile {
     const BUILT_IN: &'static [(&'static str, &'static str)] = &[];
 
     fn resolve(&mut self, folder: &Path) -> Result<(), String> {
+        // Paths are relative to the rig file's folder.
         self.references = folder.join(&self.references);
         self.spacemouse = self.spacemouse.as_ref().map(|path| folder.join(path));
+
+        // Check the limits, and what is fixed to the flange.
         within("`speed_share`", self.speed_share, 0.01..=0.9)?;
         within("`max_offset`", self.max_offset, 0.001..=0.2)?;
         let sides = self.workspace_max - self.workspace_min;
-        sides.iter().try_for_each(|&side| within("a side of the workspace", side, 0.01..=3.0))?;
-        within("`tool_offset`", self.tool_offset.unwrap_or(0.0), 0.0..=0.4)?;
-        if let Some(Payload { mass, centre }) = self.payload {
-            within("the payload's `mass`", mass, 0.0..=2.2)?;
-            if mass > 0.0 && centre.is_none() {
-                return Err(
-                    "the payload needs its `centre` in the flange's frame, such as [0.04, 0, 0.05]"
-                        .into(),
-                );
-            }
-            within(
-                "the distance to the payload's `centre`",
-                centre.unwrap_or_default().norm(),
-                0.0..=0.3,
-            )?;
+        for &side in &sides {
+            within("a side of the workspace", side, 0.01..=3.0)?;
         }
+        within("`tool_offset`", self.tool_offset.unwrap_or(0.0), 0.0..=0.4)?;
+        if let Some(payload) = self.payload {
+            check_payload(payload)?;
+        }
+
+        // Check the cameras.
         Filming::check_size(self.picture_size)?;
         within("the number of cameras", self.cameras.len(), 0..=8)?;
         distinct("camera", self.cameras.iter().map(|camera| &camera.name))?;
-        self.cameras.iter().try_for_each(|RigCamera { name, input, .. }| match () {
-            () if !name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_') => Err(format!(
-                "the camera name `{name}` may hold only letters, digits and underscores"
-            )),
-            () if input.iter().rev().nth(1).is_none_or(|option| option != "-i") => {
-                Err(format!("camera `{name}`: `input` must end with \"-i\" and the source"))
-            }
-            () => Ok(()),
-        })
+        self.cameras.iter().try_for_each(check_camera)
     }
+}
+
+fn check_payload(Payload { mass, centre }: Payload) -> Result<(), String> {
+    within("the payload's `mass`", mass, 0.0..=2.2)?;
+    if mass > 0.0 && centre.is_none() {
+        let cause = "the payload needs its `centre` in the flange's frame, such as [0.04, 0, 0.05]";
+        return Err(cause.into());
+    }
+    let distance = centre.unwrap_or_default().norm();
+    within("the distance to the payload's `centre`", distance, 0.0..=0.3)
+}
+
+fn check_camera(RigCamera { name, input, .. }: &RigCamera) -> Result<(), String> {
+    if !name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
+        return Err(format!(
+            "the camera name `{name}` may hold only letters, digits and underscores"
+        ));
+    }
+    if !matches!(input.as_slice(), [.., option, _source] if option == "-i") {
+        return Err(format!("camera `{name}`: `input` must end with \"-i\" and the source"));
+    }
+    Ok(())
 }

@@ -71,9 +71,9 @@ fn when_orders_stop_a_press_fades_and_a_guided_arm_is_held_where_it_is() {
 #[test]
 fn a_stop_ends_control_only_once_the_arm_rests() {
     let mut bench = Bench::new();
-    bench.2.speeds[1] = 0.2;
+    bench.2.velocities[1] = 0.2;
     bench.1.send(Setpoint::Stop);
     assert!(!bench.run(1000).2);
-    bench.2.speeds[1] = 0.0;
+    bench.2.velocities[1] = 0.0;
     assert!(!bench.run(100).2 && bench.run(150).2);
 }

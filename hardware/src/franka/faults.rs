@@ -7,8 +7,8 @@ const STOP_BUTTON: &str = "the stop button is pressed";
 /// The hand's protocol has a version of its own, which is below any arm's.
 const HAND_PROTOCOL: u16 = franka::wire::gripper::GRIPPER_VERSION;
 
-/// What the arm refuses or aborts is a [`RobotError::Reflex`], since a person can put that right. Only a broken
-/// connection is blamed on the cable.
+/// Converts an error of franka-rs. What the arm refuses or aborts is a [`RobotError::Reflex`],
+/// since a person can put that right. Only a broken connection is blamed on the cable.
 pub fn fault(address: &str, error: FrankaError) -> RobotError {
     let first_line = |text: &str| {
         text.lines().next().unwrap_or_default().trim_start_matches("libfranka: ").into()
@@ -26,8 +26,9 @@ pub fn fault(address: &str, error: FrankaError) -> RobotError {
             if library_version != HAND_PROTOCOL =>
         {
             RobotError::Fault(format!(
-                "{address}: the arm speaks version {server_version} of the FCI protocol, and showhow speaks version 5 \
-                 (a Panda from system 4.2.1) and version 10 (an FR3 from system 5.9.0); update the arm's system in Desk"
+                "{address}: the arm speaks version {server_version} of the FCI protocol, and \
+                 showhow speaks version 5 (a Panda from system 4.2.1) and version 10 (an FR3 from \
+                 system 5.9.0); update the arm's system in Desk"
             ))
         }
         FrankaError::Network(cause) => RobotError::Fault(format!(
@@ -37,7 +38,7 @@ pub fn fault(address: &str, error: FrankaError) -> RobotError {
     }
 }
 
-/// Why an arm in this state takes no commands, if it does not.
+/// Says why an arm in this state takes no commands, if it does not.
 pub fn obstacle(state: &franka::RobotState) -> Option<String> {
     match state.robot_mode {
         RobotMode::Idle | RobotMode::Move => None,
@@ -63,7 +64,7 @@ mod tests {
         assert!(
             ["version 4", "version 5", "4.2.1", "version 10", "5.9.0"]
                 .iter()
-                .all(|it| old.contains(it)),
+                .all(|part| old.contains(part)),
             "{old}"
         );
         assert!(

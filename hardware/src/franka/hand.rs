@@ -5,121 +5,136 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use franka::{FrankaError, FrankaResult, GripperState};
-use showhow_robot::{Gripper, RobotError};
+use showhow_robot::{Gripper, GripperModel, RobotError};
 
 use super::faults::fault;
 
-/// The longest that the fingers may take to open or close. A blocked hand can take minutes to say so itself.
+/// The longest that the fingers may take to open or close. A blocked hand can take minutes to say
+/// so itself.
 const LONGEST_MOVE: Duration = Duration::from_secs(5);
+/// The longest that homing may take.
 const LONGEST_HOMING: Duration = Duration::from_secs(20);
 /// Fingers this near to an end of their travel have reached it, m.
 const NEAR: f64 = 0.005;
 
 /// What the hand is told to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Order {
+pub enum HandCommand {
     Fingers(Gripper),
     /// Close and open fully, to measure the travel.
     Home,
 }
 
 #[derive(Clone, Copy)]
-struct Sent {
-    order: Order,
+struct SentCommand {
+    command: HandCommand,
     at: Instant,
 }
 
-impl Sent {
+impl SentCommand {
     fn is_overdue(&self) -> bool {
-        self.at.elapsed() > if self.order == Order::Home { LONGEST_HOMING } else { LONGEST_MOVE }
+        let longest = if self.command == HandCommand::Home { LONGEST_HOMING } else { LONGEST_MOVE };
+        self.at.elapsed() > longest
     }
 }
 
-type Newest = Mutex<FrankaResult<GripperState>>;
+/// How a command that was carried out has ended.
+struct CommandOutcome {
+    sent_at: Instant,
+    result: Result<(), String>,
+}
 
-pub struct Hand {
+type NewestState = Mutex<FrankaResult<GripperState>>;
+
+/// A connected Franka Hand, whose calls never block.
+pub struct FrankaHand {
     host: String,
     driver: Arc<franka::Gripper>,
-    newest: Arc<Newest>,
-    orders: Sender<Sent>,
-    /// For each order that was carried out, when it was sent and why it failed.
-    outcomes: Receiver<(Instant, Result<(), String>)>,
-    /// The last order, unless it has failed.
-    last: Option<Sent>,
+    newest: Arc<NewestState>,
+    commands: Sender<SentCommand>,
+    outcomes: Receiver<CommandOutcome>,
+    /// The last command, unless it has failed.
+    last: Option<SentCommand>,
     is_busy: bool,
 }
 
-/// A hand that has not measured its travel since it was switched on reports none, and so cannot be told to open.
+/// Tells whether the hand is homed. One that has not measured its travel since it was switched on
+/// reports none, and so cannot be told to open.
 pub fn is_homed(state: &GripperState) -> bool {
     state.max_width > NEAR
 }
 
-impl Hand {
-    /// Its threads end soon after this value does.
-    pub fn connect(host: &str, model: showhow_robot::GripperModel) -> FrankaResult<Self> {
+impl FrankaHand {
+    /// Connects to the hand. Its threads end soon after this value does.
+    pub fn connect(host: &str, model: GripperModel) -> FrankaResult<Self> {
         let driver = Arc::new(franka::Gripper::new(host)?);
         let newest = Arc::new(Mutex::new(Ok(driver.read_once()?)));
-        let (orders, received) = mpsc::channel();
+        let (commands, received) = mpsc::channel();
         let (finished, outcomes) = mpsc::channel();
 
-        let (reader, shared) = (driver.clone(), Arc::downgrade(&newest));
+        // One thread reads the state, and another makes the calls that move the fingers.
+        let reader = driver.clone();
+        let shared = Arc::downgrade(&newest);
         std::thread::spawn(move || keep_reading(&reader, &shared));
         let mover = Mover { driver: driver.clone(), newest: Arc::downgrade(&newest), model };
-        std::thread::spawn(move || {
-            while let Ok(oldest) = received.recv() {
-                // An order that has waited behind a blocked one must not move the fingers out of the blue.
-                let sent: Sent = received.try_iter().last().unwrap_or(oldest);
-                if !sent.is_overdue() {
-                    drop(finished.send((sent.at, mover.carry_out(sent.order))));
-                }
-            }
-        });
-        Ok(Self { host: host.into(), driver, newest, orders, outcomes, last: None, is_busy: false })
+        std::thread::spawn(move || mover.serve(&received, &finished));
+        Ok(Self {
+            host: host.into(),
+            driver,
+            newest,
+            commands,
+            outcomes,
+            last: None,
+            is_busy: false,
+        })
     }
 
-    /// The newest state. It fails only if the connection is lost.
+    /// Gives the newest state. It fails only if the connection is lost.
     pub fn state(&self) -> Result<GripperState, RobotError> {
         let state = self.newest.lock().expect("nothing panics here").clone();
         state.map_err(|error| fault(&format!("the hand at {}", self.host), error))
     }
 
-    /// What the fingers were last told, or else what they look like.
+    /// Gives what the fingers were last told, or else what they look like.
     pub fn fingers(&self) -> Result<Gripper, RobotError> {
         let state = self.state()?;
         Ok(match self.last {
-            Some(Sent { order: Order::Fingers(told), .. }) => told,
+            Some(SentCommand { command: HandCommand::Fingers(told), .. }) => told,
             _ if state.width > state.max_width - NEAR => Gripper::Open,
             _ => Gripper::Closed,
         })
     }
 
-    /// Returns at once. An order that is the same as the last is not sent again.
-    pub fn order(&mut self, order: Order) -> Result<(), RobotError> {
-        if self.last.is_some_and(|last| last.order == order) {
+    /// Sends a command, and returns at once. One that is the same as the last is not sent again.
+    pub fn command(&mut self, command: HandCommand) -> Result<(), RobotError> {
+        if self.last.is_some_and(|last| last.command == command) {
             return Ok(());
         }
-        self.order_anew(order)
+        self.command_anew(command)
     }
 
-    /// The same, whatever the last order was.
-    pub fn order_anew(&mut self, order: Order) -> Result<(), RobotError> {
-        if order != Order::Home && !is_homed(&self.state()?) {
+    /// Sends a command and returns at once, even if it is the same as the last.
+    pub fn command_anew(&mut self, command: HandCommand) -> Result<(), RobotError> {
+        if command != HandCommand::Home && !is_homed(&self.state()?) {
             return Err(RobotError::Hindered(
                 "the hand is not homed, so its fingers cannot be moved; home it".into(),
             ));
         }
-        let sent = Sent { order, at: Instant::now() };
-        self.is_busy = self.orders.send(sent).is_ok();
+        let sent = SentCommand { command, at: Instant::now() };
+        self.is_busy = self.commands.send(sent).is_ok();
         self.last = Some(sent);
         Ok(())
     }
 
-    /// Whether the last order is still under way. If it has failed or is overdue, that is an error, once.
+    /// Tells whether the last command is still under way. If it has failed or is overdue, that is
+    /// an error, once.
     pub fn is_busy(&mut self) -> Result<bool, RobotError> {
         self.state()?;
         let Some(last) = self.last.filter(|_| self.is_busy) else { return Ok(false) };
-        let outcome = match self.outcomes.try_iter().find(|(sent_at, _)| *sent_at == last.at) {
-            Some((_, outcome)) => outcome,
+
+        // Look for its outcome, and give it up once it is overdue.
+        let result = match self.outcomes.try_iter().find(|outcome| outcome.sent_at == last.at) {
+            Some(outcome) => outcome.result,
             None if last.is_overdue() => {
                 // A stop frees the blocked call, if the hand heeds it. It blocks too.
                 let driver = self.driver.clone();
@@ -129,19 +144,21 @@ impl Hand {
             None => return Ok(true),
         };
         self.is_busy = false;
-        outcome.map(|()| false).map_err(|cause| {
-            self.last = None;
-            let task = match last.order {
-                Order::Fingers(Gripper::Open) => "open",
-                Order::Fingers(Gripper::Closed) => "close",
-                Order::Home => "home",
-            };
-            RobotError::Hindered(format!("the hand did not {task} ({cause}); free its fingers"))
-        })
+        let Err(cause) = result else { return Ok(false) };
+
+        // Forget a failed command, so that it can be sent again.
+        self.last = None;
+        let task = match last.command {
+            HandCommand::Fingers(Gripper::Open) => "open",
+            HandCommand::Fingers(Gripper::Closed) => "close",
+            HandCommand::Home => "home",
+        };
+        Err(RobotError::Hindered(format!("the hand did not {task} ({cause}); free its fingers")))
     }
 }
 
-fn keep_reading(driver: &franka::Gripper, newest: &Weak<Newest>) {
+/// Keeps `newest` up to date, until the connection is lost or the hand is dropped.
+fn keep_reading(driver: &franka::Gripper, newest: &Weak<NewestState>) {
     loop {
         let state = driver.read_once();
         let is_lost = state.is_err();
@@ -156,33 +173,48 @@ fn keep_reading(driver: &franka::Gripper, newest: &Weak<Newest>) {
 /// The side that makes the blocking calls.
 struct Mover {
     driver: Arc<franka::Gripper>,
-    newest: Weak<Newest>,
-    model: showhow_robot::GripperModel,
+    newest: Weak<NewestState>,
+    model: GripperModel,
 }
 
 impl Mover {
+    /// Carries out commands until their channel closes.
+    fn serve(&self, commands: &Receiver<SentCommand>, outcomes: &Sender<CommandOutcome>) {
+        while let Ok(oldest) = commands.recv() {
+            // A command that has waited behind a blocked one must not move the fingers out of the
+            // blue.
+            let sent = commands.try_iter().last().unwrap_or(oldest);
+            if !sent.is_overdue() {
+                let result = self.carry_out(sent.command);
+                drop(outcomes.send(CommandOutcome { sent_at: sent.at, result }));
+            }
+        }
+    }
+
     fn state(&self) -> Result<GripperState, String> {
         let newest = self.newest.upgrade().ok_or("it is no longer in use")?;
         let state = newest.lock().expect("nothing panics here").clone();
         state.map_err(|error| error.to_string())
     }
 
-    fn carry_out(&self, order: Order) -> Result<(), String> {
-        let showhow_robot::GripperModel { max_width, speed, grip_force, .. } = self.model;
+    fn carry_out(&self, command: HandCommand) -> Result<(), String> {
+        let GripperModel { max_width, speed, grip_force, .. } = self.model;
         let widest = self.state()?.max_width.min(max_width);
-        let answer = match order {
-            Order::Home => self.driver.homing(),
-            Order::Fingers(Gripper::Open) => self.driver.move_gripper(widest, speed),
+        let answer = match command {
+            HandCommand::Home => self.driver.homing(),
+            HandCommand::Fingers(Gripper::Open) => self.driver.move_gripper(widest, speed),
             // A move hangs against an object, so closing is a grasp that any width satisfies.
-            Order::Fingers(Gripper::Closed) => {
+            HandCommand::Fingers(Gripper::Closed) => {
                 self.driver.grasp(0.0, speed, grip_force, max_width, max_width)
             }
         };
+
+        // Judge the answer by where the fingers have ended up.
         let width = self.state()?.width;
         match answer {
             Ok(true) => Ok(()),
             // A grasp of nothing may count as unsuccessful.
-            Ok(false) if order == Order::Fingers(Gripper::Closed) && width < NEAR => Ok(()),
+            Ok(false) if command == HandCommand::Fingers(Gripper::Closed) && width < NEAR => Ok(()),
             Ok(false) => Err(format!("it stopped at an opening of {:.0} mm", 1e3 * width)),
             Err(FrankaError::Command(_)) => Err("its command was aborted".into()),
             Err(other) => Err(other.to_string()),

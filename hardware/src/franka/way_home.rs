@@ -1,79 +1,95 @@
-//! The way home: a straight line in joint space, checked against the table, the arm itself and the workspace.
+//! The way home: a straight line in joint space, checked against the table, the arm itself and the
+//! workspace.
 
 use nalgebra::{Point3, Vector3};
-use showhow_robot::trajectory::minimum_jerk;
+use showhow_robot::trajectory::{MINIMUM_JERK_PEAK_SPEED, minimum_jerk};
 use showhow_robot::{Joints, Pose, Setup};
 use showhow_scenarios::{Geometry, Shape, arm};
 
 /// The top speed of any joint, unless the limits ask for less, rad/s.
 const TOP_SPEED: f64 = 0.4;
-/// A minimum-jerk move's top speed, over its mean speed.
-const PEAK: f64 = 1.875;
 /// The shortest move, s.
 const SHORTEST: f64 = 0.5;
 /// The way is checked each time that a joint has turned this far, rad.
 const CHECK_STEP: f64 = 0.02;
-/// The gap that the way must keep, m. Where its start or its end is nearer, it must come no nearer than they are.
+/// The gap that the way must keep, m. Where its start or its end is nearer, it must come no nearer
+/// than they are.
 const GAP: f64 = 0.015;
-/// By how much it may fall short of that, m.
+/// The way may fall short of its gap by this much, m.
 const SLACK: f64 = 0.003;
 /// How much further out of the workspace than at its start the tool may swing, m.
 const WORKSPACE_SLACK: f64 = 0.02;
 /// The spacing of the balls that stand in for a shape, m.
 const BALL_SPACING: f64 = 0.02;
-/// Of [`arm::PARTS`], the upper arm and the forearm.
+/// The upper arm's index in [`arm::PARTS`].
 const UPPER_ARM: usize = 3;
+/// The forearm's index in [`arm::PARTS`].
 const FOREARM: usize = 5;
 
-/// From one posture to another.
-pub struct Way {
+/// A minimum-jerk move along a straight line in joint space.
+pub struct HomePath {
     start: Joints,
     home: Joints,
-    /// s.
+    /// The time that the move takes, in s.
     pub duration: f64,
 }
 
-impl Way {
-    /// One that no joint takes faster than the limits allow.
+impl HomePath {
+    /// Plans a move that takes no joint faster than the limits allow.
     pub fn new(setup: &Setup, start: Joints, home: Joints) -> Self {
         let top_speeds = setup
             .model
             .per_joint(|joint| TOP_SPEED.min(joint.max_speed * setup.limits.speed_share));
-        let duration = PEAK * (home - start).abs().component_div(&top_speeds).max();
+        let duration =
+            MINIMUM_JERK_PEAK_SPEED * (home - start).abs().component_div(&top_speeds).max();
         Self { start, home, duration: duration.max(SHORTEST) }
     }
 
-    /// The joints after so many seconds.
+    /// Gives the joints after so many seconds.
     pub fn at(&self, time: f64) -> Joints {
         let share = (time / self.duration).min(1.0);
         self.start.lerp(&self.home, minimum_jerk(share))
     }
 
-    /// Fails, naming what is in the way. The table lies under the base, or at the workspace's floor if that is lower.
+    /// Fails, naming what is in the way. The table lies under the base, or at the workspace's floor
+    /// if that is lower.
     pub fn check(&self, setup: &Setup, tool_points: &[Point3<f64>]) -> Result<(), String> {
-        let body = Body::new(setup, tool_points);
-        let [at_start, at_home] = [&self.start, &self.home].map(|joints| body.gaps(joints));
-        let outside =
-            |joints: &Joints| setup.limits.excursion(&setup.model.frames(joints).tool).abs();
+        self.check_clearance(&BallModel::new(setup, tool_points))?;
+        self.check_workspace(setup)
+    }
 
+    /// Gives the postures between the two ends, at most [`CHECK_STEP`] apart in any joint.
+    fn postures(&self) -> impl Iterator<Item = Joints> {
         let steps = ((self.home - self.start).amax() / CHECK_STEP).ceil() as usize;
-        let postures =
-            (1..steps).map(|step| self.start.lerp(&self.home, step as f64 / steps as f64));
-        for joints in postures.clone() {
-            for (at, gap) in body.gaps(&joints).iter().enumerate() {
-                if gap.width < GAP.min(at_start[at].width).min(at_home[at].width) - SLACK {
-                    let other = gap
-                        .other
-                        .map_or("the table".into(), |part| format!("its own {}", arm::PARTS[part]));
-                    return Err(format!(
-                        "would take the arm's {} into {other}",
-                        arm::PARTS[gap.part]
-                    ));
+        (1..steps).map(move |step| self.start.lerp(&self.home, step as f64 / steps as f64))
+    }
+
+    /// Fails if a part of the arm comes too near to the table or to another part.
+    fn check_clearance(&self, model: &BallModel) -> Result<(), String> {
+        let at_start = model.gaps(&self.start);
+        let at_home = model.gaps(&self.home);
+        for joints in self.postures() {
+            for (index, gap) in model.gaps(&joints).iter().enumerate() {
+                let least = GAP.min(at_start[index].width).min(at_home[index].width) - SLACK;
+                if gap.width < least {
+                    let part = arm::PARTS[gap.part];
+                    let other = match gap.other {
+                        Some(other) => format!("its own {}", arm::PARTS[other]),
+                        None => "the table".into(),
+                    };
+                    return Err(format!("would take the arm's {part} into {other}"));
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Fails if the tool swings further out of the workspace than it is at either end.
+    fn check_workspace(&self, setup: &Setup) -> Result<(), String> {
+        let outside =
+            |joints: &Joints| setup.limits.excursion(&setup.model.frames(joints).tool).abs();
         let allowed = outside(&self.start).sup(&outside(&self.home)).add_scalar(WORKSPACE_SLACK);
-        if postures.into_iter().any(|joints| (outside(&joints) - allowed).max() > 0.0) {
+        if self.postures().any(|joints| (outside(&joints) - allowed).max() > 0.0) {
             return Err("would swing the tool out of the workspace".into());
         }
         Ok(())
@@ -94,12 +110,12 @@ struct Gap {
 }
 
 /// The arm with its hand open, as balls in the frame of each of [`arm::PARTS`].
-struct Body<'a> {
+struct BallModel<'a> {
     setup: &'a Setup,
     balls: [Vec<Ball>; arm::PARTS.len()],
 }
 
-impl<'a> Body<'a> {
+impl<'a> BallModel<'a> {
     fn new(setup: &'a Setup, tool_points: &[Point3<f64>]) -> Self {
         let shapes = |part| [arm::collision_shapes(part), arm::inner_shapes(part)].concat();
         let mut balls =
@@ -113,15 +129,19 @@ impl<'a> Body<'a> {
         Self { setup, balls }
     }
 
-    /// Every gap that can close, always in the same order.
+    /// Gives every gap that can close, always in the same order.
     fn gaps(&self, joints: &Joints) -> Vec<Gap> {
+        // Place each part's balls in the base frame.
         let model = &self.setup.model;
         let poses = arm::part_poses(model, joints, model.hand.max_width);
         let place = |part: usize| {
-            self.balls[part].iter().map(move |it| Ball { centre: poses[part] * it.centre, ..*it })
+            self.balls[part]
+                .iter()
+                .map(move |ball| Ball { centre: poses[part] * ball.centre, ..*ball })
         };
         let placed = Vec::from_iter((0..poses.len()).map(|part| Vec::from_iter(place(part))));
 
+        // Measure each part against the table, and against the parts that it can meet.
         let table = self.setup.limits.workspace_min.z.min(0.0);
         let mut gaps = Vec::new();
         for part in UPPER_ARM..placed.len() {
@@ -144,6 +164,7 @@ impl<'a> Body<'a> {
     }
 }
 
+/// Gives the narrowest gap between two sets of balls, m.
 fn distance(these: &[Ball], those: &[Ball]) -> f64 {
     let pairs = these.iter().flat_map(|a| {
         those.iter().map(move |b| (a.centre - b.centre).norm() - a.radius - b.radius)
@@ -151,7 +172,7 @@ fn distance(these: &[Ball], those: &[Ball]) -> f64 {
     pairs.fold(f64::INFINITY, f64::min)
 }
 
-/// A row of balls along a shape's longest axis, about as large as the shape.
+/// Gives a row of balls along a shape's longest axis, about as large as the shape.
 fn balls_of(shape: &Shape) -> Vec<Ball> {
     let (radius, half_row) = match shape.geometry {
         Geometry::Capsule { radius, height } => (radius, Vector3::z() * height / 2.0),

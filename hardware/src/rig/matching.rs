@@ -1,4 +1,5 @@
-//! Helps a person to arrange the same initial state again: where things go, and how it looked the first time.
+//! Helps a person to arrange the same initial state again: where things go, and how it looked the
+//! first time.
 
 use std::path::{Path, PathBuf};
 
@@ -18,35 +19,25 @@ pub struct Reference {
 }
 
 impl Reference {
+    /// Reads the first picture of `state` from `folder`, if there is one.
     pub fn open(
         folder: &Path,
         scenario: &Scenario,
         state: &InitialState,
     ) -> Result<Self, DatasetError> {
-        let (task, set) =
-            (scenario.name.replace(|it: char| !it.is_alphanumeric(), "-"), <&str>::from(state.set));
-        let file = folder.join(format!(
-            "{task}-seed-{}-{}-{}.png",
-            state.seed.0,
-            set.to_lowercase(),
-            state.number
-        ));
-        let read = || {
-            Image::decode(&std::fs::read(&file).map_err(DatasetError::io(&file))?)
-                .map_err(|it| DatasetError::damaged(&file, it))
-        };
-        Ok(Self {
-            first: file.exists().then(read).transpose()?,
-            overlay: folder.join(OVERLAY),
-            file,
-        })
+        let task = scenario.name.replace(|letter: char| !letter.is_alphanumeric(), "-");
+        let set = <&str>::from(state.set).to_lowercase();
+        let file = folder.join(format!("{task}-seed-{}-{set}-{}.png", state.seed.0, state.number));
+        let first = if file.exists() { Some(read_picture(&file)?) } else { None };
+        Ok(Self { first, overlay: folder.join(OVERLAY), file })
     }
 
-    /// Where to look, if the state has been arranged before.
+    /// Says where to look, if the state has been arranged before.
     pub fn hint(&self) -> String {
-        let hint =
-            |_| format!("\n  {} shows the cameras over its first picture.", self.overlay.display());
-        self.first.as_ref().map(hint).unwrap_or_default()
+        if self.first.is_none() {
+            return String::new();
+        }
+        format!("\n  {} shows the cameras over its first picture.", self.overlay.display())
     }
 
     /// Writes the view and the first picture, each at half strength.
@@ -54,7 +45,9 @@ impl Reference {
         let Some(first) = &self.first else { return Ok(()) };
         let mut view = view.resized(first.size);
         let pairs = view.pixels.as_flattened_mut().iter_mut().zip(first.pixels.as_flattened());
-        pairs.for_each(|(now, then)| *now = now.midpoint(*then));
+        for (now, then) in pairs {
+            *now = now.midpoint(*then);
+        }
         Ok(durable::write(&self.overlay, &view.png())?)
     }
 
@@ -64,7 +57,12 @@ impl Reference {
     }
 }
 
-/// The state's number, and where each body that varies stands in the robot's frame.
+fn read_picture(file: &Path) -> Result<Image, DatasetError> {
+    let bytes = std::fs::read(file).map_err(DatasetError::io(file))?;
+    Image::decode(&bytes).map_err(|cause| DatasetError::damaged(file, cause))
+}
+
+/// Gives the state's number, and where each body that varies stands in the robot's frame.
 pub fn instructions(scenario: &Scenario, state: &InitialState) -> String {
     let set = match state.set {
         StateSet::Demonstration => "demonstration",
@@ -75,9 +73,14 @@ pub fn instructions(scenario: &Scenario, state: &InitialState) -> String {
     let poses = state.body_poses(scenario);
     let place = |name: &String| {
         let pose = poses[scenario.body_index(name)];
-        let (at, yaw) =
-            (pose.translation.vector * 100.0, pose.rotation.euler_angles().2.to_degrees());
-        format!("\n  {name}: x {:.1} cm, y {:.1} cm, turned {yaw:.0} degrees", at.x, at.y)
+        let centimetres = pose.translation.vector * 100.0;
+        let (_, _, yaw) = pose.rotation.euler_angles();
+        format!(
+            "\n  {name}: x {:.1} cm, y {:.1} cm, turned {:.0} degrees",
+            centimetres.x,
+            centimetres.y,
+            yaw.to_degrees()
+        )
     };
     let places: String =
         scenario.variations.iter().flat_map(|variation| &variation.bodies).map(place).collect();

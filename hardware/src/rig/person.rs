@@ -1,36 +1,40 @@
 //! The person at a real rig, as its operator.
 
-use std::collections::BTreeMap;
-
 use showhow_base::Seed;
-use showhow_robot::{Command, Gripper, Motion};
+use showhow_robot::{Command, Gripper, Motion, Robot};
 use showhow_scenarios::{Modality, Setting};
 use showhow_teach::{ActionSource, Observation, Operator, TeachError};
 
-use super::RigHandle;
-use crate::devices::{InputDevice, open_device};
+use super::handle::RigHandle;
+use crate::devices::open_device;
 
-/// Each device is opened when it is first needed, and before anything moves.
-pub type Devices = BTreeMap<Modality, InputDevice>;
+/// The person who demonstrates on a real rig.
+pub struct RigOperator {
+    handle: RigHandle,
+}
 
-pub struct Person(pub RigHandle);
+impl RigOperator {
+    pub fn new(handle: RigHandle) -> Self {
+        Self { handle }
+    }
 
-impl Person {
     /// Gives the commands of a modality's device, if it has one.
     fn device_source(
         &self,
         modality: Modality,
     ) -> Result<Option<Box<dyn ActionSource>>, TeachError> {
-        let file = self.0.desk().file.clone();
-        let mut devices = self.0.devices();
-        if !devices.contains_key(&modality) {
-            devices.extend(open_device(modality, &file)?.map(|device| (modality, device)));
+        let file = self.handle.state().file.clone();
+        let mut devices = self.handle.devices();
+        if !devices.contains_key(&modality)
+            && let Some(device) = open_device(modality, &file)?
+        {
+            devices.insert(modality, device);
         }
-        Ok(devices.get(&modality).map(|device| device.source(&self.0.setup)))
+        Ok(devices.get(&modality).map(|device| device.source(self.handle.setup())))
     }
 }
 
-impl Operator for Person {
+impl Operator for RigOperator {
     fn is_simulated(&self) -> bool {
         false
     }
@@ -47,49 +51,54 @@ impl Operator for Person {
         } else {
             self.device_source(modality)?
         };
-        self.0.desk().demonstration = Some(modality);
+        self.handle.state().demonstration = Some(modality);
         Ok(Box::new(Demonstration {
-            seat: self.0.clone(),
+            handle: self.handle.clone(),
             device,
             is_guided: modality.is_guided(),
             button: Gripper::Open,
         }))
     }
 
-    /// No sensor measures it.
+    /// Gives zero, since no sensor measures the work of the person's hand.
     fn hand_work(&self) -> f64 {
         0.0
     }
 }
 
+/// The commands of one attempt, until the person ends it.
 struct Demonstration {
-    seat: RigHandle,
+    handle: RigHandle,
     device: Option<Box<dyn ActionSource>>,
     is_guided: bool,
-    /// What the device's button last asked for.
+    /// The gripper state that the device's button last asked for.
     button: Gripper,
 }
 
 impl ActionSource for Demonstration {
     fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>, TeachError> {
-        let marks = self.seat.desk().notes.marks;
-        if marks.is_decided {
+        let labels = self.handle.state().episode.labels;
+        if labels.is_decided {
             return Ok(None);
         }
-        let command = self
-            .device
-            .as_mut()
-            .map(|device| device.next_command(observation))
-            .transpose()?
-            .flatten();
+
+        // In teleoperation, the device's command goes through as it is.
+        let command = match &mut self.device {
+            Some(device) => device.next_command(observation)?,
+            None => None,
+        };
         if !self.is_guided {
             return Ok(command);
         }
-        let is_pressed =
-            command.is_some_and(|it| std::mem::replace(&mut self.button, it.gripper) != it.gripper);
-        Ok(Some(Command {
-            motion: Motion::Guide,
-            gripper: if is_pressed { marks.gripper.toggled() } else { marks.gripper },
-        }))
+
+        // While a hand guides the arm, each press of the device's button toggles the fingers.
+        let mut gripper = labels.gripper;
+        if let Some(command) = command
+            && command.gripper != self.button
+        {
+            self.button = command.gripper;
+            gripper = gripper.toggled();
+        }
+        Ok(Some(Command { motion: Motion::Guide, gripper }))
     }
 }

@@ -8,7 +8,8 @@ use showhow_base::console;
 use showhow_teach::TeachError;
 
 const POLL: Duration = Duration::from_millis(10);
-/// A question waits until no key has come for this long, which is longer than a held key takes to begin repeating.
+/// A question waits until no key has come for this long, which is longer than a held key takes to
+/// begin repeating.
 const QUIET: Duration = Duration::from_millis(700);
 pub const ENTER: char = '\n';
 pub const STOP: char = 'q';
@@ -17,14 +18,16 @@ const ESCAPE: u8 = 0x1b;
 /// The terminal's settings, while others are in force.
 static FORMER: Mutex<Option<Termios>> = Mutex::new(None);
 
-/// Gives the terminal back the settings that a [`RealRig`](crate::RealRig) changed, for a program that exits without dropping it.
+/// Gives the terminal back the settings that a [`RealRig`](crate::RealRig) changed, for a program
+/// that exits without dropping it.
 pub fn restore_terminal() {
     if let Some(former) = FORMER.lock().expect("nothing panics here").take() {
         let _gone = termios::tcsetattr(std::io::stdin(), SetArg::TCSANOW, &former);
     }
 }
 
-/// LeRobot's arrows and Esc become their letters, and any other escape sequence nothing. One read can hold several keys.
+/// Turns typed bytes into keys. LeRobot's arrows and Esc become their letters, and any other escape
+/// sequence nothing. One read can hold several keys.
 fn translate(mut bytes: &[u8]) -> Vec<char> {
     let mut keys = Vec::new();
     while let Some((&first, rest)) = bytes.split_first() {
@@ -48,13 +51,14 @@ fn translate(mut bytes: &[u8]) -> Vec<char> {
     keys
 }
 
-/// Gives the terminal its settings back when it goes.
+/// The person's terminal. Dropping it restores the terminal's settings.
 pub struct Terminal {
-    /// Whether Ctrl-C was pressed.
+    /// Tells whether Ctrl-C was pressed.
     pub interrupted: fn() -> bool,
 }
 
 impl Terminal {
+    /// Turns off line buffering and echo, and starts to listen for keys.
     pub fn open(interrupted: fn() -> bool) -> Self {
         if let Ok(mut settings) = termios::tcgetattr(std::io::stdin()) {
             FORMER.lock().expect("nothing panics here").get_or_insert(settings.clone());
@@ -69,23 +73,26 @@ impl Terminal {
     pub fn keys(&self) -> Vec<char> {
         let mut typed = console::take();
         let mut keys = translate(typed.bytes.make_contiguous());
-        keys.extend(typed.has_ended.then_some(STOP));
+        if typed.has_ended {
+            keys.push(STOP);
+        }
         keys
     }
 
-    /// Whether Q or Ctrl-C has been pressed. Any other key is dropped.
+    /// Tells whether Q or Ctrl-C has been pressed. Any other key is dropped.
     pub fn is_called_off(&self) -> bool {
         (self.interrupted)() || self.keys().contains(&STOP)
     }
 
-    /// Waits for one of `answers`, calling `meanwhile` now and then. What was typed before the question does not count,
-    /// so that no stray or held key can start the arm.
+    /// Waits for one of `answers`, calling `meanwhile` now and then. What was typed before the
+    /// question does not count, so that no stray or held key can start the arm.
     pub fn ask(
         &self,
         question: &str,
         answers: &str,
         mut meanwhile: impl FnMut(&[char]) -> Result<(), TeachError>,
     ) -> Result<char, TeachError> {
+        // Drop keys until the keyboard is quiet. A stop is never dropped.
         let mut keys = self.keys();
         while !keys.contains(&STOP) {
             std::thread::sleep(QUIET);
@@ -94,6 +101,8 @@ impl Terminal {
                 break;
             }
         }
+
+        // Ask, and wait. A stop wins over an answer that comes with it.
         eprintln!("{question} Q stops.");
         loop {
             if (self.interrupted)() {

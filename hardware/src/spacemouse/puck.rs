@@ -9,28 +9,56 @@ const FULL: f64 = 350.0;
 /// A deflected puck reports all the time, so a deflection that is older than this is gone, s.
 const SILENCE: f64 = 0.1;
 
+/// The last report of three axes: either the translation or the rotation.
+#[derive(Clone, Copy, Debug, Default)]
+struct Deflection {
+    counts: [i16; 3],
+    /// The time of the report, in s.
+    time: f64,
+}
+
+impl Deflection {
+    fn decode(bytes: &[u8], time: f64) -> Self {
+        let count = |axis: usize| i16::from_le_bytes([bytes[2 * axis], bytes[2 * axis + 1]]);
+        Self { counts: std::array::from_fn(count), time }
+    }
+
+    /// Gives each axis from -1 to 1, or zeros if the report is too old at `time`.
+    fn axes(&self, time: f64) -> [f64; 3] {
+        if time - self.time <= SILENCE {
+            self.counts.map(|count| (f64::from(count) / FULL).clamp(-1.0, 1.0))
+        } else {
+            [0.0; 3]
+        }
+    }
+}
+
 /// What a SpaceMouse has reported.
 #[derive(Clone, Debug, Default)]
 pub struct Puck {
-    /// Translation and rotation, each with the time of its report.
-    parts: [([i16; 3], f64); 2],
+    translation: Deflection,
+    rotation: Deflection,
     buttons: u8,
-    /// Each press of one of the first eight buttons changes it.
+    /// The state of the fingers. Each press of one of the first eight buttons toggles it.
     pub(super) gripper: Gripper,
     /// Whether any report has held a deflection.
     pub(super) has_moved: bool,
 }
 
 impl Puck {
-    /// Takes a report that came at `time`, in seconds. One of an unknown number or length is ignored.
+    /// Takes a report that came at `time`, in seconds. One of an unknown number or length is
+    /// ignored.
     pub fn take(&mut self, report: &[u8], time: f64) {
-        let part = |bytes: &[u8]| {
-            (std::array::from_fn(|at| i16::from_le_bytes([bytes[2 * at], bytes[2 * at + 1]])), time)
-        };
         match *report {
-            [1, ref both @ ..] if both.len() == 12 => self.parts = [part(both), part(&both[6..])],
-            [number @ (1 | 2), ref one @ ..] if one.len() == 6 => {
-                self.parts[usize::from(number) - 1] = part(one)
+            [1, ref bytes @ ..] if bytes.len() == 12 => {
+                self.translation = Deflection::decode(bytes, time);
+                self.rotation = Deflection::decode(&bytes[6..], time);
+            }
+            [1, ref bytes @ ..] if bytes.len() == 6 => {
+                self.translation = Deflection::decode(bytes, time)
+            }
+            [2, ref bytes @ ..] if bytes.len() == 6 => {
+                self.rotation = Deflection::decode(bytes, time)
             }
             [3, buttons, ..] => {
                 if buttons & !self.buttons != 0 {
@@ -40,17 +68,15 @@ impl Puck {
             }
             _ => {}
         }
-        self.has_moved |= self.parts.iter().any(|(counts, _)| *counts != [0; 3]);
+        self.has_moved |= self.translation.counts != [0; 3] || self.rotation.counts != [0; 3];
     }
 
-    /// Its state at `time`.
+    /// Gives the state at `time`.
     pub fn reading(&self, time: f64) -> SpaceMouseReading {
-        let axis = |axis: usize, _| match self.parts[axis / 3] {
-            (counts, reported) if time - reported <= SILENCE => {
-                (f64::from(counts[axis % 3]) / FULL).clamp(-1.0, 1.0)
-            }
-            _ => 0.0,
-        };
-        SpaceMouseReading { axes: Vector6::from_fn(axis), gripper: self.gripper }
+        let axes = [self.translation.axes(time), self.rotation.axes(time)];
+        SpaceMouseReading {
+            axes: Vector6::from_column_slice(axes.as_flattened()),
+            gripper: self.gripper,
+        }
     }
 }

@@ -13,12 +13,12 @@ use tracker::{Sample, Tracker};
 const PROFILE: &str = "/interaction_profiles/oculus/touch_controller";
 const INPUTS: &str = "/user/hand/right/input";
 
-struct Session {
+struct VrSession {
     session: xr::Session<xr::Headless>,
     actions: xr::ActionSet,
     /// Where the hand holds the controller. Its -z runs from the little finger to the thumb.
     grip: xr::Space,
-    /// Its -z is where the controller points.
+    /// The pointing pose, whose -z is where the controller points.
     aim: xr::Space,
     room: xr::Space,
     squeeze: xr::Action<f32>,
@@ -28,13 +28,14 @@ struct Session {
     tracker: Tracker,
 }
 
-impl Session {
+impl VrSession {
     #[expect(unsafe_code, reason = "openxr cannot check a loader or a session's graphics")]
     fn open() -> Result<Self, Box<dyn std::error::Error>> {
         // SAFETY: this is the system's OpenXR loader, which follows the specification.
         let entry = unsafe { xr::Entry::load(&()) }?;
         let mut extensions = xr::ExtensionSet::default();
-        (extensions.mnd_headless, extensions.khr_convert_timespec_time) = (true, true);
+        extensions.mnd_headless = true;
+        extensions.khr_convert_timespec_time = true;
         let application = xr::ApplicationInfo { application_name: "showhow", ..Default::default() };
         let instance = entry.create_instance(&application, &extensions, &[], &())?;
         let system = instance.system(xr::FormFactor::HEAD_MOUNTED_DISPLAY)?;
@@ -42,6 +43,7 @@ impl Session {
         let (session, ..) =
             unsafe { instance.create_session(system, &xr::headless::SessionCreateInfo {}) }?;
 
+        // Declare the inputs, and bind them to the right hand's controller.
         let actions = instance.create_action_set("teleoperation", "Teleoperation", 0)?;
         let hand = actions.create_action::<xr::Posef>("hand", "Hand", &[])?;
         let pointer = actions.create_action::<xr::Posef>("pointer", "Pointer", &[])?;
@@ -74,9 +76,10 @@ impl Session {
         })
     }
 
-    /// Follows the runtime's events. True if the room's frame is about to move.
+    /// Follows the runtime's events. Tells whether the room's frame is about to move.
     fn follow_events(&mut self) -> xr::Result<bool> {
-        let (mut buffer, mut has_moved) = (xr::EventDataBuffer::new(), false);
+        let mut buffer = xr::EventDataBuffer::new();
+        let mut has_moved = false;
         while let Some(event) = self.session.instance().poll_event(&mut buffer)? {
             match event {
                 xr::Event::SessionStateChanged(change) => match change.state() {
@@ -103,7 +106,7 @@ impl Session {
         Ok(has_moved)
     }
 
-    /// A pose in the room, while it is tracked.
+    /// Gives a pose in the room, while it is tracked.
     fn locate(&self, space: &xr::Space) -> xr::Result<Option<Pose>> {
         let found = space.locate(&self.room, self.session.instance().now()?)?;
         let tracked =
@@ -123,7 +126,7 @@ impl Session {
         let value = |action: &xr::Action<f32>| {
             action
                 .state(&self.session, xr::Path::NULL)
-                .map(|it| it.is_active.then_some(it.current_state))
+                .map(|state| state.is_active.then_some(state.current_state))
         };
         Ok(Sample {
             pose: self.locate(&self.grip)?,
@@ -135,38 +138,45 @@ impl Session {
     }
 }
 
-/// The grip is the clutch, the trigger closes the fingers, and A makes the direction that it points in the robot's x.
+/// A VR controller. The grip is the clutch, the trigger closes the fingers, and A makes the
+/// direction that it points in the robot's x.
 #[derive(Clone)]
-pub struct VrController(Arc<Mutex<Session>>);
+pub struct VrController(Arc<Mutex<VrSession>>);
 
 impl VrController {
     /// Connects to the active OpenXR runtime.
     pub fn open() -> Result<Self, TeachError> {
-        let remedy = "install libopenxr-loader1, and start a runtime with headless sessions, such as Monado or WiVRn";
-        let session = Session::open()
+        let remedy = "install libopenxr-loader1, and start a runtime with headless sessions, \
+                      such as Monado or WiVRn";
+        let session = VrSession::open()
             .map_err(|cause| TeachError::Refused(format!("VR: {cause}; {remedy}")))?;
         Ok(Self(Arc::new(Mutex::new(session))))
     }
 
-    /// Its state now.
+    /// Gives the controller's state now.
     pub fn read(&self) -> Result<VrReading, TeachError> {
         let mut session = self.0.lock().expect("reading does not panic");
         let gone = |cause| {
             TeachError::Refused(format!("the VR runtime is gone ({cause}); start it again"))
         };
-        session.sample().map(|sample| session.tracker.reading(&sample)).map_err(gone)
+        let sample = session.sample().map_err(gone)?;
+        Ok(session.tracker.reading(&sample))
     }
 
-    /// Commands for one attempt.
+    /// Gives the commands for one attempt.
     pub fn source(&self) -> Box<dyn ActionSource> {
-        Box::new(Source(self.clone(), VrMapping::default()))
+        Box::new(VrSource { controller: self.clone(), mapping: VrMapping::default() })
     }
 }
 
-struct Source(VrController, VrMapping);
+struct VrSource {
+    controller: VrController,
+    mapping: VrMapping,
+}
 
-impl ActionSource for Source {
+impl ActionSource for VrSource {
     fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>, TeachError> {
-        Ok(Some(self.1.command(&self.0.read()?, &observation.robot.pose)))
+        let reading = self.controller.read()?;
+        Ok(Some(self.mapping.command(&reading, &observation.robot.pose)))
     }
 }
