@@ -11,8 +11,10 @@ use showhow_teach::{ActionSource, Observation, Stepper, TeachError};
 use crate::Screen;
 use crate::screen::Steering;
 
-/// The fastest that either moves the tool: m/s, then rad/s.
-const TOP_SPEED: [f64; 2] = [0.3, 1.2];
+/// The fastest that the mouse or the keyboard moves the tool, m/s.
+const TOP_LINEAR_SPEED: f64 = 0.3;
+/// The fastest that the mouse or the keyboard turns the tool, rad/s.
+const TOP_ANGULAR_SPEED: f64 = 1.2;
 /// What was asked for is passed on over about this time, which evens out the window's frames, s.
 const SMOOTHING: f64 = 0.08;
 
@@ -31,7 +33,8 @@ pub struct Device {
 }
 
 impl Device {
-    /// Any action source. `connect` gives a new one for each attempt, and `keys` says on the screen how to use it.
+    /// Makes a device of any action source. `connect` gives a new one for each attempt, and `keys`
+    /// says on the screen how to use it.
     pub fn new(
         keys: &str,
         connect: impl Fn(&Scenario, &Handle) -> Box<dyn ActionSource> + Send + Sync + 'static,
@@ -40,7 +43,7 @@ impl Device {
         Self { steering: Steering::Other, keys: keys.into(), connect }
     }
 
-    /// The mouse or the keyboard.
+    /// Gives the mouse or the keyboard, and refuses any other modality.
     pub fn built_in(modality: Modality) -> Result<Self, TeachError> {
         let (steering, keys, connect): (_, _, Arc<Connect>) = match modality {
             Modality::Mouse => (Steering::Mouse, MOUSE_KEYS, Arc::new(mouse)),
@@ -59,10 +62,13 @@ struct Steered<F> {
 }
 
 impl<F> Steered<F> {
+    /// Takes one period's share of the motion that is outstanding, and reads the gripper.
     fn take_step(&self) -> (Delta, Gripper) {
         let mut input = self.screen.input();
-        let [linear, angular] = TOP_SPEED.map(|speed| speed * self.period);
-        let step = pose::cap(&(input.motion * (self.period / SMOOTHING).min(1.0)), linear, angular);
+        let share = (self.period / SMOOTHING).min(1.0);
+        let longest = TOP_LINEAR_SPEED * self.period;
+        let widest_turn = TOP_ANGULAR_SPEED * self.period;
+        let step = pose::cap(&(input.motion * share), longest, widest_turn);
         input.motion -= step;
         (step, input.gripper)
     }
@@ -75,21 +81,24 @@ impl<F: FnMut(Delta, &Observation) -> Motion + Send> ActionSource for Steered<F>
     }
 }
 
-/// It pulls the arm through the same spring as the simulated expert's hand.
+/// Makes the mouse's source, which pulls the arm through the same spring as the simulated expert's
+/// hand.
 fn mouse(scenario: &Scenario, handle: &Handle, screen: &Screen) -> Box<dyn ActionSource> {
-    let (period, handle) = (scenario.setup().action_period, handle.clone());
+    let period = scenario.setup().action_period;
+    let handle = handle.clone();
     let hand = OperatorProfile::load("expert").expect("the built-in profile is sound");
-    let motion = move |step: Delta, seen: &Observation| {
-        handle.guide(&hand, &seen.robot.pose, step / period);
+    let motion = move |step: Delta, observation: &Observation| {
+        handle.guide(&hand, &observation.robot.pose, step / period);
         Motion::Guide
     };
     Box::new(Steered { screen: screen.clone(), period, motion })
 }
 
+/// Makes the keyboard's source, which steps the tool's target.
 fn keyboard(scenario: &Scenario, _: &Handle, screen: &Screen) -> Box<dyn ActionSource> {
     let mut stepper = Stepper::new(scenario.arm.limits);
-    let motion = move |step: Delta, seen: &Observation| {
-        Motion::Target(stepper.step(&step, &seen.robot.pose))
+    let motion = move |step: Delta, observation: &Observation| {
+        Motion::Target(stepper.step(&step, &observation.robot.pose))
     };
     Box::new(Steered { screen: screen.clone(), period: scenario.setup().action_period, motion })
 }

@@ -12,26 +12,30 @@ use showhow_teach::{
     Workcell,
 };
 
-use crate::person::Person;
-use crate::screen::{Pace, Steering};
+use crate::person::ScreenOperator;
+use crate::screen::{Pace, Steering, WATCHING_KEYS};
 use crate::view_frame::stage_note;
 use crate::{Device, Key, Screen, ViewFrame};
 
-pub(crate) const WATCHING_KEYS: &str =
-    "N: skip ahead   Q or Esc: finish unwatched   Drag, wheel: look around";
-
-/// A backend whose one rig is shown as it moves. Once the screen is closed it runs as fast as it can.
+/// A backend whose one rig is shown as it moves. Once the screen is closed it runs as fast as it
+/// can.
 #[derive(Clone)]
 pub struct LiveSimulator {
     simulator: Simulator,
     renderer: Arc<Renderer>,
     screen: Screen,
-    /// A person's device, and how many episodes they are to give.
-    person: Option<(Device, usize)>,
+    person: Option<Demonstrator>,
+}
+
+/// A person's device, and how many episodes they are to give.
+#[derive(Clone)]
+struct Demonstrator {
+    device: Device,
+    episodes: usize,
 }
 
 impl LiveSimulator {
-    /// With nobody at the controls.
+    /// Shows the simulator on `screen`, with nobody at the controls.
     pub fn new(simulator: Simulator, screen: Screen) -> Self {
         screen.caption().keys = WATCHING_KEYS.into();
         Self {
@@ -42,9 +46,9 @@ impl LiveSimulator {
         }
     }
 
-    /// With a person, who gives `episodes` demonstrations through `device`.
+    /// Adds a person, who gives `episodes` demonstrations through `device`.
     pub fn with_person(self, device: Device, episodes: usize) -> Self {
-        Self { person: Some((device, episodes)), ..self }
+        Self { person: Some(Demonstrator { device, episodes }), ..self }
     }
 
     fn shown_rig(&self, seed: Seed, system_noise: f64) -> (Rig, Handle) {
@@ -85,13 +89,13 @@ impl Backend for LiveSimulator {
         seed: Seed,
         system_noise: f64,
     ) -> Result<(Rig, Box<dyn Operator>), TeachError> {
-        let (device, _) =
-            self.person.clone().ok_or_else(|| TeachError::Refused("no device was given".into()))?;
+        let Some(Demonstrator { device, .. }) = self.person.clone() else {
+            return Err(TeachError::Refused("no device was given".into()));
+        };
         let (rig, handle) = self.shown_rig(seed, system_noise);
-        Ok((
-            rig,
-            Box::new(Person::new(self.simulator.clone(), handle, self.screen.clone(), device)),
-        ))
+        let operator =
+            ScreenOperator::new(self.simulator.clone(), handle, self.screen.clone(), device);
+        Ok((rig, Box::new(operator)))
     }
 
     fn cameras(&self) -> &dyn Cameras {
@@ -103,6 +107,7 @@ impl Backend for LiveSimulator {
     }
 }
 
+/// The simulator's workcell, which also puts the scene on the screen.
 #[derive(Clone)]
 struct ShownScene {
     live: LiveSimulator,
@@ -111,9 +116,12 @@ struct ShownScene {
 
 impl ShownScene {
     fn show(&mut self, robot: &RobotState, target: Option<Pose>) {
-        let (scenario, forces) = (self.live.scenario(), self.handle.contacts());
+        let scenario = self.live.scenario();
+        let forces = self.handle.contacts();
         let bodies = self.handle.scene().bodies.iter().map(|body| body.pose).collect();
         let scene = SceneState { joints: robot.joints, gripper_width: robot.gripper_width, bodies };
+
+        // Show the task, its stage and the largest contact force beside the scene.
         let mut notes =
             vec![scenario.instruction.clone(), stage_note(scenario, self.handle.progress().stages)];
         let largest = forces.iter().map(|[_, force]| force.norm()).reduce(f64::max);
@@ -131,7 +139,7 @@ impl Workcell for ShownScene {
     fn reset(&mut self, state: &InitialState) -> Result<(), TeachError> {
         let number = state.number + 1;
         self.live.screen.caption().heading = match (state.set, &self.live.person) {
-            (StateSet::Demonstration, Some((_, episodes))) => {
+            (StateSet::Demonstration, Some(Demonstrator { episodes, .. })) => {
                 format!("Episode {number} of {episodes}")
             }
             (StateSet::Demonstration, None) => format!("Episode {number}"),
@@ -152,12 +160,13 @@ impl Workcell for ShownScene {
     }
 }
 
+/// The simulator's robot, shown at each observation and paced to real time.
 struct ShownRobot {
     robot: Box<dyn Robot>,
     scene: ShownScene,
     pace: Pace,
     target: Option<Pose>,
-    /// Until the arm next goes home.
+    /// Whether the person has skipped ahead, which lasts until the arm next goes home.
     is_skipped: bool,
 }
 
@@ -189,13 +198,17 @@ impl Robot for ShownRobot {
     }
 
     fn move_home(&mut self, home: &Joints) -> Result<(), RobotError> {
-        (self.target, self.is_skipped) = (None, false);
+        self.target = None;
+        self.is_skipped = false;
         self.robot.move_home(home)
     }
 
     fn act(&mut self, command: Command) -> Result<Command, RobotError> {
-        let (applied, screen) = (self.robot.act(command)?, &self.scene.live.screen);
+        let applied = self.robot.act(command)?;
         self.target = if let Motion::Target(target) = applied.motion { Some(target) } else { None };
+
+        // A watcher may skip ahead. Otherwise the step takes as long as it would in reality.
+        let screen = &self.scene.live.screen;
         if screen.input().steering == Steering::Watching {
             self.is_skipped |=
                 std::iter::from_fn(|| screen.take_key()).any(|key| key == Key::Letter('n'));

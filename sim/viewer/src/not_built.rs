@@ -22,7 +22,7 @@ pub fn open_on_demand<T: Send>(
     Err(ViewerError::NotBuilt)
 }
 
-/// There is none in this build.
+/// Stands in for the offscreen renderer, which this build lacks.
 pub enum OffscreenRenderer {}
 
 impl OffscreenRenderer {

@@ -1,17 +1,17 @@
-//! A person as the operator: they begin each attempt, and keep it, redo it or stop, with LeRobot's keys.
+//! A person as the operator: they begin each attempt, and keep it, redo it or stop, with LeRobot's
+//! keys.
 
 use std::sync::{Arc, OnceLock};
 
 use showhow_base::Seed;
-use showhow_robot::{Command, Delta, Gripper};
+use showhow_robot::{Command, Delta, Gripper, Motion};
 use showhow_scenarios::Modality;
 use showhow_sim::{Handle, Simulator};
 use showhow_teach::{
     ActionSource, Backend, Observation, Operator, TeachError, Trajectory, Verdict,
 };
 
-use crate::live::WATCHING_KEYS;
-use crate::screen::{POLL, Steering};
+use crate::screen::{POLL, Steering, WATCHING_KEYS};
 use crate::{Device, Key, Screen};
 
 const KEYS: &str =
@@ -31,23 +31,24 @@ fn verdict_of(key: Key) -> Option<Verdict> {
     }
 }
 
-pub(crate) struct Person {
+/// The person who demonstrates in the window.
+pub(crate) struct ScreenOperator {
     simulator: Simulator,
     handle: Handle,
     screen: Screen,
     device: Device,
-    /// What they said during the attempt.
+    /// The verdict that the person gave during the attempt.
     said: Arc<OnceLock<Verdict>>,
     /// Why there is another attempt, if there is one.
     setback: &'static str,
 }
 
-impl Person {
+impl ScreenOperator {
     pub fn new(simulator: Simulator, handle: Handle, screen: Screen, device: Device) -> Self {
         Self { simulator, handle, screen, device, said: Arc::default(), setback: "" }
     }
 
-    /// A finished task is kept unless they ask to redo it.
+    /// Waits for a verdict. A finished task is kept unless they ask to redo it.
     fn ask(&self) -> Verdict {
         self.screen.caption().status = DONE.into();
         while !self.screen.is_closed() {
@@ -61,19 +62,20 @@ impl Person {
     }
 }
 
-impl Operator for Person {
+impl Operator for ScreenOperator {
     fn is_simulated(&self) -> bool {
         false
     }
 
     fn demonstrate(&mut self, _: Modality, _: Seed) -> Result<Box<dyn ActionSource>, TeachError> {
         self.said = Arc::default();
-        let (scenario, screen, said) =
-            (self.simulator.scenario(), self.screen.clone(), self.said.clone());
+        let scenario = self.simulator.scenario();
+        let screen = self.screen.clone();
+        let said = self.said.clone();
         screen.steer(self.device.steering);
         screen.caption().keys = format!("{}\n{KEYS}", self.device.keys);
         let source = (self.device.connect)(scenario, &self.handle, &screen);
-        Ok(Box::new(Attempt {
+        Ok(Box::new(AttemptSource {
             source,
             screen,
             said,
@@ -83,27 +85,29 @@ impl Operator for Person {
     }
 
     fn review(&mut self, attempt: &Trajectory) -> Result<Verdict, TeachError> {
-        let verdict;
-        (verdict, self.setback) = match self.said.get() {
-            Some(Verdict::Redo) => (Verdict::Redo, ""),
-            None if !attempt.outcome.success && self.screen.is_closed() => {
-                return Err(TeachError::Stopped);
-            }
-            None if !attempt.outcome.success => (Verdict::Redo, "That attempt failed. "),
-            said => match said.copied().unwrap_or_else(|| self.ask()) {
-                Verdict::Keep => (Verdict::Keep, "The replay failed, and the recording is kept. "),
-                Verdict::Redo => (Verdict::Redo, ""),
-            },
+        // Take the verdict that was given during the attempt, or else settle one now.
+        let has_failed_unjudged = self.said.get().is_none() && !attempt.outcome.success;
+        let verdict = match self.said.get() {
+            Some(&verdict) => verdict,
+            None if attempt.outcome.success => self.ask(),
+            None if self.screen.is_closed() => return Err(TeachError::Stopped),
+            None => Verdict::Redo,
         };
+
+        // A kept attempt is followed by another try only if its replay fails.
+        self.setback = match verdict {
+            Verdict::Keep => "The replay failed, and the recording is kept. ",
+            Verdict::Redo if has_failed_unjudged => "That attempt failed. ",
+            Verdict::Redo => "",
+        };
+
+        // The person now watches, and a guided recording that is kept gets replayed.
         self.screen.steer(Steering::Watching);
+        let first_motion = attempt.frames.first().map(|frame| frame.applied.motion);
+        let is_replayed = matches!(first_motion, Some(Motion::Guide)) && verdict == Verdict::Keep;
         let mut caption = self.screen.caption();
-        (caption.status, caption.keys) =
-            match attempt.frames.first().map(|frame| frame.applied.motion) {
-                Some(showhow_robot::Motion::Guide) if verdict == Verdict::Keep => {
-                    (REPLAYING.into(), WATCHING_KEYS.into())
-                }
-                _ => Default::default(),
-            };
+        caption.status = if is_replayed { REPLAYING.into() } else { String::new() };
+        caption.keys = if is_replayed { WATCHING_KEYS.into() } else { String::new() };
         Ok(verdict)
     }
 
@@ -113,7 +117,7 @@ impl Operator for Person {
 }
 
 /// A device's commands, from when the person begins until they decide.
-struct Attempt {
+struct AttemptSource {
     source: Box<dyn ActionSource>,
     screen: Screen,
     said: Arc<OnceLock<Verdict>>,
@@ -121,8 +125,9 @@ struct Attempt {
     setback: &'static str,
 }
 
-impl Attempt {
-    /// The robot owns the clock, so the wait is not part of the episode.
+impl AttemptSource {
+    /// Waits until the person moves or presses Enter. The robot owns the clock, so the wait is not
+    /// part of the episode.
     fn wait_for_start(&self) {
         let ready =
             if self.screen.input().steering == Steering::Other { READY_ELSEWHERE } else { READY };
@@ -130,7 +135,8 @@ impl Attempt {
         let has_begun = || {
             let mut input = self.screen.input();
             let has_moved = input.motion != Delta::zeros() || input.gripper != Gripper::Open;
-            has_moved | input.keys.drain(..).any(|key| key == Key::Enter)
+            let has_pressed_enter = input.keys.drain(..).any(|key| key == Key::Enter);
+            has_moved || has_pressed_enter
         };
         while !has_begun() && !self.screen.is_closed() {
             std::thread::sleep(POLL);
@@ -139,11 +145,13 @@ impl Attempt {
     }
 }
 
-impl ActionSource for Attempt {
+impl ActionSource for AttemptSource {
     fn next_command(&mut self, observation: &Observation) -> Result<Option<Command>, TeachError> {
         if observation.step == 0 {
             self.wait_for_start();
         }
+
+        // A verdict ends the attempt, but an unfinished task cannot be kept.
         let is_done = observation.progress.stages == self.stages;
         match std::iter::from_fn(|| self.screen.take_key()).find_map(verdict_of) {
             Some(Verdict::Keep) if !is_done => self.screen.caption().status = UNFINISHED.into(),

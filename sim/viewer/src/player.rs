@@ -1,44 +1,92 @@
-//! Plays and scrubs a reel.
+//! Plays and scrubs the episodes of a playback.
 
 use showhow_dataset::DatasetError;
 
-use crate::screen::Pace;
-use crate::{Caption, Key, Playback, Screen};
+use crate::clip::Clip;
+use crate::playback::Playback;
+use crate::screen::{Key, Pace, Screen};
+use crate::view_frame::Caption;
 
-const KEYS: &str = "Space: play, pause   Left, Right: one frame   N, P: next, previous episode   Q or Esc: close\n\
+const KEYS: &str = "Space: play, pause   Left, Right: one frame   N, P: next, previous episode   \
+                    Q or Esc: close\n\
                     Drag the timeline: scrub   Drag, wheel: look around";
 /// The longest that a key waits to be noticed, s.
 const LONGEST_WAIT: f64 = 0.2;
 
 /// Plays from the episode `first` until the screen is closed. Each episode rests on its last frame.
-pub fn play(reel: &Playback, first: usize, screen: &Screen) -> Result<(), DatasetError> {
-    let (mut episode, mut clip, mut pace) = (first, reel.clip(first)?, Pace::new());
-    let (mut frame, mut is_playing, mut shown) = (0usize, true, None);
+pub fn play(playback: &Playback, first: usize, screen: &Screen) -> Result<(), DatasetError> {
+    let mut playhead = Playhead::start(playback, first)?;
+    let mut pace = Pace::new();
+    let mut shown = None;
     while !screen.is_closed() {
+        // Follow the keys and the timeline.
         while let Some(key) = screen.take_key() {
-            let (last, count) = (clip.frames - 1, reel.episode_count());
-            match key {
-                Key::Space if frame == last => (frame, is_playing) = (0, true),
-                Key::Space => is_playing = !is_playing,
-                Key::Left => (frame, is_playing) = (frame.saturating_sub(1), false),
-                Key::Right => (frame, is_playing) = (last.min(frame + 1), false),
-                Key::Letter(letter @ ('n' | 'p')) => {
-                    episode = (episode + if letter == 'n' { 1 } else { count - 1 }) % count;
-                    (clip, frame, is_playing) = (reel.clip(episode)?, 0, true);
-                }
-                _ => {}
-            }
+            playhead.press(key)?;
         }
         let seek = screen.input().seek.take();
         if let Some(position) = seek {
-            (frame, is_playing) = ((position * (clip.frames - 1) as f64).round() as usize, false);
+            playhead.pause_at((position * playhead.last_frame() as f64).round() as usize);
         }
-        if shown.replace((episode, frame)) != Some((episode, frame)) {
-            screen.show(clip.moment(frame));
-            *screen.caption() = Caption { keys: KEYS.into(), ..reel.caption(&clip, frame) };
+
+        // Show the frame, unless it is on the screen already.
+        let place = Some((playhead.episode, playhead.frame));
+        if shown != place {
+            shown = place;
+            screen.show(playhead.clip.moment(playhead.frame));
+            *screen.caption() =
+                Caption { keys: KEYS.into(), ..playback.caption(&playhead.clip, playhead.frame) };
         }
-        pace.wait(reel.rate().recip().min(LONGEST_WAIT));
-        frame = (clip.frames - 1).min(frame + usize::from(is_playing));
+
+        pace.wait(playback.rate().recip().min(LONGEST_WAIT));
+        playhead.advance();
     }
     Ok(())
+}
+
+/// The place that a playback has reached.
+struct Playhead<'a> {
+    playback: &'a Playback,
+    episode: usize,
+    clip: Clip<'a>,
+    frame: usize,
+    is_playing: bool,
+}
+
+impl<'a> Playhead<'a> {
+    /// Loads an episode, and plays it from its first frame.
+    fn start(playback: &'a Playback, episode: usize) -> Result<Self, DatasetError> {
+        Ok(Self { playback, episode, clip: playback.clip(episode)?, frame: 0, is_playing: true })
+    }
+
+    fn last_frame(&self) -> usize {
+        self.clip.frames - 1
+    }
+
+    fn pause_at(&mut self, frame: usize) {
+        self.frame = frame;
+        self.is_playing = false;
+    }
+
+    fn advance(&mut self) {
+        self.frame = self.last_frame().min(self.frame + usize::from(self.is_playing));
+    }
+
+    fn press(&mut self, key: Key) -> Result<(), DatasetError> {
+        let count = self.playback.episode_count();
+        match key {
+            Key::Space if self.frame == self.last_frame() => {
+                self.frame = 0;
+                self.is_playing = true;
+            }
+            Key::Space => self.is_playing = !self.is_playing,
+            Key::Left => self.pause_at(self.frame.saturating_sub(1)),
+            Key::Right => self.pause_at(self.last_frame().min(self.frame + 1)),
+            Key::Letter('n') => *self = Self::start(self.playback, (self.episode + 1) % count)?,
+            Key::Letter('p') => {
+                *self = Self::start(self.playback, (self.episode + count - 1) % count)?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
 }

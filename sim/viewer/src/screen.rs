@@ -12,10 +12,14 @@ use crate::{Caption, ViewFrame};
 /// How often a job that waits for a person looks at the keys.
 pub(crate) const POLL: Duration = Duration::from_millis(10);
 
+/// The help line for a person who only watches.
+pub(crate) const WATCHING_KEYS: &str =
+    "N: skip ahead   Q or Esc: finish unwatched   Drag, wheel: look around";
+
 /// A key that means something here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Key {
-    /// In lower case.
+    /// A key that types a character, in lower case.
     Letter(char),
     /// The left arrow.
     Left,
@@ -51,21 +55,22 @@ pub(crate) struct Input {
     /// The motion asked of the tool, along the base frame's axes.
     pub motion: Delta,
     pub gripper: Gripper,
-    /// A place on the timeline.
+    /// The place on the timeline that was asked for, from 0 to 1.
     pub seek: Option<f64>,
     is_closed: bool,
 }
 
 #[derive(Debug, Default)]
 struct Shared {
-    moment: Mutex<Arc<ViewFrame>>,
+    frame: Mutex<Arc<ViewFrame>>,
     caption: Mutex<Caption>,
     input: Mutex<Input>,
     /// A scenario that the window has still to change to.
     next_scenario: Mutex<Option<Scenario>>,
 }
 
-/// A job shows moments on it, and the window or a test puts in what the person does.
+/// The link between a job and the window. The job shows frames on it, and the window or a test puts
+/// in what the person does.
 #[derive(Clone, Debug, Default)]
 pub struct Screen(Arc<Shared>);
 
@@ -75,16 +80,16 @@ fn locked<T>(value: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Screen {
     /// Replaces what is shown.
-    pub fn show(&self, moment: ViewFrame) {
-        *locked(&self.0.moment) = moment.into();
+    pub fn show(&self, frame: ViewFrame) {
+        *locked(&self.0.frame) = frame.into();
     }
 
-    /// What is shown.
+    /// Gives the frame that is shown.
     pub fn moment(&self) -> Arc<ViewFrame> {
-        locked(&self.0.moment).clone()
+        locked(&self.0.frame).clone()
     }
 
-    /// The words around it, to read or to change.
+    /// Locks the words around the frame, to read or to change.
     pub fn caption(&self) -> MutexGuard<'_, Caption> {
         locked(&self.0.caption)
     }
@@ -99,7 +104,7 @@ impl Screen {
         *input = Input { steering, is_closed: input.is_closed, ..Input::default() };
     }
 
-    /// The oldest key press that has not been taken.
+    /// Takes the oldest key press that has not been taken.
     pub(crate) fn take_key(&self) -> Option<Key> {
         self.input().keys.pop_front()
     }
@@ -123,24 +128,28 @@ impl Screen {
         locked(&self.0.next_scenario).take()
     }
 
-    /// Whether it has been closed.
+    /// Tells whether the screen has been closed.
     pub fn is_closed(&self) -> bool {
         self.input().is_closed
     }
 }
 
 /// Keeps steps to real time.
-pub(crate) struct Pace(Instant);
+pub(crate) struct Pace {
+    /// When the last step was due.
+    due: Instant,
+}
 
 impl Pace {
     pub fn new() -> Self {
-        Self(Instant::now())
+        Self { due: Instant::now() }
     }
 
-    /// Waits until `period` seconds after the last step was due. Time that was lost is not made up by hurrying.
+    /// Waits until `period` seconds after the last step was due. Time that was lost is not made up
+    /// by hurrying.
     pub fn wait(&mut self, period: f64) {
         let now = Instant::now();
-        self.0 = now.max(self.0 + Duration::from_secs_f64(period));
-        std::thread::sleep(self.0 - now);
+        self.due = now.max(self.due + Duration::from_secs_f64(period));
+        std::thread::sleep(self.due - now);
     }
 }

@@ -22,20 +22,18 @@ pub struct ViewFrame {
     pub target: Option<Pose>,
     /// The point and the force of each contact, as the arm exerts it.
     pub forces: Vec<[Vector3<f64>; 2]>,
-    /// Each with its title.
+    /// The pictures, each with its title.
     pub pictures: Vec<(String, Image)>,
     /// Lines of text, such as the task's stage.
     pub notes: Vec<String>,
 }
 
 impl ViewFrame {
-    /// A scene, with what the scenario's cameras see of it.
+    /// Makes the frame of a scene, with what the scenario's cameras see of it.
     pub fn of(scene: SceneState, scenario: &Scenario, renderer: &Renderer) -> Self {
         let inset = |name: &str| {
-            Some((
-                name.into(),
-                renderer.render(&scene, &scenario.camera(name, &scene)?, [INSET; 2]),
-            ))
+            let camera = scenario.camera(name, &scene)?;
+            Some((name.into(), renderer.render(&scene, &camera, [INSET; 2])))
         };
         Self {
             pictures: Scenario::CAMERAS.into_iter().filter_map(inset).collect(),
@@ -45,22 +43,37 @@ impl ViewFrame {
         }
     }
 
-    /// Each joint that is near a limit: a warning, and where the joint is.
-    pub fn joint_warnings(&self) -> Vec<(String, Vector3<f64>)> {
-        let (Some(scene), model) = (&self.scene, self.arm.robot_model()) else { return Vec::new() };
+    /// Gives a warning for each joint that is near a limit.
+    pub fn joint_warnings(&self) -> Vec<JointWarning> {
+        let Some(scene) = &self.scene else { return Vec::new() };
+        let model = self.arm.robot_model();
         let links = model.frames(&scene.joints).links;
-        let warning = |joint: usize| {
-            let ([low, high], angle) = (model.joints[joint].range, scene.joints[joint]);
+        let mut warnings = Vec::new();
+        for (joint, &angle) in scene.joints.iter().enumerate() {
+            let [low, high] = model.joints[joint].range;
             let margin = (angle - low).min(high - angle).max(0.0);
-            let text =
-                format!("Joint {} is {:.0} degrees from its limit", joint + 1, margin.to_degrees());
-            (margin < WARNING_MARGIN).then(|| (text, links[joint].translation.vector))
-        };
-        (0..7).filter_map(warning).collect()
+            if margin < WARNING_MARGIN {
+                let degrees = margin.to_degrees();
+                warnings.push(JointWarning {
+                    text: format!("Joint {} is {degrees:.0} degrees from its limit", joint + 1),
+                    position: links[joint].translation.vector,
+                });
+            }
+        }
+        warnings
     }
 }
 
-/// The line that says how far the task has come.
+/// A warning about a joint that is near a limit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct JointWarning {
+    /// The words that are shown.
+    pub text: String,
+    /// The joint's position in the base frame, in m.
+    pub position: Vector3<f64>,
+}
+
+/// Gives the line that says how far the task has come.
 pub(crate) fn stage_note(scenario: &Scenario, reached: usize) -> String {
     let mark = |(at, stage): (usize, &showhow_scenarios::Stage)| {
         format!("[{}] {}", if at < reached { 'x' } else { ' ' }, stage.name)
@@ -68,7 +81,7 @@ pub(crate) fn stage_note(scenario: &Scenario, reached: usize) -> String {
     Vec::from_iter(scenario.stages.iter().enumerate().map(mark)).join("  ")
 }
 
-/// The words around a moment.
+/// The words around a frame.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Caption {
     /// Which episode this is.
@@ -87,12 +100,16 @@ mod tests {
 
     #[test]
     fn only_a_joint_near_either_limit_gets_a_warning() {
-        let (mut joints, model) =
-            (showhow_scenarios::Arm::default().home, Arm::default().robot_model());
-        (joints[1], joints[5]) = (model.joints[1].range[0] + 0.1, model.joints[5].range[1]);
+        let mut joints = Arm::default().home;
+        let model = Arm::default().robot_model();
+        joints[1] = model.joints[1].range[0] + 0.1;
+        joints[5] = model.joints[5].range[1];
         let scene = Some(SceneState { joints, gripper_width: 0.0, bodies: Vec::new() });
         let warnings = Vec::from_iter(
-            ViewFrame { scene, ..ViewFrame::default() }.joint_warnings().into_iter().map(|it| it.0),
+            ViewFrame { scene, ..ViewFrame::default() }
+                .joint_warnings()
+                .into_iter()
+                .map(|warning| warning.text),
         );
         assert_eq!(
             warnings,

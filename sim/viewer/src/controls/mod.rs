@@ -4,15 +4,19 @@ use nalgebra::{Vector2, Vector3};
 use showhow_robot::{Delta, pose};
 use showhow_scenarios::Camera;
 
-use crate::screen::Steering;
-use crate::{Key, Screen, orbit};
+use crate::orbit;
+use crate::screen::{Key, Screen, Steering};
 
 /// How near to the arm's axis a press takes hold of it, m.
 const GRIP_RADIUS: f64 = 0.09;
 /// A key that is down for longer than this moves the tool steadily, s.
 const HOLD: f64 = 0.15;
-/// That motion, in nudges each second.
+/// The speed at which a held key moves the tool, in nudges each second.
 const HELD_RATE: f64 = 24.0;
+/// The distance that one key press or one notch of the wheel moves the tool, m.
+const NUDGE_DISTANCE: f64 = 0.005;
+/// The angle by which one key press or one notch of the wheel turns the tool, rad.
+const NUDGE_ANGLE: f64 = 0.035;
 /// Each pair moves the tool along one axis: forward, right and up, then about the same three.
 const MOTION_KEYS: [[char; 2]; 6] =
     [['w', 's'], ['d', 'a'], ['e', 'c'], ['l', 'j'], ['i', 'k'], ['u', 'o']];
@@ -20,24 +24,24 @@ const MOTION_KEYS: [[char; 2]; 6] =
 /// A mouse button.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Button {
-    /// Holds the arm or the timeline, or else circles.
+    /// The left button holds the arm or the timeline, or else circles.
     Left,
-    /// Any other pans.
+    /// Any other button pans.
     Other,
 }
 
 /// Something that the person did.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Event {
-    /// It went down, or up.
+    /// A key went down (`true`) or up.
     Key(Key, bool),
-    /// It went down, or up.
+    /// A button went down (`true`) or up.
     Button(Button, bool),
-    /// To this pixel, counted from the top left.
+    /// The cursor moved to this pixel, counted from the top left.
     Cursor([f64; 2]),
-    /// Notches away from the person.
+    /// The wheel turned by this many notches away from the person.
     Wheel(f64),
-    /// No release will be seen of what is held.
+    /// The window lost the focus, so no release will be seen of what is held.
     FocusLost,
 }
 
@@ -46,8 +50,14 @@ enum Drag {
     Circle,
     Pan,
     Timeline,
-    /// With the tool at this depth.
+    /// The arm is held, with the tool at this depth, in m.
     Arm(f64),
+}
+
+struct HeldKey {
+    key: Key,
+    /// How long the key has been seen down, in s.
+    seconds: f64,
 }
 
 /// Turns events into the camera's motion, and into input for a screen's job.
@@ -59,34 +69,35 @@ pub struct Controls {
     screen: Screen,
     cursor: Vector2<f64>,
     drag: Option<Drag>,
-    /// Each key that is down, and for how long it has been seen so.
-    held: Vec<(Key, f64)>,
+    held: Vec<HeldKey>,
 }
 
 impl Controls {
     /// The height of the timeline, at the window's bottom edge, in pixels.
     pub const TIMELINE: f64 = 22.0;
-    /// What one key press or one notch of the wheel moves the tool by: m, or rad.
-    pub const NUDGE: [f64; 2] = [0.005, 0.035];
+    /// The distance in m, and then the angle in rad, of one key press or one notch of the wheel.
+    pub const NUDGE: [f64; 2] = [NUDGE_DISTANCE, NUDGE_ANGLE];
 
-    /// For a window of `size` that starts out looking through `camera`.
+    /// Makes the controls of a window of `size` that starts out looking through `camera`.
     pub fn new(screen: Screen, camera: Camera, size: [f64; 2]) -> Self {
         Self { camera, size, screen, cursor: Vector2::zeros(), drag: None, held: Vec::new() }
     }
 
     /// Lets `seconds` pass after the events that came in them.
     pub fn tick(&mut self, seconds: f64) {
-        for (key, time) in self.held.clone() {
-            self.nudge(key, HELD_RATE * (time - HOLD).clamp(0.0, seconds));
+        for held in &self.held {
+            self.nudge(held.key, HELD_RATE * (held.seconds - HOLD).clamp(0.0, seconds));
         }
-        self.held.iter_mut().for_each(|(_, time)| *time += seconds);
+        for held in &mut self.held {
+            held.seconds += seconds;
+        }
     }
 
     /// Takes one event.
     pub fn handle(&mut self, event: Event) {
         match event {
             Event::Key(key, true) => self.press(key),
-            Event::Key(key, false) => self.held.retain(|(other, _)| *other != key),
+            Event::Key(key, false) => self.held.retain(|held| held.key != key),
             Event::Button(button, true) => {
                 self.drag = Some(self.grab(button));
                 self.drag_by(Vector2::zeros());
@@ -97,28 +108,35 @@ impl Controls {
                 self.drag_by(self.cursor - from);
             }
             Event::Wheel(notches) => self.scroll(notches),
-            Event::FocusLost => (self.drag, self.held) = (None, Vec::new()),
+            Event::FocusLost => {
+                self.drag = None;
+                self.held.clear();
+            }
         }
     }
 
     fn is_held(&self, key: Key) -> bool {
-        self.held.iter().any(|(other, _)| *other == key)
+        self.held.iter().any(|held| held.key == key)
     }
 
     fn steering(&self) -> Steering {
         self.screen.input().steering
     }
 
+    /// Adds to the motion that is asked of the tool.
     fn ask(&self, linear: Vector3<f64>, angular: Vector3<f64>) {
         self.screen.input().motion += pose::join(linear, angular);
     }
 
     fn press(&mut self, key: Key) {
         let is_repeat = self.is_held(key);
-        self.held.extend((!is_repeat).then_some((key, 0.0)));
+        if !is_repeat {
+            self.held.push(HeldKey { key, seconds: 0.0 });
+        }
         match (key, self.steering()) {
             (Key::Escape | Key::Letter('q'), _) => self.screen.close(),
-            // A held arrow scrubs. No other key repeats, so that one long press cannot decide two episodes.
+            // A held arrow scrubs. No other key repeats, so that one long press cannot decide two
+            // episodes.
             (Key::Left | Key::Right, Steering::Watching) => self.screen.input().keys.push_back(key),
             _ if is_repeat => {}
             (Key::Space, Steering::Mouse | Steering::Keyboard) => {
@@ -132,51 +150,58 @@ impl Controls {
         }
     }
 
-    /// Forward and right are those of the view, but level.
+    /// Moves the tool as `key` asks, by so many nudges. Forward and right are those of the view,
+    /// but level.
     fn nudge(&self, key: Key, nudges: f64) {
         let sign = |[plus, minus]: [char; 2]| {
             f64::from(key == Key::Letter(plus)) - f64::from(key == Key::Letter(minus))
         };
         let asked = Delta::from(MOTION_KEYS.map(sign)) * nudges;
-        let right =
-            orbit::axes(&self.camera)[0].xy().try_normalize(1e-6).unwrap_or(Vector2::x()).push(0.0);
-        let along = |part: Vector3<f64>| {
-            Vector3::z().cross(&right) * part.x + right * part.y + Vector3::z() * part.z
-        };
+
+        // Turn the view's level axes into the base frame's.
+        let level_right = orbit::axes(&self.camera).right.xy();
+        let right = level_right.try_normalize(1e-6).unwrap_or(Vector2::x()).push(0.0);
+        let forward = Vector3::z().cross(&right);
+        let along = |part: Vector3<f64>| forward * part.x + right * part.y + Vector3::z() * part.z;
         if self.steering() == Steering::Keyboard {
             self.ask(
-                along(pose::linear(&asked)) * Self::NUDGE[0],
-                along(pose::angular(&asked)) * Self::NUDGE[1],
+                along(pose::linear(&asked)) * NUDGE_DISTANCE,
+                along(pose::angular(&asked)) * NUDGE_ANGLE,
             );
         }
     }
 
+    /// Chooses what a press of `button` at the cursor takes hold of.
     fn grab(&self, button: Button) -> Drag {
-        match button {
-            Button::Other => Drag::Pan,
-            _ if self.screen.caption().position.is_some()
-                && self.cursor.y > self.size[1] - Self::TIMELINE =>
-            {
-                Drag::Timeline
-            }
-            _ => self
-                .tool_depth()
-                .filter(|_| self.steering() == Steering::Mouse)
-                .map_or(Drag::Circle, Drag::Arm),
+        if button == Button::Other {
+            return Drag::Pan;
+        }
+        let has_timeline = self.screen.caption().position.is_some();
+        if has_timeline && self.cursor.y > self.size[1] - Self::TIMELINE {
+            return Drag::Timeline;
+        }
+        match self.tool_depth() {
+            Some(depth) if self.steering() == Steering::Mouse => Drag::Arm(depth),
+            _ => Drag::Circle,
         }
     }
 
-    /// How far ahead the tool is, if the cursor is on the arm.
+    /// Tells how far ahead the tool is, if the cursor is on the arm.
     fn tool_depth(&self) -> Option<f64> {
         let shown = self.screen.moment();
         let frames = shown.arm.robot_model().frames(&shown.scene.as_ref()?.joints);
         let points = Vec::from_iter(
-            frames.links.iter().chain([&frames.tool]).map(|it| it.translation.vector),
+            frames.links.iter().chain([&frames.tool]).map(|frame| frame.translation.vector),
         );
-        let (eye, forward) = (self.camera.position, orbit::axes(&self.camera)[2]);
+
+        // Cast a ray from the eye through the cursor.
+        let eye = self.camera.position;
+        let forward = orbit::axes(&self.camera).forward;
         let off_centre = self.cursor - Vector2::from(self.size) / 2.0;
         let ray =
             (forward + orbit::follow(&self.camera, off_centre, 1.0, self.size[1])).normalize();
+
+        // The ray hits the arm if it passes near a point on the line through the arm's joints.
         let mut axis = points
             .windows(2)
             .flat_map(|ends| (0..=8).map(|at| ends[0].lerp(&ends[1], f64::from(at) / 8.0)));
@@ -202,12 +227,13 @@ impl Controls {
     }
 
     fn scroll(&mut self, notches: f64) {
-        let [along, about] =
-            Self::NUDGE.map(|nudge| orbit::axes(&self.camera)[2] * nudge * notches);
+        let forward = orbit::axes(&self.camera).forward;
+        let along = forward * NUDGE_DISTANCE * notches;
+        let about = forward * NUDGE_ANGLE * notches;
         match self.drag {
             Some(Drag::Arm(_)) if self.is_held(Key::Shift) => self.ask(Vector3::zeros(), about),
             Some(Drag::Arm(depth)) => {
-                self.drag = Some(Drag::Arm((depth + Self::NUDGE[0] * notches).max(GRIP_RADIUS)));
+                self.drag = Some(Drag::Arm((depth + NUDGE_DISTANCE * notches).max(GRIP_RADIUS)));
                 self.ask(along, Vector3::zeros());
             }
             _ => orbit::zoom(&mut self.camera, notches),

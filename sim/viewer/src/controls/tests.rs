@@ -5,7 +5,8 @@ use crate::ViewFrame;
 
 /// The tool is in the middle of the window and 1 m ahead, along x. The focal length is 500 pixels.
 fn controls(steering: Steering) -> Controls {
-    let (screen, joints) = (Screen::default(), Arm::default().home);
+    let screen = Screen::default();
+    let joints = Arm::default().home;
     screen.show(ViewFrame {
         scene: Some(SceneState { joints, gripper_width: 0.0, bodies: vec![] }),
         ..ViewFrame::default()
@@ -29,7 +30,8 @@ fn drag(from: [f64; 2], to: [f64; 2]) -> [Event; 3] {
 
 #[test]
 fn the_arm_follows_the_cursor_and_the_wheel_and_turns_under_shift() {
-    let (controls, camera) = (&mut controls(Steering::Mouse), controls(Steering::Mouse).camera);
+    let controls = &mut controls(Steering::Mouse);
+    let camera = controls.camera;
     assert_eq!(
         motion_after(controls, &drag([500.0; 2], [550.0, 400.0])),
         [0.0, -0.1, 0.2, 0.0, 0.0, 0.0]
@@ -55,7 +57,8 @@ fn a_drag_beside_the_arm_or_while_watching_circles_and_never_passes_the_pole() {
 
 #[test]
 fn a_tap_nudges_once_however_slow_the_frames_and_a_held_key_moves_until_focus_is_lost() {
-    let (controls, key) = (&mut controls(Steering::Keyboard), Key::Letter('d'));
+    let controls = &mut controls(Steering::Keyboard);
+    let key = Key::Letter('d');
     controls.handle(Event::Key(key, true));
     controls.tick(0.5);
     assert_eq!(motion_after(controls, &[Event::Key(key, true), Event::Key(key, false)])[1], -0.005);

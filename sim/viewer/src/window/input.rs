@@ -5,7 +5,7 @@ use bevy::input::mouse::{MouseScrollPixelsPerLine, MouseScrollUnit};
 use bevy::prelude::*;
 use bevy::window::WindowEvent;
 
-use super::WindowState;
+use super::resources::WindowState;
 use crate::{Button, Event, Key};
 
 /// A frame that took longer, such as the first, does not move a held key further, s.
@@ -26,29 +26,35 @@ fn key(logical: &Logical) -> Option<Key> {
 
 fn event(event: &WindowEvent) -> Option<Event> {
     Some(match event {
-        WindowEvent::KeyboardInput(it) => Event::Key(key(&it.logical_key)?, it.state.is_pressed()),
-        WindowEvent::MouseButtonInput(it) => {
-            let button = if it.button == MouseButton::Left { Button::Left } else { Button::Other };
-            Event::Button(button, it.state.is_pressed())
+        WindowEvent::KeyboardInput(input) => {
+            Event::Key(key(&input.logical_key)?, input.state.is_pressed())
         }
-        WindowEvent::CursorMoved(it) => Event::Cursor(it.position.as_dvec2().into()),
+        WindowEvent::MouseButtonInput(input) => {
+            let button =
+                if input.button == MouseButton::Left { Button::Left } else { Button::Other };
+            Event::Button(button, input.state.is_pressed())
+        }
+        WindowEvent::CursorMoved(cursor) => Event::Cursor(cursor.position.as_dvec2().into()),
         // Some systems turn the wheel sideways under Shift.
-        WindowEvent::MouseWheel(it) => Event::Wheel(f64::from(match it.unit {
-            MouseScrollUnit::Line => it.x + it.y,
-            MouseScrollUnit::Pixel => (it.x + it.y) / MouseScrollPixelsPerLine::default(),
+        WindowEvent::MouseWheel(wheel) => Event::Wheel(f64::from(match wheel.unit {
+            MouseScrollUnit::Line => wheel.x + wheel.y,
+            MouseScrollUnit::Pixel => (wheel.x + wheel.y) / MouseScrollPixelsPerLine::default(),
         })),
-        WindowEvent::WindowFocused(it) if !it.focused => Event::FocusLost,
+        WindowEvent::WindowFocused(focus) if !focus.focused => Event::FocusLost,
         _ => return None,
     })
 }
 
+/// Passes this frame's events to the controls, and then lets the frame's time pass.
 pub fn listen(
     mut events: MessageReader<WindowEvent>,
     window: Single<&Window>,
     time: Res<Time<Real>>,
-    mut desk: ResMut<WindowState>,
+    mut state: ResMut<WindowState>,
 ) {
-    desk.controls.size = window.size().as_dvec2().into();
-    events.read().filter_map(event).for_each(|event| desk.controls.handle(event));
-    desk.controls.tick(time.delta_secs_f64().min(LONGEST_TICK));
+    state.controls.size = window.size().as_dvec2().into();
+    for event in events.read().filter_map(event) {
+        state.controls.handle(event);
+    }
+    state.controls.tick(time.delta_secs_f64().min(LONGEST_TICK));
 }

@@ -13,9 +13,10 @@ use bevy::winit::WinitPlugin;
 use showhow_dataset::Image as Picture;
 use showhow_scenarios::Scenario;
 
+use super::app::{assemble, plugins, start};
 use crate::{Caption, Screen, ViewFrame, ViewerError};
 
-/// Frames that bevy takes to get meshes, fonts and shadows ready.
+/// The number of frames that bevy takes to get meshes, fonts and shadows ready.
 const WARM_UP: usize = 3;
 /// The most frames that a picture may take to come back.
 const PATIENCE: usize = 1000;
@@ -31,22 +32,24 @@ pub struct OffscreenRenderer {
 }
 
 impl OffscreenRenderer {
-    /// For pictures of this width and height.
+    /// Starts a renderer for pictures of this width and height.
     pub fn new(scenario: Option<&Scenario>, size: [usize; 2]) -> Result<Self, ViewerError> {
+        // Assemble the window's app without a window, and run its startup.
         let window = WindowPlugin {
             primary_window: None,
             exit_condition: ExitCondition::DontExit,
             ..default()
         };
         let screen = Screen::default();
-        let mut apps = super::start(|| {
-            let mut app =
-                super::assemble(super::plugins(window).disable::<WinitPlugin>(), scenario, &screen);
+        let mut apps = start(|| {
+            let mut app = assemble(plugins(window).disable::<WinitPlugin>(), scenario, &screen);
             app.finish();
             app.cleanup();
             std::mem::take(app.sub_apps_mut())
         })?;
         apps.update();
+
+        // Point the camera at a texture.
         let world = apps.main.world_mut();
         let image = Image::new_target_texture(
             size[0] as u32,
@@ -63,14 +66,10 @@ impl OffscreenRenderer {
         Ok(Self { apps, screen, camera, target, size, is_warm: false })
     }
 
-    /// One frame, which draws nothing unless `draws`.
+    /// Runs one of bevy's frames, which draws nothing unless `draws`.
     fn update(&mut self, draws: bool) -> Result<(), ViewerError> {
-        self.apps
-            .main
-            .world_mut()
-            .get_mut::<Camera>(self.camera)
-            .expect("the camera stays")
-            .is_active = draws;
+        let world = self.apps.main.world_mut();
+        world.get_mut::<Camera>(self.camera).expect("the camera stays").is_active = draws;
         self.apps.update();
         let device = self.apps.main.world().resource::<RenderDevice>();
         device
@@ -79,13 +78,18 @@ impl OffscreenRenderer {
             .map_err(|cause| ViewerError::Graphics(cause.to_string()))
     }
 
-    /// A moment with its caption.
-    pub fn picture(&mut self, moment: ViewFrame, caption: Caption) -> Result<Picture, ViewerError> {
-        self.screen.show(moment);
+    /// Draws a frame with its caption.
+    pub fn picture(&mut self, view: ViewFrame, caption: Caption) -> Result<Picture, ViewerError> {
+        self.screen.show(view);
         *self.screen.caption() = caption;
-        if !std::mem::replace(&mut self.is_warm, true) {
-            (0..WARM_UP).try_for_each(|_| self.update(true))?;
+        if !self.is_warm {
+            self.is_warm = true;
+            for _ in 0..WARM_UP {
+                self.update(true)?;
+            }
         }
+
+        // Ask for a screenshot, draw once, and then idle until the picture comes back.
         let (sender, taken) = mpsc::channel();
         let send = move |shot: On<ScreenshotCaptured>| {
             drop(sender.send(shot.image.data.clone().unwrap_or_default()))
@@ -94,12 +98,8 @@ impl OffscreenRenderer {
         for frame in 0..PATIENCE {
             self.update(frame == 0)?;
             if let Ok(bytes) = taken.try_recv() {
-                let pixels = bytes
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&[red, green, blue, _]| [red, green, blue])
-                    .collect();
+                let (rgba, _) = bytes.as_chunks();
+                let pixels = rgba.iter().map(|&[red, green, blue, _]| [red, green, blue]).collect();
                 return Ok(Picture { size: self.size, pixels });
             }
         }

@@ -4,7 +4,7 @@ use bevy::asset::RenderAssetUsages;
 use bevy::prelude::*;
 use bevy::render::render_resource::{Extent3d, TextureDimension, TextureFormat};
 
-use super::{Shown, WindowState};
+use super::resources::{Shown, WindowState};
 use crate::Controls;
 use crate::view_frame::INSET;
 
@@ -29,7 +29,7 @@ pub enum Words {
 #[derive(Component)]
 pub struct Played;
 
-/// Holds the pictures.
+/// The node that holds the pictures.
 #[derive(Component)]
 pub struct Wall;
 
@@ -37,29 +37,23 @@ pub struct Wall;
 pub struct Picture(usize);
 
 fn words(words: Words, size: f32, color: Color) -> impl Bundle {
-    let (font, node) = (TextFont { font_size: FontSize::Px(size), ..default() }, Node::default());
-    (words, Text::default(), font, TextColor(color), BackgroundColor(PAPER), node)
+    let font = TextFont { font_size: FontSize::Px(size), ..default() };
+    (words, Text::default(), font, TextColor(color), BackgroundColor(PAPER), Node::default())
 }
 
 fn column(align_items: AlignItems) -> Node {
     Node { flex_direction: FlexDirection::Column, align_items, ..default() }
 }
 
+/// Lays out the page: the words and the pictures at the top, then the keys, then the timeline.
 pub fn build(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
     let page = Node { width: percent(100), height: percent(100), ..column(AlignItems::Stretch) };
     let page = commands.spawn(page).id();
-    let top = commands
-        .spawn((
-            Node {
-                flex_grow: 1.0,
-                min_height: px(0),
-                row_gap: GAP,
-                padding: GAP.into(),
-                ..default()
-            },
-            ChildOf(page),
-        ))
-        .id();
+
+    // The top part takes all spare height, and begins with the words.
+    let top =
+        Node { flex_grow: 1.0, min_height: px(0), row_gap: GAP, padding: GAP.into(), ..default() };
+    let top = commands.spawn((top, ChildOf(page))).id();
     commands.spawn((
         Node { row_gap: px(3), ..column(AlignItems::Start) },
         ChildOf(top),
@@ -70,6 +64,8 @@ pub fn build(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
             words(Words::Warnings, 14.0, WARNING),
         ],
     ));
+
+    // The wall has a titled slot for each picture.
     let wall = Node {
         flex_wrap: FlexWrap::Wrap,
         row_gap: GAP,
@@ -90,6 +86,8 @@ pub fn build(mut commands: Commands, mut images: ResMut<Assets<Image>>) {
             children![words(Words::Title(at), 13.0, INK), picture],
         ));
     }
+
+    // The keys and the timeline lie along the bottom edge.
     commands.spawn((
         Node { padding: GAP.into(), ..default() },
         ChildOf(page),
@@ -108,24 +106,29 @@ fn display(is_shown: bool) -> Display {
     if is_shown { Display::Flex } else { Display::None }
 }
 
+/// Brings the words and the timeline up to date.
 pub fn write(
-    (desk, shown): (Res<WindowState>, Res<Shown>),
+    (state, shown): (Res<WindowState>, Res<Shown>),
     texts: Query<(Entity, &Words, &mut Text)>,
     played: Single<(Entity, &ChildOf), With<Played>>,
     mut nodes: Query<&mut Node>,
 ) -> Result {
-    let (caption, moment) = (desk.screen.caption().clone(), &shown.0);
+    let caption = state.screen.caption().clone();
+    let frame = &shown.0;
+
+    // Set each text, and hide the empty ones.
     for (entity, words, mut text) in texts {
         let new = match *words {
             Words::Heading => caption.heading.clone(),
             Words::Status => caption.status.clone(),
             Words::Keys => caption.keys.clone(),
-            Words::Notes => moment.notes.join("\n"),
+            Words::Notes => frame.notes.join("\n"),
             Words::Warnings => {
-                Vec::from_iter(moment.joint_warnings().into_iter().map(|(text, _)| text)).join("\n")
+                Vec::from_iter(frame.joint_warnings().into_iter().map(|warning| warning.text))
+                    .join("\n")
             }
             Words::Title(at) => {
-                moment.pictures.get(at).map(|(title, _)| title.clone()).unwrap_or_default()
+                frame.pictures.get(at).map(|(title, _)| title.clone()).unwrap_or_default()
             }
         };
         nodes
@@ -134,13 +137,17 @@ pub fn write(
             .set_if_neq(display(!new.is_empty()));
         text.set_if_neq(Text(new));
     }
-    let (played, timeline) = (played.0, played.1.parent());
+
+    // Fill the timeline as far as has been played, or hide it.
+    let (played, child_of) = *played;
+    let timeline = child_of.parent();
     nodes.get_mut(played)?.width = percent(100.0 * caption.position.unwrap_or(0.0));
     nodes.get_mut(timeline)?.display = display(caption.position.is_some());
     Ok(())
 }
 
-/// Beside a scene the pictures are insets on the right. Without one they stand under the words, and larger.
+/// Shows the pictures. Beside a scene the pictures are insets on the right. Without one they stand
+/// under the words, and larger.
 pub fn hang(
     shown: Res<Shown>,
     wall: Single<(Entity, &ChildOf), With<Wall>>,
@@ -148,40 +155,47 @@ pub fn hang(
     mut nodes: Query<&mut Node>,
     mut images: ResMut<Assets<Image>>,
 ) -> Result {
-    let (down, across) = (FlexDirection::Column, FlexDirection::Row);
-    let directions = if shown.0.scene.is_some() { [down, across] } else { [across, down] };
-    for (entity, direction) in [wall.0, wall.1.parent()].into_iter().zip(directions) {
-        nodes.get_mut(entity)?.flex_direction = direction;
+    // Arrange the wall within the top of the page.
+    let (wall, child_of) = *wall;
+    let top = child_of.parent();
+    if shown.0.scene.is_some() {
+        nodes.get_mut(wall)?.flex_direction = FlexDirection::Column;
+        nodes.get_mut(top)?.flex_direction = FlexDirection::Row;
+        nodes.get_mut(top)?.justify_content = JustifyContent::SpaceBetween;
+    } else {
+        nodes.get_mut(wall)?.flex_direction = FlexDirection::Row;
+        nodes.get_mut(top)?.flex_direction = FlexDirection::Column;
+        nodes.get_mut(top)?.justify_content = JustifyContent::Start;
     }
-    let spread =
-        if shown.0.scene.is_some() { JustifyContent::SpaceBetween } else { JustifyContent::Start };
-    nodes.get_mut(wall.1.parent())?.justify_content = spread;
-    for (entity, Picture(at), node, frame) in pictures {
-        let picture = shown.0.pictures.get(*at).map(|(_, picture)| picture);
-        nodes.get_mut(frame.parent())?.display = display(picture.is_some());
+
+    // Fill each slot, with a small picture enlarged to an inset's height, and hide the spare slots.
+    for (entity, Picture(index), node, slot) in pictures {
+        let picture = shown.0.pictures.get(*index).map(|(_, picture)| picture);
+        nodes.get_mut(slot.parent())?.display = display(picture.is_some());
         let Some(picture) = picture else { continue };
-        let ([width, height], mut place) = (picture.size, nodes.get_mut(entity)?);
+        let [width, height] = picture.size;
         let zoom = (INSET as f32 / height as f32).max(1.0);
-        (place.width, place.height) = (px(width as f32 * zoom), px(height as f32 * zoom));
-        let size =
-            Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 };
-        let bytes =
-            picture.pixels.iter().flat_map(|&[red, green, blue]| [red, green, blue, 255]).collect();
-        let image = Image::new(
-            size,
-            TextureDimension::D2,
-            bytes,
-            TextureFormat::Rgba8UnormSrgb,
-            RenderAssetUsages::default(),
-        );
-        images.insert(&node.image, image)?;
+        let mut place = nodes.get_mut(entity)?;
+        place.width = px(width as f32 * zoom);
+        place.height = px(height as f32 * zoom);
+        images.insert(&node.image, texture(picture))?;
     }
     Ok(())
 }
 
-/// The title says what is going on, also where the window is covered.
-pub fn entitle(desk: Res<WindowState>, window: Single<&mut Window>) {
-    let caption = desk.screen.caption();
+/// Converts a picture to an opaque texture.
+fn texture(picture: &showhow_dataset::Image) -> Image {
+    let [width, height] = picture.size;
+    let size = Extent3d { width: width as u32, height: height as u32, depth_or_array_layers: 1 };
+    let bytes =
+        picture.pixels.iter().flat_map(|&[red, green, blue]| [red, green, blue, 255]).collect();
+    let format = TextureFormat::Rgba8UnormSrgb;
+    Image::new(size, TextureDimension::D2, bytes, format, RenderAssetUsages::default())
+}
+
+/// Sets the window's title, which says what is going on, also where the window is covered.
+pub fn entitle(state: Res<WindowState>, window: Single<&mut Window>) {
+    let caption = state.screen.caption();
     let title =
         format!("showhow: {}. {}", caption.heading, caption.status).replace(char::is_control, " ");
     window.into_inner().map_unchanged(|window| &mut window.title).set_if_neq(title);
