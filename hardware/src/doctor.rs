@@ -132,17 +132,20 @@ fn survey_arm(address: &str, file: &RigFile) -> franka::FrankaResult<ArmSurvey> 
         load::declare(&arm, payload)?;
     }
     let mut samples = Vec::with_capacity(STATES);
-    arm.read(|state| {
+    let read = arm.read(|state| {
         samples.push(StateSample {
             arrived: Instant::now(),
             time: state.time.as_secs_f64(),
             external_torques: Joints::from(state.tau_ext_hat_filtered),
         });
         samples.len() < STATES
-    })?;
-    if trial_payload.is_some() {
-        arm.set_load(before.m_load, before.F_x_Cload, before.I_load)?;
-    }
+    });
+
+    // Give the arm its former load back, also after a failed read.
+    let restore = |_| arm.set_load(before.m_load, before.F_x_Cload, before.I_load);
+    let restored = trial_payload.map(restore).transpose();
+    read?;
+    restored?;
 
     Ok(ArmSurvey {
         payload: judge_payload(&before, &samples, file),

@@ -94,7 +94,7 @@ impl Terminal {
     ) -> Result<char, TeachError> {
         // Drop keys until the keyboard is quiet. A stop is never dropped.
         let mut keys = self.keys();
-        while !keys.contains(&STOP) {
+        while !keys.contains(&STOP) && !(self.interrupted)() {
             std::thread::sleep(QUIET);
             keys = self.keys();
             if keys.is_empty() {
