@@ -1,74 +1,23 @@
 //! The hybrid impedance law of Polymetis, with walls, a stop and torque limits. It never allocates.
 
-use nalgebra::{Matrix6, SMatrix, Vector3, Vector6};
-use serde::{Deserialize, Serialize};
+use crate::command::Motion;
+use crate::error::RobotError;
+use crate::gains::diagonal;
+use crate::inertia::Inertia;
+use crate::kinematics::Frames;
+use crate::model::Joints;
+use crate::setup::Setup;
 
-use crate::{Frames, Inertia, Joints, Motion, RobotError, Setup, pose};
-
-/// A stop slows each joint with this time constant, s.
+/// The time constant with which a stop slows each joint, in s.
 const BRAKING_TIME: f64 = 0.04;
-/// It slows no joint harder than this, rad/s².
+/// The hardest that a stop slows any joint, in rad/s².
 const BRAKING_DECELERATION: f64 = 10.0;
-/// The arm is held once every joint is slower than this, rad/s, or once a free arm would be.
+/// The arm is held once every joint is slower than this, in rad/s, or once a free arm would be.
 const BRAKED_SPEED: f64 = 0.05;
-/// The target speed at which friction feed-forward is nearly complete, rad/s.
+/// The target speed at which friction feed-forward is nearly complete, in rad/s.
 const FRICTION_SPEED: f64 = 0.005;
-
-/// Settings of the torque law. The defaults are Polymetis's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Gains {
-    /// Kx at the flange: N/m, then Nm/rad.
-    pub cartesian_stiffness: [f64; 2],
-    /// Dx at the flange: N s/m, then Nm s/rad.
-    pub cartesian_damping: [f64; 2],
-    /// Kq, Nm/rad.
-    pub joint_stiffness: Joints,
-    /// Dq, Nm s/rad.
-    pub joint_damping: Joints,
-    /// Share of the target's speed that is not damped, 0 to 1. More cuts lag, and passes on more jitter.
-    pub velocity_feed_forward: f64,
-    /// Share of the dry friction that is added along the target's motion, 0 to 1.
-    pub friction_feed_forward: f64,
-}
-
-impl Default for Gains {
-    fn default() -> Self {
-        Self {
-            cartesian_stiffness: [750.0, 15.0],
-            cartesian_damping: [37.0, 2.0],
-            joint_stiffness: [40.0, 30.0, 50.0, 25.0, 35.0, 25.0, 10.0].into(),
-            joint_damping: [4.0, 6.0, 5.0, 5.0, 3.0, 2.0, 1.0].into(),
-            velocity_feed_forward: 0.0,
-            friction_feed_forward: 0.0,
-        }
-    }
-}
-
-fn diagonal([linear, angular]: [f64; 2]) -> Vector6<f64> {
-    pose::join(Vector3::repeat(linear), Vector3::repeat(angular))
-}
-
-impl Gains {
-    /// The time by which the tool trails a target that moves steadily: damping over stiffness, s.
-    pub fn lag(&self) -> f64 {
-        // A joint's gain acts on the tool through a lever of about half a metre.
-        let damping = self.cartesian_damping[0] + 4.0 * self.joint_damping.mean();
-        let stiffness = self.cartesian_stiffness[0] + 4.0 * self.joint_stiffness.mean();
-        (1.0 - self.velocity_feed_forward) * damping / stiffness
-    }
-
-    /// Maps the wrench that the tool exerts at rest to the target's offset from it: `J (J' Kx J + Kq)⁻¹ J'`.
-    pub fn compliance(&self, frames: &Frames) -> Matrix6<f64> {
-        let (flange, tool) = (frames.jacobian(&frames.flange), frames.jacobian(&frames.tool));
-        let stiffness = flange
-            .tr_mul(&(Matrix6::from_diagonal(&diagonal(self.cartesian_stiffness)) * flange))
-            + SMatrix::from_diagonal(&self.joint_stiffness);
-        stiffness
-            .cholesky()
-            .map_or(Matrix6::zeros(), |factors| tool * factors.solve(&tool.transpose()))
-    }
-}
+/// The rounding that is forgiven in telling whether the joint target has arrived.
+const PROGRESS_SLACK: f64 = 1e-9;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Mode {
@@ -76,9 +25,9 @@ enum Mode {
     Tracking,
     /// A hand moves the arm, which has no stiffness.
     Guiding,
-    /// The first part of a stop: damping without stiffness.
+    /// The arm is damped and has no stiffness. A stop begins with this.
     Braking,
-    /// The second part: the arm is held where it came to rest, with that damping still on.
+    /// The arm is held where it came to rest, and is still damped. A stop ends with this.
     Holding,
 }
 
@@ -86,18 +35,23 @@ enum Mode {
 #[derive(Clone, Debug)]
 pub struct Controller {
     setup: Setup,
+    /// The links' inertias, with the hand's added to the last.
     links: [Inertia; 7],
     mode: Mode,
-    /// The joint target moves from `from` to `to` over `duration`.
+    /// Where the joint target starts its move.
     from: Joints,
+    /// Where the joint target ends its move.
     to: Joints,
+    /// How long the move takes, or how long the braking may take, in s.
     duration: f64,
+    /// The time since the move or the braking began, in s.
     elapsed: f64,
-    torque: Joints,
+    /// The torque of the previous control period, in Nm.
+    last_torque: Joints,
 }
 
 impl Controller {
-    /// A controller that holds the measured `joints`.
+    /// Makes a controller that holds the measured `joints`.
     pub fn new(setup: Setup, joints: &Joints) -> Self {
         Self {
             links: setup.model.loaded_links(),
@@ -106,102 +60,152 @@ impl Controller {
             to: *joints,
             duration: setup.action_period,
             elapsed: 0.0,
-            torque: Joints::zeros(),
+            last_torque: Joints::zeros(),
             setup,
         }
     }
 
-    /// Starts an action period at the measured `joints`, and returns the motion that will be applied.
+    /// Starts an action period at the measured `joints`, and gives the motion that will be applied.
     pub fn command(&mut self, motion: Motion, joints: &Joints) -> Result<Motion, RobotError> {
         let (applied, goal) = self.setup.plan(motion, &self.goal(joints), joints)?;
         self.aim(goal, self.setup.action_period, joints);
         Ok(applied)
     }
 
-    /// The joint target that the next command moves on from.
+    /// Gives the joint target that the next command moves on from.
     pub fn goal(&self, joints: &Joints) -> Joints {
         if self.is_stiff() { self.to } else { *joints }
     }
 
-    /// Moves the joint target from where it is now to `goal` in `seconds`. Without a goal, a hand guides the arm.
+    /// Moves the joint target from where it is now to `goal` in `seconds`. Without a goal, a hand
+    /// guides the arm.
     pub fn aim(&mut self, goal: Option<Joints>, seconds: f64, joints: &Joints) {
-        let progress = self.elapsed / self.duration;
-        let is_under_way = self.is_stiff() && progress < 1.0 - 1e-9;
+        // A move that is cut short is left where it has got to, so that the target does not jump.
+        let progress = self.progress();
+        let is_under_way = self.is_stiff() && progress < 1.0 - PROGRESS_SLACK;
         self.from =
             if is_under_way { self.from.lerp(&self.to, progress) } else { self.goal(joints) };
+
+        // Begin the next move.
         self.to = goal.unwrap_or(self.from);
         self.mode = if goal.is_some() { Mode::Tracking } else { Mode::Guiding };
-        (self.duration, self.elapsed) = (seconds, 0.0);
+        self.duration = seconds;
+        self.elapsed = 0.0;
     }
 
-    /// Drops the target at once, brakes, and then holds the arm where it has come to rest. So a press ends too.
-    pub fn stop(&mut self, speeds: &Joints) {
-        if matches!(self.mode, Mode::Tracking | Mode::Guiding) {
-            (self.mode, self.elapsed) = (Mode::Braking, 0.0);
-            self.duration = speeds.amax() / BRAKING_DECELERATION + 2.0 * BRAKING_TIME;
+    /// Drops the target at once, brakes, and then holds the arm where it has come to rest. An arm
+    /// that presses on something therefore stops pressing.
+    pub fn stop(&mut self, velocities: &Joints) {
+        if !self.is_stopping() {
+            self.mode = Mode::Braking;
+            self.duration = velocities.amax() / BRAKING_DECELERATION + 2.0 * BRAKING_TIME;
+            self.elapsed = 0.0;
         }
     }
 
-    /// The torque for the next control period, without gravity, which the arm carries itself.
+    /// Gives the torque for the next control period, without gravity, which the arm carries itself.
     ///
-    /// `tau = (J' Kx J + Kq)(q_d - q) - (J' Dx J + Dq) dq + coriolis`; guiding leaves out the first two terms.
-    /// `frames` are those of `joints`.
-    pub fn torque(&mut self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
+    /// `tau = (J' Kx J + Kq)(q_d - q) - (J' Dx J + Dq) dq + coriolis`; guiding leaves out the first
+    /// two terms. `frames` are those of `joints`.
+    pub fn torque(&mut self, frames: &Frames, joints: &Joints, velocities: &Joints) -> Joints {
         self.elapsed += self.setup.control_period;
-        if self.mode == Mode::Braking
-            && (speeds.amax() < BRAKED_SPEED || self.elapsed > self.duration)
-        {
-            (self.mode, self.from, self.to) = (Mode::Holding, *joints, *joints);
-        }
+        self.hold_once_braked(joints, velocities);
 
         // Add up the terms of this mode.
-        let mut torque =
-            frames.coriolis(&self.links, speeds) + self.setup.wall_torque(frames, joints, speeds);
+        let coriolis = frames.coriolis(&self.links, velocities);
+        let walls = self.setup.wall_torque(frames, joints, velocities);
+        let mut torque = coriolis + walls;
         if self.is_stiff() {
-            torque += self.impedance(frames, joints, speeds);
+            torque += self.impedance_torque(frames, joints, velocities);
         }
-        if matches!(self.mode, Mode::Braking | Mode::Holding) {
-            torque += self.brake(frames, speeds);
+        if self.is_stopping() {
+            torque += self.braking_torque(frames, velocities);
         }
 
         // Limit the rate of change, then the size.
-        let change = self.setup.model.max_torque_rate * self.setup.control_period;
-        let smooth =
-            torque.sup(&self.torque.add_scalar(-change)).inf(&self.torque.add_scalar(change));
-        let rated = self.setup.model.per_joint(|joint| joint.max_torque);
-        self.torque = smooth.sup(&-rated).inf(&rated);
-        self.torque
+        let torque = self.clamp_torque_rate(&torque);
+        let torque = self.clamp_torque_size(&torque);
+        self.last_torque = torque;
+        torque
     }
 
+    /// Keeps each joint's torque within one control period's change of the previous torque.
+    fn clamp_torque_rate(&self, torque: &Joints) -> Joints {
+        let max_change = self.setup.model.max_torque_rate * self.setup.control_period;
+        let lowest = self.last_torque.add_scalar(-max_change);
+        let highest = self.last_torque.add_scalar(max_change);
+        torque.sup(&lowest).inf(&highest)
+    }
+
+    /// Keeps each joint's torque within its rating.
+    fn clamp_torque_size(&self, torque: &Joints) -> Joints {
+        let rated = self.setup.model.per_joint(|joint| joint.max_torque);
+        torque.sup(&-rated).inf(&rated)
+    }
+
+    /// Tells whether the arm is pulled toward the joint target.
     fn is_stiff(&self) -> bool {
         matches!(self.mode, Mode::Tracking | Mode::Holding)
     }
 
-    /// `tau = -M dq / T`. It slows all joints in proportion, so the arm stops along the line that it was moving on.
-    fn brake(&self, frames: &Frames, speeds: &Joints) -> Joints {
-        let time = BRAKING_TIME.max(speeds.amax() / BRAKING_DECELERATION);
-        -self.setup.model.mass_times(frames, &self.links, speeds) / time
+    /// Tells whether a stop is in force.
+    fn is_stopping(&self) -> bool {
+        matches!(self.mode, Mode::Braking | Mode::Holding)
     }
 
-    fn impedance(&self, frames: &Frames, joints: &Joints, speeds: &Joints) -> Joints {
+    /// Gives the share of the move's time that has passed. It goes on rising beyond 1.
+    fn progress(&self) -> f64 {
+        self.elapsed / self.duration
+    }
+
+    /// Holds a braking arm where it is, once it is slow or its time is up.
+    fn hold_once_braked(&mut self, joints: &Joints, velocities: &Joints) {
+        if self.mode == Mode::Braking
+            && (velocities.amax() < BRAKED_SPEED || self.elapsed > self.duration)
+        {
+            self.mode = Mode::Holding;
+            self.from = *joints;
+            self.to = *joints;
+        }
+    }
+
+    /// Gives `tau = -M dq / T`. It slows all joints in proportion, so the arm stops along the line
+    /// that it was moving on.
+    fn braking_torque(&self, frames: &Frames, velocities: &Joints) -> Joints {
+        let time_constant = BRAKING_TIME.max(velocities.amax() / BRAKING_DECELERATION);
+        let momentum = self.setup.model.mass_times(frames, &self.links, velocities);
+        -momentum / time_constant
+    }
+
+    /// Gives the torque of the springs and dampers that pull the arm toward the joint target.
+    fn impedance_torque(&self, frames: &Frames, joints: &Joints, velocities: &Joints) -> Joints {
         let Setup { model, gains, .. } = &self.setup;
-        let progress = self.elapsed / self.duration;
-        let target_speeds = if progress < 1.0 + 1e-9 {
+
+        // Compare the arm with the target, which moves steadily and then rests.
+        let progress = self.progress();
+        let target = self.from.lerp(&self.to, progress.min(1.0));
+        let target_velocities = if progress < 1.0 + PROGRESS_SLACK {
             (self.to - self.from) / self.duration
         } else {
             Joints::zeros()
         };
-        let error = self.from.lerp(&self.to, progress.min(1.0)) - joints;
-        let speed_error = target_speeds * gains.velocity_feed_forward - speeds;
+        let error = target - joints;
+        let velocity_error = target_velocities * gains.velocity_feed_forward - velocities;
 
+        // Pull with a spring and a damper at the flange.
         let jacobian = frames.jacobian(&frames.flange);
-        let wrench = diagonal(gains.cartesian_stiffness).component_mul(&(jacobian * error))
-            + diagonal(gains.cartesian_damping).component_mul(&(jacobian * speed_error));
-        let direction = target_speeds.map(|speed| speed / (speed.abs() + FRICTION_SPEED));
-        jacobian.tr_mul(&wrench)
-            + gains.joint_stiffness.component_mul(&error)
-            + gains.joint_damping.component_mul(&speed_error)
-            + model.per_joint(|joint| joint.friction).component_mul(&direction)
-                * gains.friction_feed_forward
+        let spring = diagonal(gains.cartesian_stiffness).component_mul(&(jacobian * error));
+        let damper = diagonal(gains.cartesian_damping).component_mul(&(jacobian * velocity_error));
+        let cartesian = jacobian.tr_mul(&(spring + damper));
+
+        // Pull with a spring and a damper at each joint.
+        let joint_spring = gains.joint_stiffness.component_mul(&error);
+        let joint_damper = gains.joint_damping.component_mul(&velocity_error);
+
+        // Make up for dry friction along the target's motion, with a sign that is smooth at rest.
+        let sign = target_velocities.map(|velocity| velocity / (velocity.abs() + FRICTION_SPEED));
+        let friction = model.per_joint(|joint| joint.friction).component_mul(&sign);
+
+        cartesian + joint_spring + joint_damper + friction * gains.friction_feed_forward
     }
 }

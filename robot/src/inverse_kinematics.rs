@@ -2,59 +2,81 @@
 
 use nalgebra::Matrix6;
 
-use crate::{ArmModel, Joints, Pose, pose};
+use crate::kinematics::Jacobian;
+use crate::model::{ArmModel, Joints};
+use crate::pose::{self, Delta, Pose};
 
-const ITERATIONS: usize = 12;
+const MAX_ITERATIONS: usize = 12;
+/// The error at which the search ends, in m and rad.
 const TOLERANCE: f64 = 1e-7;
-/// Squared damping: a constant part, and a part that grows with the squared error for unreachable targets.
-const DAMPING: [f64; 2] = [1e-4, 0.1];
-/// A joint closer than this to a limit is steered away through the null space, rad.
+/// The constant part of the squared damping λ².
+const BASE_DAMPING: f64 = 1e-4;
+/// The growth of λ² with the squared error, which steadies the search for an unreachable target.
+const ERROR_DAMPING: f64 = 0.1;
+/// A joint closer than this to a limit is steered away through the null space, in rad.
 const AVOIDANCE_ZONE: f64 = 0.3;
-/// Null-space step for each radian inside that zone, in one solve.
+/// The null-space step in one solve, for each radian inside the avoidance zone.
 const AVOIDANCE_GAIN: f64 = 0.05;
 
 impl ArmModel {
-    /// The joints within `lower..=upper` that bring the tool closest to `target`, searching from `start`.
-    ///
-    /// Each iteration steps by `a + J' (J J' + λ² I)⁻¹ (e - J a)`, where `a` leads away from the limits.
+    /// Gives the joints within `lower..=upper` that bring the tool closest to `target`, searching
+    /// from `start`.
     pub fn solve(&self, target: &Pose, start: &Joints, lower: &Joints, upper: &Joints) -> Joints {
-        let mut joints = start.sup(lower).inf(upper);
+        let clamp = |joints: &Joints| joints.sup(lower).inf(upper);
+        let mut joints = clamp(start);
         let mut avoidance = self.limit_intrusion(&joints, AVOIDANCE_ZONE) * -AVOIDANCE_GAIN;
-        for _ in 0..ITERATIONS {
+        for _ in 0..MAX_ITERATIONS {
+            // Stop once the tool is there.
             let frames = self.frames(&joints);
             let error = pose::difference(target, &frames.tool);
             if error.norm() < TOLERANCE {
                 break;
             }
-            let damping = Matrix6::identity() * (DAMPING[0] + DAMPING[1] * error.norm_squared());
-            let mut jacobian = frames.jacobian(&frames.tool);
 
-            // A joint that presses against its bound is taken out, so that the others make up for it.
-            let mut step = Joints::zeros();
-            for _ in 0..7 {
-                let Some(factors) = (jacobian * jacobian.transpose() + damping).cholesky() else {
-                    return joints;
-                };
-                step = avoidance + jacobian.tr_mul(&factors.solve(&(error - jacobian * avoidance)));
-                let blocked = |&i: &usize| {
-                    (joints[i] <= lower[i] && step[i] < 0.0)
-                        || (joints[i] >= upper[i] && step[i] > 0.0)
-                };
-                let Some(joint) = (0..7).find(blocked) else { break };
-                jacobian.column_mut(joint).fill(0.0);
-                avoidance[joint] = 0.0;
-            }
-            joints = (joints + step).sup(lower).inf(upper);
+            // Step toward the target, with the joints that do not press against a bound.
+            let jacobian = frames.jacobian(&frames.tool);
+            let is_blocked = |i: usize, step: f64| {
+                (joints[i] <= lower[i] && step < 0.0) || (joints[i] >= upper[i] && step > 0.0)
+            };
+            let Some(step) = bounded_step(jacobian, &error, avoidance, is_blocked) else { break };
+            joints = clamp(&(joints + step));
+
+            // Only the first step steers away from the limits.
             avoidance = Joints::zeros();
         }
         joints
     }
 
-    /// How far each joint has entered the last `zone` radians of its range: positive at the upper end.
+    /// Gives how far each joint has entered the last `zone` radians of its range. It is positive at
+    /// the upper end.
     pub(crate) fn limit_intrusion(&self, joints: &Joints, zone: f64) -> Joints {
         Joints::from_fn(|i, _| {
             let [min, max] = self.joints[i].range;
             joints[i] - joints[i].clamp(min + zone, max - zone)
         })
     }
+}
+
+/// Gives the step `a + J' (J J' + λ² I)⁻¹ (e - J a)`, where `a` leads away from the limits, or none
+/// if the matrix cannot be factored. `is_blocked` takes a joint's index and its part of the step.
+fn bounded_step(
+    mut jacobian: Jacobian,
+    error: &Delta,
+    mut avoidance: Joints,
+    is_blocked: impl Fn(usize, f64) -> bool,
+) -> Option<Joints> {
+    let damping = Matrix6::identity() * (BASE_DAMPING + ERROR_DAMPING * error.norm_squared());
+    let mut step = Joints::zeros();
+    for _ in 0..7 {
+        // Solve with the joints that are left.
+        let factors = (jacobian * jacobian.transpose() + damping).cholesky()?;
+        let remaining_error = error - jacobian * avoidance;
+        step = avoidance + jacobian.tr_mul(&factors.solve(&remaining_error));
+
+        // Take out a blocked joint, so that the others make up for it.
+        let Some(blocked) = (0..7).find(|&i| is_blocked(i, step[i])) else { break };
+        jacobian.column_mut(blocked).fill(0.0);
+        avoidance[blocked] = 0.0;
+    }
+    Some(step)
 }

@@ -3,11 +3,12 @@
 use nalgebra::Vector3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Pose, pose};
+use crate::pose::{self, Pose};
 
-/// Rounding that [`SafetyLimits::allows`] forgives, in m and rad.
+/// The rounding that [`SafetyLimits::allows`] forgives, in m and rad.
 const SLACK: f64 = 1e-5;
-/// Further outside the workspace than inverse kinematics leaves a target on its edge, m.
+/// A distance outside the workspace, in m, that is more than inverse kinematics leaves when a
+/// target is on the edge.
 const CLEARLY_OUTSIDE: f64 = 5e-4;
 
 /// Where the tool may be sent, and how hard and fast.
@@ -16,15 +17,16 @@ const CLEARLY_OUTSIDE: f64 = 5e-4;
 pub struct SafetyLimits {
     /// The lowest corner of the box that holds every target.
     pub workspace_min: Vector3<f64>,
-    /// Its highest corner.
+    /// The highest corner of the box that holds every target.
     pub workspace_max: Vector3<f64>,
-    /// Distance from the measured pose to a target, m. With the stiffness, it bounds the force.
+    /// The greatest distance from the measured pose to a target, in m. With the stiffness, it
+    /// bounds the force.
     pub max_offset: f64,
-    /// Angle from the measured pose to a target, rad.
+    /// The greatest angle from the measured pose to a target, in rad.
     pub max_turn: f64,
-    /// Share of each joint's rated speed that targets may use.
+    /// The share of each joint's rated speed that targets may use.
     pub speed_share: f64,
-    /// Distance that targets keep from the ends of each joint's range, rad.
+    /// The distance that targets keep from the ends of each joint's range, in rad.
     pub joint_margin: f64,
 }
 
@@ -42,13 +44,18 @@ impl Default for SafetyLimits {
 }
 
 impl SafetyLimits {
-    /// From the nearest point of the workspace to `pose`; zero inside it.
+    /// Gives the vector from the nearest point of the workspace to `pose`. It is zero inside.
     pub fn excursion(&self, pose: &Pose) -> Vector3<f64> {
         let position = pose.translation.vector;
-        position - position.sup(&self.workspace_min).inf(&self.workspace_max)
+        position - self.clamp_to_workspace(&position)
     }
 
-    /// The same limits with a workspace that reaches out to `pose`, if that is clearly outside.
+    /// Gives the point of the workspace that is nearest to `position`.
+    fn clamp_to_workspace(&self, position: &Vector3<f64>) -> Vector3<f64> {
+        position.sup(&self.workspace_min).inf(&self.workspace_max)
+    }
+
+    /// Gives these limits with a workspace that reaches out to `pose`, if that is clearly outside.
     pub(crate) fn widened_to(&self, pose: &Pose) -> Self {
         if self.excursion(pose).norm() < CLEARLY_OUTSIDE {
             return *self;
@@ -61,15 +68,15 @@ impl SafetyLimits {
         }
     }
 
-    /// `target` brought into the workspace, then within reach of `measured`.
+    /// Brings `target` into the workspace, then within reach of `measured`.
     pub fn clamp(&self, target: &Pose, measured: &Pose) -> Pose {
-        let position = target.translation.vector.sup(&self.workspace_min).inf(&self.workspace_max);
-        let offset =
-            pose::difference(&Pose::from_parts(position.into(), target.rotation), measured);
+        let position = self.clamp_to_workspace(&target.translation.vector);
+        let inside = Pose::from_parts(position.into(), target.rotation);
+        let offset = pose::difference(&inside, measured);
         pose::displace(measured, &pose::cap(&offset, self.max_offset, self.max_turn))
     }
 
-    /// Whether `target` is within reach of `measured`, and no further outside the workspace than it.
+    /// Tells whether `target` is within reach of `measured`, and no further outside the workspace.
     pub fn allows(&self, target: &Pose, measured: &Pose) -> bool {
         let offset = pose::difference(target, measured);
         pose::linear(&offset).norm() <= self.max_offset + SLACK

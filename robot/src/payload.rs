@@ -3,20 +3,20 @@
 use nalgebra::Vector3;
 use serde::Deserialize;
 
-use crate::model::Inertia;
+use crate::inertia::Inertia;
 
 /// What the hand carries all the time, such as a camera.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Payload {
-    /// kg.
+    /// The mass, in kg.
     pub mass: f64,
-    /// In the flange's frame. Only a mass of zero may leave it out.
+    /// The centre of mass, in the flange's frame. Only a mass of zero may leave it out.
     pub centre: Option<Vector3<f64>>,
 }
 
 impl Payload {
-    /// As a solid ball 10 cm across.
+    /// Gives the inertia of a solid ball of this mass, 10 cm across.
     pub fn inertia(&self) -> Inertia {
         let moment = 0.4 * self.mass * 0.05f64.powi(2);
         Inertia::new(
