@@ -3,7 +3,7 @@
 use nalgebra::Vector3;
 use showhow_robot::{ArmModel, Joints, Pose};
 
-use crate::{Geometry, Shape};
+use crate::scene::{Geometry, Shape};
 
 /// The arm's rigid parts: the base, links 1 to 7, and the two fingers.
 pub const PARTS: [&str; 10] = [
@@ -23,22 +23,22 @@ pub const HAND: usize = 7;
 /// The indices of the fingers.
 pub const FINGERS: [usize; 2] = [8, 9];
 
-/// A finger's frame in link 7's when the hand is closed. It opens along its own y axis.
+/// Gives a finger's frame in link 7's when the hand is closed. It opens along its own y axis.
 pub fn finger_mount(model: &ArmModel, side: usize) -> Pose {
     let turn = Vector3::z() * std::f64::consts::PI * side as f64;
     model.flange * model.hand.mount * Pose::new(Vector3::z() * model.hand.finger_offset, turn)
 }
 
-/// Where each of [`PARTS`] is, in the base frame.
+/// Gives the pose of each of [`PARTS`], in the base frame.
 pub fn part_poses(model: &ArmModel, joints: &Joints, gripper_width: f64) -> [Pose; 10] {
     let links = model.frames(joints).links;
     std::array::from_fn(|part| match part {
         0 => Pose::identity(),
         1..=HAND => links[part - 1],
         _ => {
-            links[6]
-                * finger_mount(model, part - FINGERS[0])
-                * Pose::translation(0.0, gripper_width / 2.0, 0.0)
+            let mount = finger_mount(model, part - FINGERS[0]);
+            let opening = Pose::translation(0.0, gripper_width / 2.0, 0.0);
+            links[6] * mount * opening
         }
     })
 }
@@ -47,7 +47,11 @@ fn capsule(radius: f64, height: f64, position: [f64; 3], rotation_deg: [f64; 3])
     Shape::new(Geometry::Capsule { radius, height }, position.into(), rotation_deg.into())
 }
 
-/// The shapes of one part that stay clear of a scene, and that the arm's own hand can still hit.
+fn block(size: [f64; 3], position: [f64; 3], yaw_deg: f64) -> Shape {
+    Shape::new(Geometry::Box(size.into()), position.into(), Vector3::z() * yaw_deg)
+}
+
+/// Gives the shapes of one part that stay clear of a scene, but that the arm's own hand can hit.
 pub fn inner_shapes(part: usize) -> Vec<Shape> {
     match part {
         0 => vec![capsule(0.08, 0.08, [-0.04, 0.0, 0.06], [0.0, 90.0, 0.0])],
@@ -58,11 +62,9 @@ pub fn inner_shapes(part: usize) -> Vec<Shape> {
     }
 }
 
-/// The shapes of one part, in its frame. The base and the shoulder have none, since they stay clear of a scene.
+/// Gives the shapes of one part, in its frame. The base and the shoulder have none, since they stay
+/// clear of a scene.
 pub fn collision_shapes(part: usize) -> Vec<Shape> {
-    let block = |size: [f64; 3], position: [f64; 3], yaw| {
-        Shape::new(Geometry::Box(size.into()), position.into(), Vector3::z() * yaw)
-    };
     match part {
         3 => vec![capsule(0.06, 0.1, [0.0, 0.0, -0.11], [0.0; 3])],
         4 => vec![capsule(0.06, 0.11, [0.0; 3], [0.0; 3])],

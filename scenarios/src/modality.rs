@@ -75,7 +75,8 @@ impl Modality {
     pub fn refusal(self, setting: Setting) -> String {
         match setting {
             Setting::SimulatedOperator => format!(
-                "only a person can use the modality `{self}`; run `showhow collect --operator human`"
+                "only a person can use the modality `{self}`; \
+                 run `showhow collect --operator human`"
             ),
             Setting::Viewer => {
                 format!("a person cannot use `{self}` in the viewer; choose `mouse` or `keyboard`")

@@ -3,91 +3,28 @@
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use showhow_base::{Described, choice};
-use showhow_robot::{ArmModel, Gains, Joints, SafetyLimits, Setup};
+use showhow_base::Described;
+use showhow_robot::Setup;
 
+use crate::arm_settings::Arm;
+use crate::camera::{Camera, CameraPlacement};
+use crate::scene::{Body, Geometry, SceneState};
+use crate::task::{Check, Stage, Step};
 use crate::urdf::Urdf;
-use crate::{Body, Camera, CameraPlacement, Check, Geometry, Stage, Step};
 
-choice! {
-    /// The make of the arm.
-    #[derive(Default)]
-    ArmName {
-        /// The Franka Emika Panda.
-        #[default]
-        Panda,
-    }
-}
-
-choice! {
-    /// The make of the gripper.
-    #[derive(Default)]
-    GripperName {
-        /// The Franka Hand.
-        #[default]
-        Franka,
-    }
-}
-
-/// The arm's part of a scenario.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Arm {
-    /// Which arm does the task.
-    #[serde(skip_serializing_if = "is_default")]
-    pub model: ArmName,
-    /// Which gripper it carries.
-    #[serde(skip_serializing_if = "is_default")]
-    pub gripper: GripperName,
-    /// The joint angles at which every episode starts.
-    pub home: Joints,
-    /// The controller's settings.
-    pub gains: Gains,
-    /// The bounds on commands.
-    pub limits: SafetyLimits,
-    /// The force at which a real arm's reflex stops it, N.
-    pub collision_force: f64,
-}
-
-impl Default for Arm {
-    fn default() -> Self {
-        Self {
-            model: ArmName::default(),
-            gripper: GripperName::default(),
-            home: [0.0, -0.4, 0.0, -2.2, 0.0, 1.8, 0.785].into(),
-            gains: Gains::default(),
-            limits: SafetyLimits::default(),
-            collision_force: 20.0,
-        }
-    }
-}
-
-/// A default is not stored, so that datasets which were begun without the key can be added to.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl Arm {
-    /// Gives the kinematics and inertias of this arm with its gripper.
-    pub fn robot_model(&self) -> ArmModel {
-        match (self.model, self.gripper) {
-            (ArmName::Panda, GripperName::Franka) => ArmModel::panda(),
-        }
-    }
-}
-
-/// How a group of bodies is displaced from one initial state to the next. Each figure is a half-width.
+/// How a group of bodies is displaced from one initial state to the next.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Variation {
-    /// They move as one, turning about the first.
+    /// The names of the bodies. They move as one, turning about the first.
     pub bodies: Vec<String>,
-    /// Along x and y, in distribution.
+    /// The greatest shift each way along x and y that is in distribution, in m.
     pub shift: [f64; 2],
-    /// About z.
+    /// The greatest turn each way about z, in degrees.
     #[serde(default)]
     pub yaw_deg: f64,
-    /// Out-of-distribution states lie in a band this wide around the rectangle of `shift`.
+    /// The width of the band around the rectangle of `shift` in which out-of-distribution states
+    /// lie, in m.
     pub beyond: f64,
 }
 
@@ -99,61 +36,65 @@ pub struct Scenario {
     pub name: String,
     /// The task in words, stored with each episode.
     pub instruction: String,
-    /// Actions each second.
-    #[serde(default = "usual_rate")]
+    /// The number of actions each second.
+    #[serde(default = "default_rate")]
     pub rate_hz: u32,
-    /// Physics and control steps each second: a multiple of the action rate.
-    #[serde(default = "usual_physics_rate")]
+    /// The number of physics and control steps each second. It is a multiple of the action rate.
+    #[serde(default = "default_physics_rate")]
     pub physics_hz: u32,
-    /// The longest an attempt may take, s.
+    /// The longest an attempt may take, in s.
     pub time_limit: f64,
     /// The bodies whose poses a state policy sees.
     pub observe: Vec<String>,
-    /// Any one of these ends an attempt as a failure.
+    /// The checks of which any one ends an attempt as a failure.
     #[serde(default)]
     pub fail_when: Vec<Check>,
-    /// The arm.
+    /// The arm, with its home and its controller's settings.
     #[serde(default)]
     pub arm: Arm,
     /// The view in pictures and animations.
     #[serde(default)]
     pub view: Camera,
-    /// Those of a camera policy.
+    /// The cameras that a camera policy sees through.
     #[serde(default)]
     pub cameras: CameraPlacement,
-    /// Parents come before their children.
+    /// The bodies of the scene. Parents come before their children.
     #[serde(default, rename = "body")]
     pub bodies: Vec<Body>,
-    /// Loading turns these into bodies.
+    /// The URDF files, which loading turns into bodies.
     #[serde(default, skip_serializing)]
     urdf: Vec<Urdf>,
-    /// The initial states.
+    /// How the initial states differ from each other.
     #[serde(rename = "vary")]
     pub variations: Vec<Variation>,
-    /// The last is success.
+    /// The stages of the task. To reach the last is to succeed.
     #[serde(rename = "stage")]
     pub stages: Vec<Stage>,
-    /// Shared by all modalities.
+    /// The simulated operator's plan, which all modalities share.
     pub plan: Vec<Step>,
 }
 
-fn usual_rate() -> u32 {
+fn default_rate() -> u32 {
     20
 }
 
-fn usual_physics_rate() -> u32 {
+fn default_physics_rate() -> u32 {
     400
 }
 
 impl Scenario {
+    /// The names of every scenario's cameras.
+    pub const CAMERAS: [&str; 2] = ["external", "wrist"];
+
     /// Reads the copy that a dataset holds, which refers to no other file.
     pub fn from_stored(stored: &serde_json::Value) -> Result<Self, String> {
         let scenario = Self::deserialize(stored)
             .map_err(|error| format!("its scenario is damaged ({error})"))?;
-        scenario.validate().map(|()| scenario)
+        scenario.validate()?;
+        Ok(scenario)
     }
 
-    /// The position of a body in [`Scenario::bodies`].
+    /// Gives the index of a body in [`Scenario::bodies`].
     ///
     /// # Panics
     /// If there is none of that name. Loading checks every name in the scenario.
@@ -164,20 +105,20 @@ impl Scenario {
             .unwrap_or_else(|| panic!("no body `{name}`"))
     }
 
-    /// The body at the top of the chain of parents that starts at body `index`.
+    /// Gives the body at the top of the chain of parents that starts at body `index`.
     pub fn root_of(&self, index: usize) -> usize {
-        self.bodies[index]
-            .parent
-            .as_ref()
-            .map_or(index, |parent| self.root_of(self.body_index(parent)))
+        match &self.bodies[index].parent {
+            Some(parent) => self.root_of(self.body_index(parent)),
+            None => index,
+        }
     }
 
-    /// Whether body `index` goes where the hand goes.
+    /// Tells whether body `index` goes where the hand goes.
     pub fn is_on_tool(&self, index: usize) -> bool {
         self.bodies[self.root_of(index)].on_tool
     }
 
-    /// Whether anything can move a body during an episode.
+    /// Tells whether anything can move a body during an episode.
     pub fn can_move(&self, body: &Body) -> bool {
         match &body.parent {
             None => body.mass.is_some() || body.on_tool,
@@ -187,17 +128,29 @@ impl Scenario {
         }
     }
 
-    /// The most actions that an attempt may take.
+    /// Gives the most actions that an attempt may take.
     pub fn step_limit(&self) -> usize {
         (self.time_limit * f64::from(self.rate_hz)).round() as usize
     }
 
-    /// The same, with at least this many seconds for an attempt.
+    /// Gives a copy of the scenario that allows at least this many seconds for an attempt.
     pub fn allowing(&self, seconds: f64) -> Self {
         Self { time_limit: self.time_limit.max(seconds), ..self.clone() }
     }
 
-    /// The simulated robot's settings for this scenario.
+    /// Gives the camera of this name as it stands in a scene, if there is one.
+    pub fn camera(&self, name: &str, scene: &SceneState) -> Option<Camera> {
+        match name {
+            "external" => Some(self.cameras.external.unwrap_or(self.view)),
+            "wrist" => {
+                let tool = self.arm.robot_model().frames(&scene.joints).tool;
+                Some(self.cameras.wrist.on(&tool))
+            }
+            _ => None,
+        }
+    }
+
+    /// Gives the simulated robot's settings for this scenario.
     pub fn setup(&self) -> Setup {
         Setup {
             model: self.arm.robot_model(),
@@ -220,6 +173,7 @@ impl Described for Scenario {
     ];
 
     fn resolve(&mut self, folder: &Path) -> Result<(), String> {
+        // Read the files that the scenario names, so that it stands alone from here on.
         for urdf in std::mem::take(&mut self.urdf) {
             self.bodies.extend(urdf.bodies(folder)?);
         }

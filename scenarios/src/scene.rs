@@ -5,31 +5,31 @@ use serde::{Deserialize, Serialize};
 use showhow_robot::pose::placement;
 use showhow_robot::{Inertia, Joints, Pose};
 
-use crate::MeshSource;
+use crate::mesh::MeshSource;
 
 /// A solid, centred on its own origin.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
 pub enum Geometry {
-    /// Full lengths along x, y and z.
+    /// A box, with its full lengths along x, y and z, in m.
     Box(Vector3<f64>),
-    /// The radius.
+    /// A sphere, with its radius in m.
     Sphere(f64),
-    /// Along z.
+    /// A cylinder along z.
     Cylinder {
-        /// m.
+        /// The radius, in m.
         radius: f64,
-        /// m.
+        /// The full length, in m.
         height: f64,
     },
-    /// Along z.
+    /// A capsule along z.
     Capsule {
-        /// m.
+        /// The radius, in m.
         radius: f64,
-        /// Between the centres of its two ends.
+        /// The distance between the centres of its two ends, in m.
         height: f64,
     },
-    /// From an STL, OBJ or glTF file.
+    /// A mesh from an STL, OBJ or glTF file.
     Mesh(MeshSource),
 }
 
@@ -37,21 +37,21 @@ pub enum Geometry {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Shape {
-    /// The solid.
+    /// The kind and the size of the solid.
     pub geometry: Geometry,
-    /// In the body's frame.
+    /// The position in the body's frame, in m.
     #[serde(default)]
     pub position: Vector3<f64>,
-    /// See [`placement`].
+    /// The roll, pitch and yaw in the body's frame, as [`placement`] takes them.
     #[serde(default)]
     pub rotation_deg: Vector3<f64>,
-    /// Red, green and blue.
+    /// The colour, as red, green and blue.
     #[serde(default = "grey")]
     pub color: [u8; 3],
-    /// Coulomb's coefficient. A contact uses the mean of its two shapes'.
-    #[serde(default = "usual_friction")]
+    /// Coulomb's coefficient of friction. A contact uses the mean of its two shapes'.
+    #[serde(default = "default_friction")]
     pub friction: f64,
-    /// False for decoration.
+    /// Whether the shape collides. Decoration does not.
     #[serde(default = "yes")]
     pub collides: bool,
 }
@@ -60,7 +60,7 @@ fn grey() -> [u8; 3] {
     [170; 3]
 }
 
-pub(crate) fn usual_friction() -> f64 {
+pub(crate) fn default_friction() -> f64 {
     0.6
 }
 
@@ -69,19 +69,19 @@ pub(crate) fn yes() -> bool {
 }
 
 impl Shape {
-    /// A colliding shape with the default colour and friction.
+    /// Makes a colliding shape with the default colour and friction.
     pub fn new(geometry: Geometry, position: Vector3<f64>, rotation_deg: Vector3<f64>) -> Self {
         Self {
             geometry,
             position,
             rotation_deg,
             color: grey(),
-            friction: usual_friction(),
+            friction: default_friction(),
             collides: true,
         }
     }
 
-    /// In the body's frame.
+    /// Gives the pose in the body's frame.
     pub fn pose(&self) -> Pose {
         placement(self.position, self.rotation_deg)
     }
@@ -91,9 +91,9 @@ impl Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum JointKind {
-    /// Along its axis, in m and N.
+    /// The joint slides along its axis. Its figures are in m and N.
     Slide,
-    /// About its axis, in rad and Nm.
+    /// The joint turns about its axis. Its figures are in rad and Nm.
     Hinge,
 }
 
@@ -101,22 +101,22 @@ pub enum JointKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Joint {
-    /// How it moves.
+    /// Whether the joint slides or turns.
     pub kind: JointKind,
-    /// In the body's frame.
+    /// The axis, in the body's frame.
     pub axis: Vector3<f64>,
-    /// Its end stops, if it has any.
+    /// The two end stops, if there are any.
     pub range: Option<[f64; 2]>,
-    /// Dry friction.
+    /// The dry friction, in N or Nm.
     #[serde(default)]
     pub friction: f64,
-    /// Viscous friction.
+    /// The viscous friction, in N s/m or Nm s/rad.
     #[serde(default)]
     pub damping: f64,
-    /// A spring that pulls toward lower values.
+    /// The stiffness of a spring that pulls toward lower values, in N/m or Nm/rad.
     #[serde(default)]
     pub stiffness: f64,
-    /// That spring's force at zero.
+    /// The spring's pull when the joint is at zero, in N or Nm.
     #[serde(default)]
     pub preload: f64,
 }
@@ -125,32 +125,33 @@ pub struct Joint {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Body {
-    /// What checks and plans call it.
+    /// The name that checks and plans call the body by.
     pub name: String,
-    /// An earlier body that carries it.
+    /// The name of an earlier body that carries this one.
     pub parent: Option<String>,
-    /// Bolted to the hand, and placed in the frame of the tool centre point. The arm carries its weight.
+    /// Whether the body is bolted to the hand, and placed in the frame of the tool centre point.
+    /// The arm then carries its weight.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub on_tool: bool,
-    /// In the parent's frame, or else the robot's base frame.
+    /// The position in the parent's frame, or else the robot's base frame, in m.
     #[serde(default)]
     pub position: Vector3<f64>,
-    /// See [`placement`].
+    /// The roll, pitch and yaw, as [`placement`] takes them.
     #[serde(default)]
     pub rotation_deg: Vector3<f64>,
-    /// kg, spread evenly through the colliding shapes.
+    /// The mass, in kg. It is spread evenly through the colliding shapes.
     pub mass: Option<f64>,
-    /// Replaces that even spread.
+    /// The inertia, if the mass is not to be spread evenly.
     pub inertia: Option<Inertia>,
-    /// To the parent. Without one it is bolted on.
+    /// The joint to the parent. Without one the body is bolted on.
     pub joint: Option<Joint>,
-    /// Its parts.
+    /// The solids that the body is made of.
     #[serde(default, rename = "shape")]
     pub shapes: Vec<Shape>,
 }
 
 impl Body {
-    /// In the parent's frame, or else the base frame.
+    /// Gives the pose in the parent's frame, or else the base frame.
     pub fn pose(&self) -> Pose {
         placement(self.position, self.rotation_deg)
     }
@@ -159,10 +160,10 @@ impl Body {
 /// Where everything in a scene is: enough to draw it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SceneState {
-    /// The arm's.
+    /// The arm's joint angles, in rad.
     pub joints: Joints,
-    /// The opening between the fingers.
+    /// The opening between the fingers, in m.
     pub gripper_width: f64,
-    /// Each body of the scenario, in the base frame.
+    /// The pose of each body of the scenario, in the base frame.
     pub bodies: Vec<Pose>,
 }

@@ -12,14 +12,14 @@ use crate::scene::yes;
 pub enum Check {
     /// The origin of `body` lies `within` metres of the point `at` in the frame of `of`.
     Near {
-        /// The tool centre point if left out.
+        /// The body that must be near. If it is left out, the tool centre point is taken.
         body: Option<String>,
         /// The reference body.
         of: String,
-        /// In that body's frame.
+        /// The point, in the reference body's frame.
         #[serde(default)]
         at: Vector3<f64>,
-        /// m.
+        /// The greatest distance that passes, in m.
         within: f64,
     },
     /// Both fingers press on the body.
@@ -28,11 +28,11 @@ pub enum Check {
     Released(String),
     /// The body hardly moves.
     Still(String),
-    /// The position of the body's joint, in m or rad.
+    /// The position of the body's joint is within bounds, in m or rad.
     Joint(Bounds),
-    /// The height of the body's origin above the robot's base, m.
+    /// The height of the body's origin above the robot's base is within bounds, in m.
     Height(Bounds),
-    /// The angle between the body's z axis and the vertical, in degrees.
+    /// The angle between the body's z axis and the vertical is within bounds, in degrees.
     TiltDeg(Bounds),
 }
 
@@ -40,7 +40,7 @@ pub enum Check {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Bounds {
-    /// The body.
+    /// The name of the body.
     pub body: String,
     /// The lowest value that passes.
     pub min: Option<f64>,
@@ -49,13 +49,14 @@ pub struct Bounds {
 }
 
 impl Bounds {
-    /// Whether `value` passes.
+    /// Tells whether `value` passes.
     pub fn admit(&self, value: f64) -> bool {
         self.min.is_none_or(|min| value >= min) && self.max.is_none_or(|max| value <= max)
     }
 }
 
 impl Check {
+    /// Lists the names of the bodies that the check speaks of.
     pub(crate) fn bodies(&self) -> Vec<&String> {
         match self {
             Self::Near { body, of, .. } => body.iter().chain([of]).collect(),
@@ -71,11 +72,11 @@ impl Check {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Stage {
-    /// For reports.
+    /// The stage's name in reports.
     pub name: String,
-    /// All must be true at once.
+    /// The checks that must all be true at once.
     pub when: Vec<Check>,
-    /// For this many seconds.
+    /// How long the checks must stay true, in s.
     #[serde(default)]
     pub hold: f64,
 }
@@ -86,14 +87,15 @@ pub struct Stage {
 pub struct Goal {
     /// The reference body.
     pub body: String,
-    /// From that body's origin.
+    /// The position from the reference body's origin, in m.
     #[serde(default)]
     pub position: Vector3<f64>,
     /// The direction in which the fingers point.
     pub approach: Vector3<f64>,
     /// The hand's y axis, along which the fingers slide.
     pub fingers: Vector3<f64>,
-    /// False keeps the base frame's axes, which suits round objects.
+    /// Whether the goal turns with the body. If not it keeps the base frame's axes, which suits
+    /// round objects.
     #[serde(default = "yes")]
     pub turn_with_body: bool,
     /// A held body whose origin goes to the position, in place of the tool centre point.
@@ -101,35 +103,40 @@ pub struct Goal {
 }
 
 impl Goal {
-    /// In the base frame, given the reference body's pose.
+    /// Gives the goal in the base frame, from the reference body's pose.
     pub fn pose(&self, body: &Pose) -> Pose {
+        // Point the tool's z axis along the approach, and its y axis toward `fingers`.
         let z = self.approach.normalize();
         let x = self.fingers.cross(&z).normalize();
-        let rotation =
-            Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[x, z.cross(&x), z]));
+        let y = z.cross(&x);
+        let rotation = Rotation3::from_matrix_unchecked(Matrix3::from_columns(&[x, y, z]));
+        let tool_in_reference = Pose::from_parts(self.position.into(), rotation.into());
+
+        // The reference frame stands at the body, with the body's axes or the base's.
         let axes = if self.turn_with_body { body.rotation } else { UnitQuaternion::identity() };
-        Pose::from_parts(body.translation, axes)
-            * Pose::from_parts(self.position.into(), rotation.into())
+        Pose::from_parts(body.translation, axes) * tool_in_reference
     }
 }
 
-/// One step of the operator's plan: a move, then a gripper command, then a pause. Each may be left out.
+/// One step of the operator's plan: a move, then a gripper command, then a pause. Each may be left
+/// out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Step {
     /// Where the tool goes.
     pub move_to: Option<Goal>,
-    /// How near it must look, m.
+    /// How near to the goal the tool must look, in m.
     pub tolerance: f64,
-    /// How well aligned it must look.
+    /// How well aligned with the goal the tool must look, in degrees.
     pub tolerance_deg: f64,
-    /// False passes through the goal without coming to rest, and does not wait for the fingers.
+    /// Whether the tool comes to rest at the goal. If not it passes through, and does not wait for
+    /// the fingers.
     pub stop: bool,
-    /// If given, the move ends when these are true, and not on arrival.
+    /// The checks that end the move once they are true. With none, the move ends on arrival.
     pub until: Vec<Check>,
-    /// Given once the move is over.
+    /// The gripper command that is given once the move is over.
     pub gripper: Option<Gripper>,
-    /// s.
+    /// The wait at the end of the step, in s.
     pub pause: f64,
 }
 
