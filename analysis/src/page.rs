@@ -24,12 +24,13 @@ pub struct Page {
     files: Vec<(String, Vec<u8>)>,
 }
 
-/// An image that the page itself holds.
+/// Gives an image that the page itself holds.
 pub fn picture(media_type: &str, bytes: impl AsRef<[u8]>, description: &str) -> Markup {
-    html! { img src={ "data:" (media_type) ";base64," (BASE64_STANDARD.encode(bytes)) } alt=(description); }
+    let data = BASE64_STANDARD.encode(bytes);
+    html! { img src={ "data:" (media_type) ";base64," (data) } alt=(description); }
 }
 
-/// Each row's first cell is its heading.
+/// Gives a table in which each row's first cell is its heading.
 pub fn table(
     header: impl IntoIterator<Item = impl Render>,
     rows: impl IntoIterator<Item = Vec<String>>,
@@ -37,22 +38,29 @@ pub fn table(
     html! {
         .scroll { table {
             tr { @for title in header { th { (title) } } }
-            @for row in rows { tr { @for (column, cell) in row.iter().enumerate() { @if column == 0 { th { (cell) } } @else { td { (cell) } } } } }
+            @for row in rows {
+                tr {
+                    @for (column, cell) in row.iter().enumerate() {
+                        @if column == 0 { th { (cell) } } @else { td { (cell) } }
+                    }
+                }
+            }
         } }
     }
 }
 
-/// Heads every page whose demonstrations came from the simulated operator.
+/// Gives the notice that heads every page whose demonstrations came from the simulated operator.
 pub fn simulation_notice() -> Markup {
     html! {
         p.notice {
             strong { "The operator was simulated. " }
-            "These results describe a model of a person, several of whose parameters are assumptions. They are not evidence about people or about a physical robot."
+            "These results describe a model of a person, several of whose parameters are "
+            "assumptions. They are not evidence about people or about a physical robot."
         }
     }
 }
 
-/// Only what is safe in a file's name and in a link.
+/// Keeps only what is safe in a file's name and in a link.
 pub fn slug(text: &str) -> String {
     text.chars()
         .take(60)
@@ -60,13 +68,14 @@ pub fn slug(text: &str) -> String {
         .collect()
 }
 
-/// A file's name as part of a link.
+/// Escapes a file's name as part of a link.
 fn escaped(name: &str) -> String {
     utf8_percent_encode(name, ESCAPED).to_string()
 }
 
 impl Page {
-    /// For the file `path`. Its figures go into a folder of the same name that ends in `-figures`.
+    /// Starts a page for the file `path`. Its figures go into a folder of the same name that ends
+    /// in `-figures`.
     pub fn new(path: &Path) -> Self {
         let folder = format!("{}-figures", path.file_stem().unwrap_or_default().to_string_lossy());
         Self { path: path.into(), folder, files: Vec::new() }
@@ -93,31 +102,36 @@ impl Page {
     fn attach(&mut self, name: &str, ending: &str, bytes: Vec<u8>) -> Markup {
         let numbered = (2..).map(|number| format!("{}-{number}.{ending}", slug(name)));
         let mut names = [format!("{}.{ending}", slug(name))].into_iter().chain(numbered);
-        let name = names
-            .find(|name| self.files.iter().all(|(other, _)| !other.eq_ignore_ascii_case(name)))
-            .unwrap_or_default();
+        let is_free =
+            |name: &String| self.files.iter().all(|(other, _)| !other.eq_ignore_ascii_case(name));
+        let name = names.find(is_free).unwrap_or_default();
         let link = html! { a href=(self.link(&name)) { (ending.to_uppercase()) } };
         self.files.push((name, bytes));
         link
     }
 
-    /// A link to a table as CSV.
+    /// Attaches a table as CSV, and gives a link to it.
     pub fn numbers(&mut self, name: &str, table: &Table) -> Markup {
         self.attach(name, "csv", table.csv())
     }
 
-    /// A figure, with links to its SVG and its CSV.
+    /// Gives a figure, with links to its SVG and its CSV.
     pub fn figure(&mut self, name: &str, Figure { svg, table }: Figure, caption: &str) -> Markup {
         html! {
             figure {
                 (picture("image/svg+xml", &svg, caption))
-                figcaption { (caption) " " (self.attach(name, "svg", svg.into())) " " (self.numbers(name, &table)) }
+                figcaption {
+                    (caption) " "
+                    (self.attach(name, "svg", svg.into())) " "
+                    (self.numbers(name, &table))
+                }
             }
         }
     }
 
     /// Writes the page and its files.
     pub fn write(self, title: &str, body: Markup) -> Result<(), DatasetError> {
+        // Bring the folder of figures up to date, while the earlier page still lists its files.
         let folder = self.path.with_file_name(&self.folder);
         self.remove_outdated(&folder).map_err(DatasetError::io(&folder))?;
         if !self.files.is_empty() {
@@ -128,6 +142,8 @@ impl Page {
         for (name, bytes) in &self.files {
             durable::write(&folder.join(name), bytes)?;
         }
+
+        // Replace the page itself.
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -145,7 +161,8 @@ impl Page {
     }
 }
 
-/// Fails if `path` or its folder of figures holds anything but an earlier report whose title begins with `kind`.
+/// Fails if `path` or its folder of figures holds anything but an earlier report whose title begins
+/// with `kind`.
 pub fn check_replaceable(path: &Path, kind: &str) -> Result<(), DatasetError> {
     let refuse = |taken| {
         let cause =

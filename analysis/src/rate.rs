@@ -3,49 +3,57 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::Estimate;
-use crate::statistics::CONFIDENCE;
+use crate::statistics::{CONFIDENCE, Estimate};
 
-/// A share of trials, with Wilson's 95% score interval. The interval covers the draw of trials only.
+/// A share of trials, with Wilson's 95% score interval. The interval covers the draw of trials
+/// only.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Rate {
-    /// How many there were.
+    /// The number of trials.
     pub trials: usize,
-    /// How many succeeded.
+    /// The number of trials that succeeded.
     pub successes: usize,
-    /// `None` without trials.
+    /// The share that succeeded. It is `None` without trials.
     pub success_rate: Option<f64>,
-    /// Lowest and highest.
+    /// The interval's lower and upper end.
     pub interval: [f64; 2],
 }
 
 impl Rate {
-    /// `(s + z²/2 ± z sqrt(s (n - s) / n + z²/4)) / (n + z²)`, for `s` successes in `n` trials.
+    /// Counts the trials and the successes among `outcomes`.
     pub fn of(outcomes: impl IntoIterator<Item = bool>) -> Self {
-        let (trials, successes) =
-            outcomes.into_iter().fold((0, 0), |(trials, successes), success| {
-                (trials + 1, successes + usize::from(success))
-            });
-        let (n, s, z) = (
-            trials as f64,
-            successes as f64,
-            Normal::standard().inverse_cdf(0.5 + CONFIDENCE / 2.0),
-        );
-        let reach = z * (s * (n - s) / n.max(1.0) + z * z / 4.0).sqrt();
-        let interval =
-            [-reach, reach].map(|side| ((s + z * z / 2.0 + side) / (n + z * z)).clamp(0.0, 1.0));
-        Self { trials, successes, success_rate: (trials > 0).then(|| s / n), interval }
+        let mut trials = 0;
+        let mut successes = 0;
+        for success in outcomes {
+            trials += 1;
+            successes += usize::from(success);
+        }
+        Self {
+            trials,
+            successes,
+            success_rate: (trials > 0).then(|| successes as f64 / trials as f64),
+            interval: wilson_interval(successes, trials),
+        }
     }
 }
 
-/// The mean of the replicates' success rates, each over so many trials. The interval is Student's over the replicates,
-/// widened where need be to Wilson's over all trials, since a few replicates can agree by chance.
+/// Gives `(s + z²/2 ± z sqrt(s (n - s) / n + z²/4)) / (n + z²)`, for `s` successes in `n` trials.
+fn wilson_interval(successes: usize, trials: usize) -> [f64; 2] {
+    let s = successes as f64;
+    let n = trials as f64;
+    let z = Normal::standard().inverse_cdf(0.5 + CONFIDENCE / 2.0);
+    let reach = z * (s * (n - s) / n.max(1.0) + z * z / 4.0).sqrt();
+    [-reach, reach].map(|side| ((s + z * z / 2.0 + side) / (n + z * z)).clamp(0.0, 1.0))
+}
+
+/// Gives the mean of the replicates' success rates, each over so many trials. The interval is
+/// Student's over the replicates, widened where need be to Wilson's over all trials, since a few
+/// replicates can agree by chance.
 pub fn success_over_replicates(rates: &[f64], trials: usize) -> Estimate {
-    let (mean, all) = (Estimate::of_mean(rates), rates.len() * trials);
-    mean.widened(
-        Rate::of((0..all).map(|trial| (trial as f64 + 0.5) < mean.value * all as f64)).interval,
-        [0.0, 1.0],
-    )
+    let mean = Estimate::of_mean(rates);
+    let all = rates.len() * trials;
+    let pooled = Rate::of((0..all).map(|trial| (trial as f64 + 0.5) < mean.value * all as f64));
+    mean.widened(pooled.interval, [0.0, 1.0])
 }
 
 impl std::fmt::Display for Rate {
@@ -53,8 +61,8 @@ impl std::fmt::Display for Rate {
         let Some(rate) = self.success_rate else { return write!(out, "no trials") };
         // Enough digits that one failure never rounds to 100%.
         let digits = (self.trials - 1).max(10).ilog10() as usize - 1;
-        let [rate, low, high] =
-            [rate, self.interval[0], self.interval[1]].map(|share| 100.0 * share);
+        let rate = 100.0 * rate;
+        let [low, high] = self.interval.map(|share| 100.0 * share);
         write!(out, "{rate:.digits$}% ({low:.digits$}-{high:.digits$})")
     }
 }
@@ -63,7 +71,7 @@ impl std::fmt::Display for Rate {
 mod tests {
     use super::*;
 
-    /// From SciPy's `binomtest(s, n).proportion_ci(method="wilson")`.
+    /// The expected values are from SciPy's `binomtest(s, n).proportion_ci(method="wilson")`.
     #[test]
     fn intervals_match_scipy() {
         for (successes, trials, expected) in

@@ -1,70 +1,77 @@
 //! Numbers and names as the pages and the terminal show them.
 
-use crate::Estimate;
-use crate::metrics::Measure;
+use crate::metrics::table::{Measure, Unit};
+use crate::statistics::Estimate;
 
-/// Stands for a figure that does not exist.
+/// The mark that stands for a figure that does not exist.
 pub const ABSENT: &str = "-";
 
-/// With three significant digits. Whole numbers keep all of theirs.
+/// Shows a number with three significant digits. Whole numbers keep all of theirs.
 pub fn number(value: f64) -> String {
-    match value.abs() {
-        size if value.fract() == 0.0 && size < 1e9 => format!("{:.0}", value + 0.0),
-        size if (1e-3..1e9).contains(&size) => {
-            format!("{value:.*}", (2.0 - size.log10().floor()).max(0.0) as usize)
-        }
-        _ => format!("{value:.2e}"),
+    let size = value.abs();
+    if value.fract() == 0.0 && size < 1e9 {
+        // Adding zero turns -0 into 0.
+        format!("{:.0}", value + 0.0)
+    } else if (1e-3..1e9).contains(&size) {
+        let decimals = (2.0 - size.log10().floor()).max(0.0) as usize;
+        format!("{value:.decimals$}")
+    } else {
+        format!("{value:.2e}")
     }
 }
 
 fn bracketed(estimate: Estimate, unit: &str, show: impl Fn(f64) -> String) -> String {
-    let interval =
-        estimate.interval.map(|[low, high]| format!(" ({} to {})", show(low), show(high)));
-    format!("{}{unit}{}", show(estimate.value), interval.unwrap_or_default())
+    let value = show(estimate.value);
+    match estimate.interval {
+        Some([low, high]) => format!("{value}{unit} ({} to {})", show(low), show(high)),
+        None => format!("{value}{unit}"),
+    }
 }
 
-/// A figure, then its interval in brackets.
+/// Shows a figure, then its interval in brackets.
 pub fn estimate(estimate: Estimate) -> String {
     bracketed(estimate, "", number)
 }
 
-/// The same for a share.
+/// Shows a share as a percentage, then its interval in brackets.
 pub fn percent(share: Estimate) -> String {
     bracketed(share.scaled(100.0), "%", |value| format!("{value:.1}"))
 }
 
-/// The same for a difference of shares, in percentage points.
+/// Shows a difference of shares in percentage points, then its interval in brackets.
 pub fn points(difference: Estimate) -> String {
     bracketed(difference.scaled(100.0), "", |value| {
         format!("{:+.1}", (10.0 * value).round() / 10.0 + 0.0)
     })
 }
 
-/// A measure's name with its unit, and the factor that brings it to that unit, for positions in `length`.
+/// Gives a measure's title with its unit, and the factor that brings a value to that unit, for
+/// positions in `length`.
 pub fn titled(measure: Measure, length: Option<&str>) -> (String, f64) {
-    use Measure::*;
+    let info = measure.info();
+    let (unit, factor) = shown_unit(info.unit, length);
+    if unit.is_empty() {
+        (info.title.into(), factor)
+    } else {
+        (format!("{} ({unit})", info.title), factor)
+    }
+}
+
+/// Gives the symbol under which a unit is shown, and the factor that brings a value to it.
+fn shown_unit(unit: Unit, length: Option<&str>) -> (String, f64) {
     let (length, factor) = match length {
         Some("m") => ("mm", 1e3),
         Some(other) => (other, 1.0),
         None => ("own units", 1.0),
     };
-    let (unit, factor) = match measure {
-        Success => ("points".into(), 100.0),
-        ActionVarianceRotation | StateDiversityRotation => ("mrad²".into(), 1e6),
-        JerkinessRotation => ("mrad".into(), 1e3),
-        Jerkiness | MaximumJerkiness => (length.into(), factor),
-        MutualInformation => ("nats".into(), 1.0),
-        Duration => ("s".into(), 1.0),
-        Sparc | Ldlj | SpeedPeaks | EnvelopeDistance | IdleShare => (String::new(), 1.0),
-        _ => (format!("{length}²"), factor * factor),
-    };
-    let name = match measure {
-        Sparc | Ldlj => measure.to_string().to_uppercase(),
-        _ => measure
-            .to_string()
-            .replace("-rotation", ", rotation")
-            .replace("-speed-normalised", ", speed normalised")
-            .replace('-', " "),
-    };
-    (if unit.is_empty() { name } else { format!("{name} ({unit})") }, factor)
+    match unit {
+        Unit::Dimensionless => (String::new(), 1.0),
+        Unit::Points => ("points".into(), 100.0),
+        Unit::Length => (length.into(), factor),
+        Unit::LengthSquared => (format!("{length}²"), factor * factor),
+        Unit::Angle => ("mrad".into(), 1e3),
+        Unit::AngleSquared => ("mrad²".into(), 1e6),
+        Unit::Nats => ("nats".into(), 1.0),
+        Unit::Seconds => ("s".into(), 1.0),
+    }
 }

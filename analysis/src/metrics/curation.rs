@@ -2,26 +2,53 @@
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use showhow_base::Seed;
+use showhow_base::{Seed, choice};
 use showhow_dataset::{Dataset, DatasetError};
 
-use super::episodes::{by_task, worse};
-use super::frames::Frames;
-use super::{EpisodeMetrics, Motion, Motions, NEIGHBOURS, means, shared_scales};
-use crate::metrics::{Curation, Score, Trim};
+use super::comparison::NEIGHBOURS;
+use super::episodes::{EpisodeMetrics, by_task};
+use super::frames::{Frames, Neighbourhood};
+use super::motion::Motion;
+use super::motions::Motions;
+use super::normaliser::Normalisers;
+use super::split::{Sums, means};
+use super::table::Score;
+
+choice! {
+    /// Which idle frames are cut.
+    Trim {
+        /// Cuts those before the first movement and after the last.
+        Ends,
+        /// Cuts the pauses too.
+        All,
+    }
+}
+
+/// Which episodes and frames are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Curation {
+    /// The score that ranks the episodes.
+    pub by: Option<Score>,
+    /// How many of the best episodes are kept.
+    pub keep: Option<usize>,
+    /// Which idle frames are cut.
+    pub trim: Option<Trim>,
+}
 
 /// What becomes of one episode.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
-    /// Its score, if episodes were ranked and it has one.
+    /// The episode's score, if episodes were ranked and it has one.
     pub score: Option<f64>,
-    /// Whether it stays.
+    /// Whether the episode stays.
     pub kept: bool,
-    /// The frames that stay, if it is trimmed.
+    /// The frames that stay, if the episode is trimmed.
     pub frames: Option<Vec<usize>>,
 }
 
-/// One choice for each episode of `datasets`, which are ranked together. `seed` decides the `random` score.
+/// Gives one choice for each episode of `datasets`, which are ranked together. `seed` decides the
+/// `random` score.
 pub fn curate(
     datasets: &[Dataset],
     curation: &Curation,
@@ -34,104 +61,125 @@ pub fn curate(
     }
     let refuse = |cause: String| DatasetError::unsuitable(datasets[0].root(), cause);
     let motions = Motions::of_datasets("", datasets)?.episodes;
-    if let Some((score, keep)) = curation.by.zip(curation.keep) {
+
+    // Rank the episodes, and keep the best.
+    if let Some(score) = curation.by
+        && let Some(keep) = curation.keep
+    {
         if keep > count {
             return Err(refuse(format!("there are {count} episodes, and {keep} were to be kept")));
         }
-        let (episodes, values) = scores(&motions, score, seed);
+        let episodes: Vec<_> = motions.par_iter().map(EpisodeMetrics::of).collect();
+        let values = match joint_scores(&motions, score, seed) {
+            Some(sums) => Vec::from_iter(means(&sums)),
+            None => episodes.iter().map(|episode| episode.score(score)).collect(),
+        };
         if values.iter().all(Option::is_none) {
-            return Err(refuse(format!(
-                "none of its episodes has the score `{score}`; choose another"
-            )));
+            let cause = format!("none of its episodes has the score `{score}`; choose another");
+            return Err(refuse(cause));
         }
-        for (rank, at) in best_first(&episodes, &values, score).into_iter().enumerate() {
-            choices[at] = Choice { score: values[at], kept: rank < keep, frames: None };
+        for (rank, index) in best_first(&episodes, &values, score).into_iter().enumerate() {
+            choices[index] = Choice { score: values[index], kept: rank < keep, frames: None };
         }
     }
+
+    // Cut the idle frames of those that stay.
     if let Some(trim) = curation.trim {
-        for (choice, motion) in choices.iter_mut().zip(&motions).filter(|(choice, _)| choice.kept) {
-            choice.frames = busy_frames(motion, trim);
+        for (choice, motion) in choices.iter_mut().zip(&motions) {
+            if choice.kept {
+                choice.frames = busy_frames(motion, trim);
+            }
         }
     }
     Ok(choices)
 }
 
-/// Views of `datasets` with only what the choices keep, and without those of which nothing is left.
+/// Gives views of `datasets` with only what the choices keep. A dataset of which nothing is left
+/// gets no view.
 pub fn apply(datasets: &[Dataset], choices: &[Choice]) -> Vec<Dataset> {
     let mut choices = choices.iter();
-    let view = |dataset: &Dataset| {
-        let kept: Vec<_> = choices
-            .by_ref()
-            .take(dataset.episode_count())
-            .enumerate()
-            .filter(|(_, it)| it.kept)
-            .collect();
+    let mut views = Vec::new();
+    for dataset in datasets {
+        // Select the episodes.
+        let own_choices = choices.by_ref().take(dataset.episode_count());
+        let kept = Vec::from_iter(own_choices.enumerate().filter(|(_, choice)| choice.kept));
         let mut view = dataset.select(kept.iter().map(|&(episode, _)| episode));
+
+        // Trim them, under the numbers that they have in the view.
         for (episode, (_, choice)) in kept.into_iter().enumerate() {
-            choice.frames.iter().for_each(|frames| view.keep_frames(episode, frames));
+            if let Some(frames) = &choice.frames {
+                view.keep_frames(episode, frames);
+            }
         }
-        Some(view).filter(|view| view.episode_count() > 0)
-    };
-    datasets.iter().filter_map(view).collect()
+        if view.episode_count() > 0 {
+            views.push(view);
+        }
+    }
+    views
 }
 
-fn scores(motions: &[Motion], score: Score, seed: Seed) -> (Vec<EpisodeMetrics>, Vec<Option<f64>>) {
-    let episodes: Vec<_> = motions.par_iter().map(EpisodeMetrics::of).collect();
-    let scales = shared_scales(motions.iter());
-    let frames = || Frames::new(motions, &scales);
-    let sums = match score {
-        Score::MutualInformation => frames().and_then(|it| it.information()),
+/// Computes a score that needs all episodes at once. It gives `None` for any other score.
+fn joint_scores(motions: &[Motion], score: Score, seed: Seed) -> Option<Sums> {
+    let normalisers = Normalisers::fit(motions);
+    match score {
+        Score::MutualInformation => Frames::new(motions, &normalisers)?.information(),
         Score::ActionVariance => {
-            frames().and_then(|it| it.spreads(NEIGHBOURS, true)[1].take()).map(|it| it.0)
+            let frames = Frames::new(motions, &normalisers)?;
+            Some(frames.spreads(NEIGHBOURS, Neighbourhood::OtherEpisodes).actions?.position)
         }
-        Score::Random => Some(
-            seed.named("curation")
-                .random()
-                .permutation(motions.len())
-                .into_iter()
-                .map(|lot| (lot as f64, 1))
-                .collect(),
-        ),
+        Score::Random => {
+            let lots = seed.named("curation").random().permutation(motions.len());
+            Some(lots.into_iter().map(|lot| (lot as f64, 1)).collect())
+        }
         _ => None,
-    };
-    let values = sums.map_or_else(
-        || episodes.iter().map(|it| it.score(score)).collect(),
-        |sums| means(&sums).collect(),
-    );
-    (episodes, values)
+    }
 }
 
-/// Ranks within each task, and interleaves the tasks so that any number of the best keeps their proportions.
-/// Episodes without the score come last, as do those that never move, which no score should reward.
+/// An episode's place within its task.
+struct RankedEpisode {
+    index: usize,
+    /// The share of the task's episodes that are better.
+    quantile: f64,
+    badness: f64,
+}
+
+/// Gives the episodes' indices from the best to the worst, such that any number of the best keeps
+/// the tasks' proportions.
 fn best_first(episodes: &[EpisodeMetrics], values: &[Option<f64>], score: Score) -> Vec<usize> {
-    let is_eligible = |at: usize| episodes[at].moves || score == Score::Random;
-    let badness = |at: usize| {
-        values[at].filter(|_| is_eligible(at)).map_or(f64::INFINITY, |value| worse(score) * value)
+    // No score should reward an episode that never moves.
+    let badness = |index: usize| match values[index] {
+        Some(value) if episodes[index].moves || score == Score::Random => score.badness(value),
+        _ => f64::INFINITY,
     };
-    let mut standings = Vec::new();
+
+    // Rank within each task.
+    let mut ranked = Vec::new();
     for mut task in by_task(episodes) {
         task.sort_by(|&a, &b| badness(a).total_cmp(&badness(b)));
-        standings.extend(
-            task.iter()
-                .enumerate()
-                .map(|(rank, &at)| ((rank as f64 + 0.5) / task.len() as f64, at)),
-        );
+        for (rank, &index) in task.iter().enumerate() {
+            let quantile = (rank as f64 + 0.5) / task.len() as f64;
+            ranked.push(RankedEpisode { index, quantile, badness: badness(index) });
+        }
     }
-    // Among equals the score decides, as it does throughout where each episode has an instruction of its own.
-    standings.sort_by(|a, b| a.0.total_cmp(&b.0).then(badness(a.1).total_cmp(&badness(b.1))));
-    standings.sort_by_key(|&(_, at)| badness(at) == f64::INFINITY);
-    standings.into_iter().map(|(_, at)| at).collect()
+
+    // Interleave the tasks. Among equals the score decides, as it does throughout where each
+    // episode has an instruction of its own.
+    ranked.sort_by(|a, b| a.quantile.total_cmp(&b.quantile).then(a.badness.total_cmp(&b.badness)));
+
+    // Episodes without the score come last.
+    ranked.sort_by_key(|episode| episode.badness == f64::INFINITY);
+    ranked.into_iter().map(|episode| episode.index).collect()
 }
 
-/// Which of the stored frames stay. `None` for an episode that is idle throughout, which is left whole.
+/// Gives the stored frames that stay, or `None` for an episode that is idle throughout, which is
+/// left whole.
 fn busy_frames(motion: &Motion, trim: Trim) -> Option<Vec<usize>> {
-    let busy: Vec<usize> = motion
-        .stored_idle_frames()
-        .into_iter()
-        .enumerate()
-        .filter(|(_, idle)| !idle)
-        .map(|it| it.0)
-        .collect();
-    let (&first, &last) = busy.first().zip(busy.last())?;
-    Some(if trim == Trim::All { busy } else { (first..=last).collect() })
+    let idle = motion.stored_idle_frames();
+    let busy = Vec::from_iter((0..idle.len()).filter(|&frame| !idle[frame]));
+    let first = *busy.first()?;
+    let last = *busy.last()?;
+    Some(match trim {
+        Trim::All => busy,
+        Trim::Ends => (first..=last).collect(),
+    })
 }

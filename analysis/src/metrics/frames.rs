@@ -1,138 +1,184 @@
 //! The metrics that set each frame against the others. Each gives its sum over every episode.
 
+use std::iter::repeat_n;
 use std::ops::Range;
 
-use super::neighbours::Tree;
-use super::scale::{Scale, rows};
-use super::{Motion, Parts, information};
+use showhow_dataset::Matrix;
 
-/// Neighbours in state and action together. They are few, since the figure is about what these two leave open.
+use super::information;
+use super::motion::{Motion, Parts, canonical_order};
+use super::neighbours::Tree;
+use super::normaliser::Normalisers;
+use super::split::{PoseSums, Sums};
+
+/// The number of neighbours in state and action together. They are few, since transition diversity
+/// is about what these two leave open.
 const TRANSITION_NEIGHBOURS: usize = 10;
 
-/// For each episode, a figure's sum and the number of frames in it.
-pub(super) type Sums = Vec<(f64, usize)>;
+/// Where a frame's neighbours may come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Neighbourhood {
+    AllEpisodes,
+    OtherEpisodes,
+}
 
-/// Of the position, and of the rotation if there is one.
-pub(super) type PoseSums = (Sums, Option<Sums>);
+/// The sums behind state diversity and action variance.
+#[derive(Default)]
+pub(super) struct SpreadSums {
+    pub states: Option<PoseSums>,
+    pub actions: Option<PoseSums>,
+}
 
-/// Episodes in an order of their own, so that ties and random batches do not depend on the order in which they came.
+/// Episodes in their canonical order, so that ties and random batches do not depend on the order
+/// in which they came.
 pub(super) struct Frames<'a> {
     episodes: Vec<&'a Motion>,
-    /// The caller's number for each of them.
-    numbers: Vec<usize>,
-    scales: &'a [Scale; 2],
-}
-
-/// The indices of `episodes` in an order that depends only on their content.
-pub(super) fn own_order(episodes: &[&Motion]) -> Vec<usize> {
-    let keys: Vec<_> =
-        episodes.iter().map(|it| (it.states.frames(), it.speed.iter().sum::<f64>())).collect();
-    let key = |at: usize| (keys[at], episodes[at].states.position.as_slice());
-    let mut numbers = Vec::from_iter(0..episodes.len());
-    numbers.sort_by(|&a, &b| key(a).partial_cmp(&key(b)).expect("motions are finite"));
-    numbers
-}
-
-fn pose_ranges(parts: Option<&Parts>, start: usize) -> [Range<usize>; 2] {
-    let [position, rotation, _] = parts.map_or([0; 3], |parts| parts.each().map(|it| it.nrows()));
-    [start..start + position, start + position..start + position + rotation]
+    /// The caller's index for each episode.
+    indices: Vec<usize>,
+    normalisers: &'a Normalisers,
 }
 
 impl<'a> Frames<'a> {
-    /// `None` for episodes without a position.
-    pub fn new(episodes: &'a [Motion], scales: &'a [Scale; 2]) -> Option<Self> {
-        let numbers = own_order(&Vec::from_iter(episodes));
-        let frames =
-            Self { episodes: numbers.iter().map(|&at| &episodes[at]).collect(), numbers, scales };
-        (episodes.first()?.states.position.nrows() > 0).then_some(frames)
+    /// Orders the episodes. It gives `None` for episodes without a position.
+    pub fn new(episodes: &'a [Motion], normalisers: &'a Normalisers) -> Option<Self> {
+        let indices = canonical_order(&Vec::from_iter(episodes));
+        let ordered = indices.iter().map(|&index| &episodes[index]).collect();
+        episodes.first()?.has_path().then_some(Self { episodes: ordered, indices, normalisers })
     }
 
-    fn sums(&self, spare: usize, mut values: impl Iterator<Item = f64>) -> Sums {
-        let mut sums = vec![(0.0, 0); self.numbers.len()];
-        for (episode, &number) in self.episodes.iter().zip(&self.numbers) {
-            let count = episode.states.frames() - spare;
-            sums[number] = (values.by_ref().take(count).sum(), count);
+    /// Computes state diversity and action variance: the squared distance from each frame's state,
+    /// or action, to the mean over the `count` nearest states.
+    pub fn spreads(&self, count: usize, neighbourhood: Neighbourhood) -> SpreadSums {
+        let across_episodes = neighbourhood == Neighbourhood::OtherEpisodes;
+        if across_episodes && self.episodes.len() < 2 {
+            return SpreadSums::default();
+        }
+
+        // Neighbours are found among the normalised states.
+        let tree = Tree::new(&self.normalised_states());
+        let owners = across_episodes.then(|| self.episode_of_each_frame());
+
+        // Each frame's state and action share a row, so that one search serves both.
+        let poses = self.rows(0, |episode, frame, row| {
+            self.normalisers.states.push_pose(&episode.states, frame, row);
+            if let Some(actions) = &episode.actions {
+                self.normalisers.actions.push_pose(actions, frame, row);
+            }
+        });
+        let first = self.episodes[0];
+        let [position, rotation] = pose_ranges(Some(&first.states), 0);
+        let [action_position, action_rotation] = pose_ranges(first.actions.as_ref(), rotation.end);
+        let ranges = [position, rotation, action_position, action_rotation];
+
+        let count = count.min(poses.height());
+        let deviations = tree.deviations(&poses, &ranges, count, owners.as_deref());
+        SpreadSums {
+            states: self.pose_sums(0, &deviations, &ranges, 0),
+            actions: self.pose_sums(0, &deviations, &ranges, 2),
+        }
+    }
+
+    /// Computes transition diversity: the squared distance from each step between states to the
+    /// mean step over the nearest pairs of state and action.
+    pub fn transitions(&self) -> Option<PoseSums> {
+        let has_steps = self.episodes.iter().any(|episode| episode.states.frames() > 1);
+        if !self.has_actions() || !has_steps {
+            return None;
+        }
+
+        // An episode's last frame has no next one, and is left out.
+        let tree = Tree::new(&self.rows(1, |episode, frame, row| {
+            self.normalisers.states.push(&episode.states, frame, row);
+            self.push_action(episode, frame, row);
+        }));
+        let steps = self.rows(1, |episode, frame, row| {
+            for signal in [&episode.states.position, &episode.states.rotation] {
+                let step = |axis| (signal[(axis, frame + 1)] - signal[(axis, frame)]) as f32;
+                row.extend((0..signal.nrows()).map(step));
+            }
+        });
+
+        let ranges = pose_ranges(Some(&self.episodes[0].states), 0);
+        let deviations = tree.deviations(&steps, &ranges, TRANSITION_NEIGHBOURS, None);
+        self.pose_sums(1, &deviations, &ranges, 0)
+    }
+
+    /// Computes the mutual information between state and action.
+    pub fn information(&self) -> Option<Sums> {
+        if !self.has_actions() {
+            return None;
+        }
+        let states = self.normalised_states();
+        let actions = self.rows(0, |episode, frame, row| self.push_action(episode, frame, row));
+        let shares = information::shares(&states, &actions)?;
+        Some(self.sums(0, shares.into_iter()))
+    }
+
+    fn has_actions(&self) -> bool {
+        self.episodes[0].actions.is_some()
+    }
+
+    fn episode_of_each_frame(&self) -> Vec<u32> {
+        let numbered = self.episodes.iter().zip(0..);
+        numbered.flat_map(|(episode, number)| repeat_n(number, episode.states.frames())).collect()
+    }
+
+    fn normalised_states(&self) -> Matrix {
+        let normaliser = &self.normalisers.states;
+        self.rows(0, |episode, frame, row| normaliser.push(&episode.states, frame, row))
+    }
+
+    /// Appends one frame's normalised action, if the episode has actions.
+    fn push_action(&self, episode: &Motion, frame: usize, row: &mut Vec<f32>) {
+        if let Some(actions) = &episode.actions {
+            self.normalisers.actions.push(actions, frame, row);
+        }
+    }
+
+    /// Has `push` fill a row for each frame of each episode, apart from its last `skipped` frames.
+    fn rows(&self, skipped: usize, push: impl Fn(&Motion, usize, &mut Vec<f32>)) -> Matrix {
+        let mut values = Vec::new();
+        let mut count = 0;
+        for episode in &self.episodes {
+            let frames = episode.states.frames() - skipped;
+            for frame in 0..frames {
+                push(episode, frame, &mut values);
+            }
+            count += frames;
+        }
+        Matrix { width: values.len() / count.max(1), values }
+    }
+
+    /// Sums one value for each of [`Self::rows`] by episode, in the caller's order of episodes.
+    fn sums(&self, skipped: usize, mut values: impl Iterator<Item = f64>) -> Sums {
+        let mut sums = vec![(0.0, 0); self.indices.len()];
+        for (episode, &index) in self.episodes.iter().zip(&self.indices) {
+            let count = episode.states.frames() - skipped;
+            sums[index] = (values.by_ref().take(count).sum(), count);
         }
         sums
     }
 
+    /// Sums the position's deviations, which are in the column `first`, and the rotation's, which
+    /// are in the next. A part whose range is empty is absent.
     fn pose_sums<const N: usize>(
         &self,
-        spare: usize,
-        values: &[[f32; N]],
+        skipped: usize,
+        deviations: &[[f32; N]],
         ranges: &[Range<usize>; N],
-        at: usize,
+        first: usize,
     ) -> Option<PoseSums> {
-        let part = |at: usize| {
-            (!ranges[at].is_empty())
-                .then(|| self.sums(spare, values.iter().map(|it| it[at].into())))
+        let column_sums = |column: usize| {
+            let values = deviations.iter().map(|row| row[column].into());
+            (!ranges[column].is_empty()).then(|| self.sums(skipped, values))
         };
-        Some((part(at)?, part(at + 1)))
+        Some(PoseSums { position: column_sums(first)?, rotation: column_sums(first + 1) })
     }
+}
 
-    /// State diversity and action variance: the squared distance from each frame's state, or action, to the mean over
-    /// the `count` nearest states.
-    pub fn spreads(&self, count: usize, across_episodes: bool) -> [Option<PoseSums>; 2] {
-        if across_episodes && self.episodes.len() < 2 {
-            return [None, None];
-        }
-        let ([states, actions], first) = (self.scales, self.episodes[0]);
-        let tree = Tree::new(&rows(&self.episodes, 0, |it, frame, row| {
-            states.push(&it.states, frame, row)
-        }));
-        let values = rows(&self.episodes, 0, |it, frame, row| {
-            states.push_pose(&it.states, frame, row);
-            it.actions.iter().for_each(|parts| actions.push_pose(parts, frame, row));
-        });
-        let [position, rotation] = pose_ranges(Some(&first.states), 0);
-        let [shift, turn] = pose_ranges(first.actions.as_ref(), rotation.end);
-        let ranges = [position, rotation, shift, turn];
-        let owners = self
-            .episodes
-            .iter()
-            .zip(0..)
-            .flat_map(|(it, owner)| std::iter::repeat_n(owner, it.states.frames()));
-        let owners: Option<Vec<u32>> = across_episodes.then(|| owners.collect());
-        let deviations =
-            tree.deviations(&values, &ranges, count.min(values.height()), owners.as_deref());
-        [0, 2].map(|at| self.pose_sums(0, &deviations, &ranges, at))
-    }
-
-    /// Transition diversity: the same for the step to the next state, over the nearest pairs of state and action.
-    pub fn transitions(&self) -> Option<PoseSums> {
-        self.episodes[0]
-            .actions
-            .as_ref()
-            .filter(|_| self.episodes.iter().any(|it| it.states.frames() > 1))?;
-        let tree = Tree::new(&rows(&self.episodes, 1, |it, frame, row| {
-            self.scales[0].push(&it.states, frame, row);
-            it.actions.iter().for_each(|parts| self.scales[1].push(parts, frame, row));
-        }));
-        let steps = rows(&self.episodes, 1, |it, frame, row| {
-            for signal in [&it.states.position, &it.states.rotation] {
-                row.extend(
-                    (0..signal.nrows())
-                        .map(|at| (signal[(at, frame + 1)] - signal[(at, frame)]) as f32),
-                );
-            }
-        });
-        let ranges = pose_ranges(Some(&self.episodes[0].states), 0);
-        self.pose_sums(
-            1,
-            &tree.deviations(&steps, &ranges, TRANSITION_NEIGHBOURS, None),
-            &ranges,
-            0,
-        )
-    }
-
-    /// The mutual information between state and action.
-    pub fn information(&self) -> Option<Sums> {
-        self.episodes[0].actions.as_ref()?;
-        let states =
-            rows(&self.episodes, 0, |it, frame, row| self.scales[0].push(&it.states, frame, row));
-        let actions = rows(&self.episodes, 0, |it, frame, row| {
-            it.actions.iter().for_each(|it| self.scales[1].push(it, frame, row))
-        });
-        Some(self.sums(0, information::shares(&states, &actions)?.into_iter()))
-    }
+/// Gives the columns that a position and then a rotation take in a row, from `start` on.
+fn pose_ranges(parts: Option<&Parts>, start: usize) -> [Range<usize>; 2] {
+    let middle = start + parts.map_or(0, |parts| parts.position.nrows());
+    let end = middle + parts.map_or(0, |parts| parts.rotation.nrows());
+    [start..middle, middle..end]
 }

@@ -1,87 +1,108 @@
 //! Which frames of an episode are idle. A grasp in progress and a held press are not.
 
 use nalgebra::DMatrix;
+use showhow_base::statistics::median;
 
-use super::motion::steps;
+use super::motion::{Motion, steps};
 use super::smoothness::{peak, radius};
-use super::{Motion, Parts};
 
 /// Slower than this share of the episode's top speed is standing still.
 const STILL: f64 = 0.05;
-/// A target further away than this share of the episode's furthest is pressing. Friction holds a smaller one.
+/// A target further away than this share of the episode's furthest is pressing. Friction holds a
+/// smaller one.
 const PRESSING: f64 = 0.25;
-/// A gripper may take this long to answer a command, s.
+/// A gripper may take this long to answer a command, in seconds.
 const GRIPPER_DELAY: f64 = 1.0;
 
-/// For each step from a frame to the next, whether any row changes by more than its noise and 1% of its range.
+/// Tells, for each step from a frame to the next, whether any row changes by more than its noise
+/// and 1% of its range.
 fn changes(gripper: &DMatrix<f64>) -> Vec<bool> {
     let mut changes = vec![false; gripper.ncols() - 1];
     for row in gripper.row_iter().filter(|row| row.len() > 1) {
-        let sizes: Vec<f64> =
-            row.iter().zip(row.iter().skip(1)).map(|(a, b)| (b - a).abs()).collect();
-        let least = (5.0 * showhow_base::statistics::median(sizes.clone()))
-            .max(0.01 * (row.max() - row.min()));
-        changes.iter_mut().zip(sizes).for_each(|(change, size)| *change |= size > least);
+        let pairs = row.iter().zip(row.iter().skip(1));
+        let sizes = Vec::from_iter(pairs.map(|(before, after)| (after - before).abs()));
+        let noise = 5.0 * median(sizes.iter().copied());
+        let threshold = noise.max(0.01 * (row.max() - row.min()));
+        for (change, size) in changes.iter_mut().zip(sizes) {
+            *change |= size > threshold;
+        }
     }
     changes
 }
 
+/// Marks `span` frames as busy, from each value on that exceeds this `share` of the largest.
+fn mark_busy(idle: &mut [bool], values: &[f64], share: f64, span: usize) {
+    let threshold = share * peak(values).unwrap_or(0.0);
+    for (frame, value) in values.iter().enumerate() {
+        if value.abs() > threshold {
+            let end = frame.saturating_add(span).min(idle.len());
+            idle[frame..end].fill(false);
+        }
+    }
+}
+
+/// Marks `span` frames as busy, from each change of the gripper on.
+fn mark_gripping(idle: &mut [bool], gripper: &DMatrix<f64>, span: usize) {
+    let changed = Vec::from_iter(changes(gripper).into_iter().map(f64::from));
+    mark_busy(idle, &changed, 0.0, span);
+}
+
 impl Motion {
-    /// The frames at which the gripper starts to open or to close.
+    /// Gives the frames at which the gripper starts to open or to close.
     pub(super) fn grasps(&self) -> Vec<usize> {
-        let commanded = self.actions.as_ref().filter(|it| it.gripper.nrows() > 0);
+        let commanded = self.actions.as_ref().filter(|actions| actions.gripper.nrows() > 0);
         let changes = changes(&commanded.unwrap_or(&self.states).gripper);
-        (1..changes.len())
-            .filter(|&step| changes[step] && !changes[step - 1])
-            .map(|step| step + 1)
-            .collect()
+        let starts = (1..changes.len()).filter(|&step| changes[step] && !changes[step - 1]);
+        starts.map(|step| step + 1).collect()
     }
 
-    /// One entry for each frame as it is stored.
+    /// Tells whether each frame is idle, for the frames as they are stored.
     pub(super) fn stored_idle_frames(&self) -> Vec<bool> {
         let idle = self.idle_frames();
-        self.resampled_from
-            .as_ref()
-            .map_or(idle.clone(), |frames| frames.iter().map(|&frame| idle[frame]).collect())
+        match &self.resampled_from {
+            Some(frames) => frames.iter().map(|&frame| idle[frame]).collect(),
+            None => idle,
+        }
     }
 
-    /// One entry for each frame.
+    /// Tells whether each frame is idle.
     pub fn idle_frames(&self) -> Vec<bool> {
         let mut idle = vec![true; self.states.frames()];
-        // Each value that stands out makes `span` frames busy, from its own on.
-        let mut mark = |values: &[f64], share: f64, span: usize| {
-            let least = share * peak(values).unwrap_or(0.0);
-            for frame in (0..values.len()).filter(|&frame| values[frame].abs() > least) {
-                idle[frame..].iter_mut().take(span).for_each(|idle| *idle = false);
-            }
-        };
-        // A turn of one radian counts as much as a move across the path's radius.
-        let lever = Some(radius(&self.states.position)).filter(|&it| it > 0.0).unwrap_or(1.0);
-        if self.states.position.nrows() == 0 {
-            mark(&self.speed, STILL, 1);
-        }
-        let moved = steps(&self.states.position).into_iter().zip(steps(&self.states.rotation));
-        mark(&moved.map(|(shift, turn)| shift.hypot(lever * turn)).collect::<Vec<_>>(), STILL, 2);
 
-        // Where the actions' meaning is unknown, any that differs from the first may be pressing.
-        if let Some(Parts { position, .. }) = self.offsets.as_ref().or(self.actions.as_ref()) {
-            let rest = position.column(0) * f64::from(self.offsets.is_none());
-            mark(
-                &position.column_iter().map(|it| it.metric_distance(&rest)).collect::<Vec<_>>(),
-                PRESSING,
-                1,
-            );
+        // A frame is busy while the tool moves.
+        if !self.has_path() {
+            mark_busy(&mut idle, &self.speed, STILL, 1);
         }
-        let delay = (GRIPPER_DELAY * self.rate) as usize + 2;
-        for (parts, span) in
-            [(&self.states, 2)].into_iter().chain(self.actions.iter().map(|it| (it, delay)))
-        {
-            mark(
-                &changes(&parts.gripper).into_iter().map(f64::from).collect::<Vec<_>>(),
-                0.0,
-                span,
-            );
+        mark_busy(&mut idle, &self.pose_steps(), STILL, 2);
+
+        // It is busy while the target presses the tool against something.
+        if let Some(distances) = self.target_distances() {
+            mark_busy(&mut idle, &distances, PRESSING, 1);
+        }
+
+        // It is busy while the gripper moves, or may still be answering a command.
+        mark_gripping(&mut idle, &self.states.gripper, 2);
+        if let Some(actions) = &self.actions {
+            let delay = (GRIPPER_DELAY * self.rate) as usize + 2;
+            mark_gripping(&mut idle, &actions.gripper, delay);
         }
         idle
+    }
+
+    /// Gives the length of each step of the pose. A turn of one radian counts as much as a move
+    /// across the path's radius.
+    fn pose_steps(&self) -> Vec<f64> {
+        let radius = radius(&self.states.position);
+        let lever = if radius > 0.0 { radius } else { 1.0 };
+        let steps = steps(&self.states.position).into_iter().zip(steps(&self.states.rotation));
+        steps.map(|(shift, turn)| shift.hypot(lever * turn)).collect()
+    }
+
+    /// Gives each frame's distance to its target. Where the actions' meaning is unknown, the
+    /// distance from the first action stands in for it.
+    fn target_distances(&self) -> Option<Vec<f64>> {
+        let position = &self.offsets.as_ref().or(self.actions.as_ref())?.position;
+        let rest = position.column(0) * f64::from(self.offsets.is_none());
+        Some(position.column_iter().map(|column| column.metric_distance(&rest)).collect())
     }
 }

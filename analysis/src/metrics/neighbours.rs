@@ -1,14 +1,15 @@
 //! Exact nearest neighbours, for hundreds of them in a dozen dimensions.
 //!
-//! A k-d tree's leaves are scanned with SIMD. Candidates pile up unsorted and are cut back by counting, since a heap of
-//! that size would cost more than the distances do.
+//! A k-d tree's leaves are scanned with SIMD. Candidates pile up unsorted and are cut back by
+//! counting, since a heap of that size would cost more than the distances do.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 use showhow_dataset::Matrix;
 
-const LEAF: usize = 64;
+use super::candidates::{Candidates, LEAF};
+
 const LANES: usize = 8;
 
 type Lanes = [f32; LANES];
@@ -26,7 +27,8 @@ fn push_padded(lanes: &mut Vec<Lanes>, row: &[f32]) {
     );
 }
 
-/// Points in an order that keeps near ones together. Node 1 is the root, and node `n` has the halves `2n` and `2n + 1`.
+/// Points in an order that keeps near ones together. Node 1 is the root, and node `n` has the
+/// halves `2n` and `2n + 1`.
 pub(super) struct Tree {
     width: usize,
     /// The row that each place holds.
@@ -39,7 +41,7 @@ pub(super) struct Tree {
 
 /// The episodes of a tree's points.
 struct Owners {
-    /// For each place.
+    /// The episode of each place.
     places: Vec<u32>,
     /// For each node, the episode that all its points are of, if there is one.
     nodes: Vec<Option<u32>>,
@@ -53,6 +55,7 @@ impl Owners {
         owners
     }
 
+    /// Finds the sole episode of a node and of all below it, and gives the node's.
     fn mark(&mut self, node: usize, leaves: Range<usize>) -> Option<u32> {
         self.nodes[node] = if leaves.len() == 1 {
             let own = &self.places[leaves.start * LEAF..];
@@ -69,30 +72,36 @@ fn middle(leaves: &Range<usize>) -> usize {
     leaves.start + leaves.len() / 2
 }
 
+/// Orders the points so that each node's halves lie to the two sides of a plane.
 fn arrange(points: &Matrix, order: &mut [u32]) {
     if order.len() <= LEAF {
         return;
     }
+
+    // Choose the axis along which a sample of the points varies most.
     let sample = || order.iter().step_by(order.len() / LEAF).map(|&row| points.row(row as usize));
     let spread = |axis: usize| {
         let mean = sample().map(|row| row[axis]).sum::<f32>() / sample().len() as f32;
         sample().map(|row| (row[axis] - mean).powi(2)).sum::<f32>()
     };
     let axis = (0..points.width).max_by_key(|&axis| spread(axis).to_bits()).unwrap_or(0);
-    let (value, half) = (
-        |row: &u32| points.row(*row as usize)[axis],
-        middle(&(0..order.len().div_ceil(LEAF))) * LEAF,
-    );
+
+    // Split along it at a whole number of leaves, and arrange both halves.
+    let value = |row: &u32| points.row(*row as usize)[axis];
+    let half = middle(&(0..order.len().div_ceil(LEAF))) * LEAF;
     order.select_nth_unstable_by(half, |a, b| value(a).total_cmp(&value(b)));
     let (low, high) = order.split_at_mut(half);
     rayon::join(|| arrange(points, low), || arrange(points, high));
 }
 
 impl Tree {
-    /// Of at least one point.
+    /// Builds the tree of at least one point.
     pub fn new(points: &Matrix) -> Self {
-        let (mut order, width) = (Vec::from_iter(0..points.height() as u32), points.width);
+        let width = points.width;
+        let mut order = Vec::from_iter(0..points.height() as u32);
         arrange(points, &mut order);
+
+        // Store each leaf by column, for the vector instructions.
         let column = |leaf: &[u32], axis: usize| {
             std::array::from_fn(|at| {
                 leaf.get(at).map_or(f32::INFINITY, |&row| points.row(row as usize)[axis])
@@ -102,6 +111,8 @@ impl Tree {
             .chunks(LEAF)
             .flat_map(|leaf| (0..width).map(move |axis| column(leaf, axis)))
             .collect();
+
+        // Find each node's bounding box.
         let leaves = order.len().div_ceil(LEAF);
         let boxes = vec![[0.0; LANES]; 4 * leaves.next_power_of_two() * width.div_ceil(LANES)];
         let mut tree = Self { width, order, columns, boxes };
@@ -113,6 +124,7 @@ impl Tree {
         &self.columns[leaf * self.width..][..self.width]
     }
 
+    /// Stores the boxes of a node and of all below it, and gives the node's ends on each axis.
     fn enclose(&mut self, node: usize, leaves: Range<usize>) -> Vec<[f32; 2]> {
         let join = |a: [f32; 2], b: [f32; 2]| [a[0].min(b[0]), a[1].max(b[1])];
         let ends: Vec<_> = if leaves.len() == 1 {
@@ -135,12 +147,13 @@ impl Tree {
         ends
     }
 
-    /// The squared distance from `query` to a node's box.
+    /// Gives the squared distance from `query` to a node's box.
     #[inline(always)]
     fn gap(&self, node: usize, query: &[Lanes]) -> f32 {
         let (lows, highs) =
             self.boxes[2 * node * query.len()..][..2 * query.len()].split_at(query.len());
-        let (mut sums, larger) = ([0.0; LANES], |a: f32, b: f32| if a > b { a } else { b });
+        let larger = |a: f32, b: f32| if a > b { a } else { b };
+        let mut sums = [0.0; LANES];
         for ((low, high), query) in lows.iter().zip(highs).zip(query) {
             for lane in 0..LANES {
                 let gap = larger(larger(low[lane] - query[lane], query[lane] - high[lane]), 0.0);
@@ -151,11 +164,13 @@ impl Tree {
         (halves[0] + halves[2]) + (halves[1] + halves[3])
     }
 
-    /// Leaves the nearest places to `query` in `found`, passing over those of the episode that is shunned.
+    /// Leaves the nearest places to `query` in `found`, passing over those of the episode that is
+    /// shunned.
     #[inline(always)]
     fn search(&self, query: &[Lanes], shun: Option<(&Owners, u32)>, found: &mut Candidates) {
         found.pending.push((0.0, 1, 0..self.order.len().div_ceil(LEAF)));
         while let Some((gap, node, leaves)) = found.pending.pop() {
+            // Skip a node that cannot help. Of a branch, visit the nearer half first.
             if gap >= found.bound
                 || shun.is_some_and(|(owners, shunned)| owners.nodes[node] == Some(shunned))
             {
@@ -167,6 +182,8 @@ impl Tree {
                 found.pending.extend(if low.0 < high.0 { [high, low] } else { [low, high] });
                 continue;
             }
+
+            // Measure a whole leaf at once, and offer its points.
             let mut distances = [0.0; LEAF];
             for (column, value) in self.leaf(leaves.start).iter().zip(query.as_flattened()) {
                 for (distance, other) in distances.iter_mut().zip(column) {
@@ -185,9 +202,10 @@ impl Tree {
         found.cut(0);
     }
 
-    /// For each point and each range of the columns of `values`, the squared distance from its own row to the mean row
-    /// of its `count` nearest points, or of all that there are. It is its own nearest, unless `episodes` gives each
-    /// point's episode: then only other episodes count.
+    /// Gives, for each point and each range of the columns of `values`, the squared distance from
+    /// its own row to the mean row of its `count` nearest points, or of all that there are. It is
+    /// its own nearest, unless `episodes` gives each point's episode: then only other episodes
+    /// count.
     pub fn deviations<const N: usize>(
         &self,
         values: &Matrix,
@@ -195,14 +213,19 @@ impl Tree {
         count: usize,
         episodes: Option<&[u32]>,
     ) -> Vec<[f32; N]> {
-        let (mut rows, vectors) = (Vec::new(), values.width.div_ceil(LANES));
+        // Put the values and the episodes in the tree's order.
+        let vectors = values.width.div_ceil(LANES);
+        let mut rows = Vec::new();
         self.order.iter().for_each(|&row| push_padded(&mut rows, values.row(row as usize)));
         let owners = episodes
             .map(|it| Owners::new(self.order.iter().map(|&row| it[row as usize]).collect()));
+
+        // Search from each point, a leaf at a time, and average the offsets to its neighbours.
         let mut placed = vec![[0.0; N]; self.order.len()];
         placed.par_chunks_mut(LEAF).enumerate().for_each(|(leaf, results)| {
-            let (mut found, mut query, mut sums) =
-                (Candidates::new(count), Vec::new(), vec![[0.0; LANES]; vectors]);
+            let mut found = Candidates::new(count);
+            let mut query = Vec::new();
+            let mut sums = vec![[0.0; LANES]; vectors];
             vectorised(
                 #[inline(always)]
                 || {
@@ -236,94 +259,22 @@ impl Tree {
                 },
             );
         });
+
+        // Put the results back in the caller's order.
         let mut results = placed.clone();
         self.order.iter().zip(placed).for_each(|(&row, result)| results[row as usize] = result);
         results
     }
 }
 
-/// The sum of the differences from the row at `own` to those at `places`. Differences keep the digits that sums of the
-/// rows themselves would lose.
+/// Gives the sum of the differences from the row at `own` to those at `places`. Differences keep
+/// the digits that sums of the rows themselves would lose.
 #[inline(always)]
 fn summed_offset(rows: &[Lanes], stride: usize, places: &[u32], own: usize) -> Lanes {
-    let (own, mut sum) = (rows[own * stride], [0.0; LANES]);
+    let own = rows[own * stride];
+    let mut sum = [0.0; LANES];
     for row in places.iter().map(|&place| &rows[place as usize * stride]) {
         sum = std::array::from_fn(|lane| sum[lane] + (row[lane] - own[lane]));
     }
     sum
-}
-
-/// Places that may be among the nearest, in the order in which they were met.
-struct Candidates {
-    wanted: usize,
-    count: usize,
-    /// Nothing this far away or further can be among the nearest.
-    bound: f32,
-    distances: Vec<f32>,
-    places: Vec<u32>,
-    /// The nodes still to be visited, each with its distance and its leaves.
-    pending: Vec<(f32, usize, Range<usize>)>,
-}
-
-impl Candidates {
-    fn new(wanted: usize) -> Self {
-        let room = 2 * (wanted + LEAF);
-        Self {
-            wanted,
-            count: 0,
-            bound: 0.0,
-            distances: vec![0.0; room],
-            places: vec![0; room],
-            pending: Vec::new(),
-        }
-    }
-
-    #[inline(always)]
-    fn offer(&mut self, distances: &[f32; LEAF], first: usize) {
-        let mut near = distances
-            .iter()
-            .enumerate()
-            .fold(0, |near, (at, &it)| near | u64::from(it < self.bound) << at);
-        let (kept, places, mut count) = (&mut self.distances[..], &mut self.places[..], self.count);
-        while near != 0 {
-            let at = near.trailing_zeros() as usize % LEAF;
-            (kept[count], places[count]) = (distances[at], (first + at) as u32);
-            (count, near) = (count + 1, near & (near - 1));
-        }
-        self.count = count;
-        if count >= if self.bound.is_finite() { 2 * self.wanted } else { self.wanted + 1 } {
-            self.cut(self.wanted / 8);
-        }
-    }
-
-    /// Keeps the nearest: as many as are wanted, and at most `slack` more. Among equals, the first met stay.
-    #[inline(always)]
-    fn cut(&mut self, slack: usize) {
-        if self.count <= self.wanted {
-            return;
-        }
-        // Distances are not negative, so they sort as their bits do.
-        let (distances, places) =
-            (&mut self.distances[..self.count], &mut self.places[..self.count]);
-        let bits = |distance: &f32| distance.to_bits() as i32;
-        let (mut low, mut high) = (0, distances.iter().map(bits).fold(0, i32::max));
-        let (mut below_low, mut up_to_high) = (0, distances.len());
-        while low < high && up_to_high > self.wanted + slack {
-            let guess = bits(&f32::from_bits(low as u32).midpoint(f32::from_bits(high as u32)))
-                .clamp(low, high - 1);
-            match distances.iter().map(|it| u32::from(bits(it) <= guess)).sum::<u32>() as usize {
-                within if within < self.wanted => (low, below_low) = (guess + 1, within),
-                within => (high, up_to_high) = (guess, within),
-            }
-        }
-        let mut ties = if low == high { self.wanted - below_low } else { distances.len() };
-        let mut count = 0;
-        for at in 0..distances.len() {
-            let (distance, is_tie) = (distances[at], (bits(&distances[at]) == high) & (ties > 0));
-            (distances[count], places[count]) = (distance, places[at]);
-            count += usize::from((bits(&distance) < high) | is_tie);
-            ties -= usize::from(is_tie);
-        }
-        (self.count, self.bound) = (count, f32::from_bits(high as u32));
-    }
 }

@@ -1,159 +1,206 @@
 //! Datasets side by side, for the terminal and as a page.
 
+use std::iter::once;
 use std::path::Path;
 
-use maud::html;
+use maud::{Markup, html};
 use showhow_dataset::DatasetError;
 use strum::IntoEnumIterator;
 
-use super::{DatasetMetrics, Layout, telling_scores};
-use crate::Estimate;
+use super::summary::DatasetMetrics;
+use super::table::{Measure, Score, telling_scores};
 use crate::figures::{Table, dots};
-use crate::metrics::Measure;
 use crate::page::{Page, simulation_notice, table};
+use crate::statistics::Estimate;
 use crate::words::{self, ABSENT, titled};
 
 const TITLE: &str = "Quality of demonstrations";
 
-/// Each measure that any dataset has, with its title and each dataset's figure in that title's unit.
-fn measures(datasets: &[DatasetMetrics]) -> Vec<(Measure, String, Vec<Option<Estimate>>)> {
-    let unit = datasets[0]
-        .unit
-        .as_deref()
-        .filter(|_| datasets.iter().all(|it| it.unit == datasets[0].unit));
-    let measured: Vec<_> = datasets.iter().map(DatasetMetrics::measures).collect();
-    let row = |measure| {
+/// One measure, across the datasets.
+struct MeasureRow {
+    measure: Measure,
+    title: String,
+    /// Each dataset's figure, in the title's unit.
+    figures: Vec<Option<Estimate>>,
+}
+
+/// Gives a row for each measure that any dataset has.
+fn measure_rows(datasets: &[DatasetMetrics]) -> Vec<MeasureRow> {
+    // Titles name the unit of length only if all datasets share it.
+    let first_unit = &datasets[0].unit;
+    let is_shared = datasets.iter().all(|dataset| dataset.unit == *first_unit);
+    let unit = if is_shared { first_unit.as_deref() } else { None };
+
+    let measured = Vec::from_iter(datasets.iter().map(DatasetMetrics::measures));
+    let mut rows = Vec::new();
+    for measure in Measure::iter() {
         let (title, factor) = titled(measure, unit);
-        (
-            measure,
-            title,
-            measured.iter().map(|it| Some(it.get(&measure)?.scaled(factor))).collect::<Vec<_>>(),
-        )
-    };
-    Measure::iter().map(row).filter(|(_, _, figures)| figures.iter().any(Option::is_some)).collect()
-}
-
-/// A header, and a row for each figure, with a column for each of at least one dataset.
-pub fn side_by_side(datasets: &[DatasetMetrics]) -> (Vec<String>, Vec<Vec<String>>) {
-    let row = |title: &str, cells: Vec<String>| [vec![title.into()], cells].concat();
-    let counts = |count: fn(&DatasetMetrics) -> usize| {
-        datasets.iter().map(|it| count(it).to_string()).collect()
-    };
-    let mut rows = vec![
-        row("episodes", counts(|it| it.episodes.len())),
-        row("frames", counts(|it| it.frames)),
-    ];
-    for (_, title, figures) in measures(datasets) {
-        rows.push(row(
-            &title,
-            figures.into_iter().map(|it| it.map_or(ABSENT.into(), words::estimate)).collect(),
-        ));
+        let figures = measured.iter().map(|measures| Some(measures.get(&measure)?.scaled(factor)));
+        let figures = Vec::from_iter(figures);
+        if figures.iter().any(Option::is_some) {
+            rows.push(MeasureRow { measure, title, figures });
+        }
     }
-    (row("", datasets.iter().map(|it| it.name.clone()).collect()), rows)
+    rows
 }
 
-/// What a reader has to know to take the figures rightly.
+fn headed_row(heading: &str, cells: impl Iterator<Item = String>) -> Vec<String> {
+    once(heading.to_owned()).chain(cells).collect()
+}
+
+/// Gives a header and a row for each figure, with a column for each of at least one dataset.
+pub fn side_by_side(datasets: &[DatasetMetrics]) -> (Vec<String>, Vec<Vec<String>>) {
+    let header = headed_row("", datasets.iter().map(|dataset| dataset.name.clone()));
+    let mut rows = vec![
+        headed_row("episodes", datasets.iter().map(|dataset| dataset.episodes.len().to_string())),
+        headed_row("frames", datasets.iter().map(|dataset| dataset.frames.to_string())),
+    ];
+    let show = |figure: Option<Estimate>| figure.map_or(ABSENT.into(), words::estimate);
+    for row in measure_rows(datasets) {
+        rows.push(headed_row(&row.title, row.figures.into_iter().map(show)));
+    }
+    (header, rows)
+}
+
+/// Gives what a reader has to know to take the figures rightly.
 pub fn notes(datasets: &[DatasetMetrics]) -> Vec<String> {
     let mut notes = vec!["Brackets hold 95% intervals from resampling the episodes.".to_owned()];
-    if datasets.iter().any(|it| it.group != datasets[0].group) {
-        notes.push("These datasets differ in columns, units or rate. Only SPARC, LDLJ, speed peaks, envelope distance, idle share and duration compare across them.".into());
+    if datasets.iter().any(|dataset| dataset.group != datasets[0].group) {
+        let note = "These datasets differ in columns, units or rate. Only SPARC, LDLJ, speed \
+                    peaks, envelope distance, idle share and duration compare across them.";
+        notes.push(note.into());
     }
-    for it in datasets {
-        let count = |is_counted: fn(&super::EpisodeMetrics) -> bool| {
-            Some(it.episodes.iter().filter(|it| is_counted(it)).count()).filter(|&count| count > 0)
-        };
-        let has_neighbours = it.state_diversity.is_some();
-        let compared_frames: usize =
-            it.episodes[..it.compared_episodes].iter().map(|it| it.frames).sum();
-        let said = [
-            (has_neighbours && it.compared_episodes < it.episodes.len()).then(|| {
-                format!(
-                    "the neighbour metrics use its first {} episodes, so that the counts are equal",
-                    it.compared_episodes
-                )
-            }),
-            (has_neighbours && compared_frames < 10 * it.neighbours).then(|| {
-                format!(
-                    "{} neighbours are many for {compared_frames} frames; the paper takes 50 for small sets",
-                    it.neighbours
-                )
-            }),
-            count(|it| !it.moves).map(|count| format!("{count} of its episodes never move, and so have no smoothness")),
-            count(|it| it.resampled)
-                .map(|count| format!("{count} of its episodes had irregular timestamps, and were resampled")),
-            (has_neighbours && it.unit.is_none()).then(|| format!("its state was read as {}", it.state_columns)),
-        ];
-        notes.extend(said.into_iter().flatten().map(|note| format!("{}: {note}.", it.name)));
+    for dataset in datasets {
+        for caveat in caveats(dataset) {
+            notes.push(format!("{}: {caveat}.", dataset.name));
+        }
     }
     notes
 }
 
-impl std::fmt::Display for Layout {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let rotation = if self.in_degrees { "rotation in degrees" } else { "rotation" };
-        let parts =
-            [("position", &self.position), (rotation, &self.rotation), ("gripper", &self.gripper)];
-        let present = parts.iter().filter(|(_, names)| !names.is_empty());
-        write!(
-            out,
-            "{}",
-            present
-                .map(|(part, names)| format!("{part} [{}]", names.join(", ")))
-                .collect::<Vec<_>>()
-                .join(", ")
-        )
+/// Gives the notes that concern one dataset.
+fn caveats(dataset: &DatasetMetrics) -> Vec<String> {
+    let DatasetMetrics { episodes, compared_episodes, neighbours, .. } = dataset;
+    let mut caveats = Vec::new();
+
+    // Say what the neighbour metrics rest on.
+    let has_neighbours = dataset.state_diversity.is_some();
+    let compared = &episodes[..*compared_episodes];
+    let compared_frames: usize = compared.iter().map(|episode| episode.frames).sum();
+    if has_neighbours && compared.len() < episodes.len() {
+        caveats.push(format!(
+            "the neighbour metrics use its first {compared_episodes} episodes, so that the counts \
+             are equal"
+        ));
     }
+    if has_neighbours && compared_frames < 10 * neighbours {
+        caveats.push(format!(
+            "{neighbours} neighbours are many for {compared_frames} frames; the paper takes 50 \
+             for small sets"
+        ));
+    }
+
+    // Count the unusual episodes.
+    let still = episodes.iter().filter(|episode| !episode.moves).count();
+    if still > 0 {
+        caveats.push(format!("{still} of its episodes never move, and so have no smoothness"));
+    }
+    let resampled = episodes.iter().filter(|episode| episode.resampled).count();
+    if resampled > 0 {
+        caveats.push(format!(
+            "{resampled} of its episodes had irregular timestamps, and were resampled"
+        ));
+    }
+
+    // Without a declared unit, the columns' meaning was a guess.
+    if has_neighbours && dataset.unit.is_none() {
+        caveats.push(format!("its state was read as {}", dataset.state_columns));
+    }
+    caveats
 }
 
 /// Writes the page to `path`, and its figures and their numbers to a folder beside it.
 pub fn write(datasets: &[DatasetMetrics], path: &Path) -> Result<(), DatasetError> {
-    let (mut page, (header, rows)) = (Page::new(path), side_by_side(datasets));
-    let mut episodes = Table::new(
-        ["dataset", "episode", "task"]
-            .map(String::from)
-            .into_iter()
-            .chain(telling_scores().map(|it| it.to_string())),
-    );
-    for (dataset, it) in
-        datasets.iter().flat_map(|dataset| dataset.episodes.iter().map(move |it| (dataset, it)))
-    {
-        episodes.rows.push((
-            vec![dataset.name.clone(), it.label(), it.task.clone()],
-            telling_scores().map(|score| it.score(score)).collect(),
-        ));
-    }
-    let correlation = |score| {
-        let of = |it: &DatasetMetrics| {
-            it.scores
-                .get(&score)
-                .and_then(|it| it.correlation_with_length)
-                .map_or(ABSENT.into(), |it| format!("{it:+.2}"))
-        };
-        [score.to_string()].into_iter().chain(datasets.iter().map(of)).collect()
-    };
+    let mut page = Page::new(path);
+    let (header, rows) = side_by_side(datasets);
     let body = html! {
-        @if datasets.iter().any(|it| it.simulated_operator) { (simulation_notice()) }
+        @if datasets.iter().any(|dataset| dataset.simulated_operator) { (simulation_notice()) }
         (table(&header, rows))
         ul { @for note in notes(datasets) { li { (note) } } }
-        h2 { "The worst episodes" }
-        p { "Each is named with the score in which it stands out most from its task. Every episode's scores: " (page.numbers("episodes", &episodes)) "." }
-        @for it in datasets {
-            h4 { (it.name) }
-            @if it.worst_episodes.is_empty() { p { "None stands out." } }
-            ul { @for outlier in &it.worst_episodes { li { "Episode " (outlier.episode) @if !outlier.task.is_empty() { " of “" (outlier.task) "”" } ": " (outlier.reason) } } }
-        }
-        h2 { "Is a score just the episode's length?" }
-        p { "Spearman's correlation with duration. Near +1 or -1, curating by the score is little more than curating by length." }
-        (table(&header, telling_scores().filter(|&it| it != crate::metrics::Score::Duration).map(correlation)))
-        h2 { "Figures" }
-        .pair {
-            @for (measure, title, figures) in measures(datasets) {
-                @let rows: Vec<_> = datasets.iter().zip(figures).map(|(it, figure)| (it.name.clone(), vec![figure])).collect();
-                (page.figure(&measure.to_string(), dots(&title, None, &[&title], &rows), &title))
-            }
-        }
+        (worst_episodes_section(&mut page, datasets))
+        (length_correlation_section(&header, datasets))
+        (figures_section(&mut page, datasets))
     };
     page.write(TITLE, body)
+}
+
+fn worst_episodes_section(page: &mut Page, datasets: &[DatasetMetrics]) -> Markup {
+    html! {
+        h2 { "The worst episodes" }
+        p {
+            "Each is named with the score in which it stands out most from its task. "
+            "Every episode's scores: " (page.numbers("episodes", &episode_scores(datasets))) "."
+        }
+        @for dataset in datasets {
+            h4 { (dataset.name) }
+            @if dataset.worst_episodes.is_empty() { p { "None stands out." } }
+            ul {
+                @for outlier in &dataset.worst_episodes {
+                    li {
+                        "Episode " (outlier.episode)
+                        @if !outlier.task.is_empty() { " of “" (outlier.task) "”" }
+                        ": " (outlier.reason)
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// Gives a table with every score of every episode.
+fn episode_scores(datasets: &[DatasetMetrics]) -> Table {
+    let mut table = Table::new(["dataset", "episode", "task"]);
+    table.header.extend(telling_scores().map(|score| score.to_string()));
+    for dataset in datasets {
+        for episode in &dataset.episodes {
+            let labels = vec![dataset.name.clone(), episode.label(), episode.task.clone()];
+            let scores = telling_scores().map(|score| episode.score(score)).collect();
+            table.rows.push((labels, scores));
+        }
+    }
+    table
+}
+
+fn length_correlation_section(header: &[String], datasets: &[DatasetMetrics]) -> Markup {
+    let cell = |dataset: &DatasetMetrics, score: Score| {
+        let summary = dataset.scores.get(&score);
+        let correlation = summary.and_then(|summary| summary.correlation_with_length);
+        correlation.map_or(ABSENT.into(), |correlation| format!("{correlation:+.2}"))
+    };
+    let row = |score: Score| {
+        headed_row(&score.to_string(), datasets.iter().map(|dataset| cell(dataset, score)))
+    };
+    let rows = telling_scores().filter(|&score| score != Score::Duration).map(row);
+    html! {
+        h2 { "Is a score just the episode's length?" }
+        p {
+            "Spearman's correlation with duration. Near +1 or -1, curating by the score is "
+            "little more than curating by length."
+        }
+        (table(header, rows))
+    }
+}
+
+fn figures_section(page: &mut Page, datasets: &[DatasetMetrics]) -> Markup {
+    let mut draw = |MeasureRow { measure, title, figures }| {
+        let names = datasets.iter().map(|dataset| dataset.name.clone());
+        let rows = Vec::from_iter(names.zip(figures).map(|(name, figure)| (name, vec![figure])));
+        page.figure(&measure.to_string(), dots(&title, None, &[&title], &rows), &title)
+    };
+    html! {
+        h2 { "Figures" }
+        .pair { @for row in measure_rows(datasets) { (draw(row)) } }
+    }
 }
 
 /// Fails if `path` holds anything but an earlier report on quality.

@@ -2,174 +2,128 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::frames::{PoseSums, Sums};
-use super::{Divergence, EpisodeMetrics, Layout, Outlier};
-use crate::Estimate;
-use crate::metrics::{Measure, Score};
-
-/// A figure for the position and for the rotation, with 95% intervals from resampling the episodes.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Split {
-    /// In the position's unit, or its square.
-    pub position: f64,
-    /// In radians, or their square. `None` where no rotation is known.
-    pub rotation: Option<f64>,
-    /// `None` with one episode.
-    pub position_interval: Option<[f64; 2]>,
-    /// Likewise.
-    pub rotation_interval: Option<[f64; 2]>,
-}
-
-impl Split {
-    pub(super) fn of((position, rotation): &PoseSums) -> Option<Self> {
-        let (position, rotation) = (
-            Estimate::of_ratio(position)?,
-            rotation.as_ref().and_then(|it: &Sums| Estimate::of_ratio(it)),
-        );
-        Some(Self {
-            position: position.value,
-            rotation: rotation.map(|it| it.value),
-            position_interval: position.interval,
-            rotation_interval: rotation.and_then(|it| it.interval),
-        })
-    }
-
-    fn position(self) -> Estimate {
-        Estimate { value: self.position, interval: self.position_interval }
-    }
-
-    fn rotation(self) -> Option<Estimate> {
-        self.rotation.map(|value| Estimate { value, interval: self.rotation_interval })
-    }
-}
+use super::divergence::Divergence;
+use super::episodes::EpisodeMetrics;
+use super::layout::Layout;
+use super::outliers::Outlier;
+use super::split::Split;
+use super::table::{Basis, Measure, Score};
+use crate::statistics::Estimate;
 
 /// A mean squared distance from the mean over the nearest states.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Spread {
-    /// As the paper has it: a frame's own episode counts.
+    /// The figure as the paper has it, where a frame's own episode counts.
     #[serde(flatten)]
     pub plain: Split,
-    /// Only other episodes count. `None` with one episode.
+    /// The figure where only other episodes count. It is `None` with one episode.
     pub across_episodes: Option<Split>,
-    /// With every episode retimed to 100 frames. `None` for actions of an unknown meaning.
+    /// The figure with every episode retimed to 100 frames. It is `None` for actions of an unknown
+    /// meaning.
     pub speed_normalised: Option<Split>,
 }
 
 /// The length of the actions' second difference.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Jerkiness {
-    /// Over all frames.
+    /// The mean over all frames.
     #[serde(flatten)]
     pub mean: Split,
-    /// The largest.
+    /// The largest of any frame.
     pub maximum: Split,
 }
 
 /// One score, over a dataset's episodes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct ScoreSummary {
-    /// Over the episodes that have it.
+    /// The mean over the episodes that have the score.
     pub mean: Estimate,
-    /// Spearman's. Near 1 or -1, the score says little more than the episodes' lengths do.
+    /// Spearman's correlation with the duration. Near 1 or -1, the score says little more than the
+    /// episodes' lengths do.
     pub correlation_with_length: Option<f64>,
 }
 
 /// Everything that is measured of one dataset. A figure that its columns do not give is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct DatasetMetrics {
-    /// The dataset.
+    /// The dataset's name.
     pub name: String,
-    /// In all episodes.
+    /// The number of frames in all episodes.
     pub frames: usize,
     /// The unit of the position, where it is declared.
     pub unit: Option<String>,
     /// How the state's columns were read.
     pub state_columns: Layout,
-    /// How the action's were.
+    /// How the action's columns were read.
     pub action_columns: Option<Layout>,
     /// Whether any episode came from a simulated operator.
     pub simulated_operator: bool,
-    /// Datasets of one group have the same columns and rate, and share a normalisation.
+    /// The dataset's group. Those of one group have the same columns, rate and normalisation.
     pub group: usize,
     /// The neighbour metrics use this many episodes, from the first on.
     pub compared_episodes: usize,
-    /// Their K.
+    /// The number of nearest neighbours, K.
     pub neighbours: usize,
-    /// Of the actions.
+    /// The spread of the actions among the nearest states.
     pub action_variance: Option<Spread>,
-    /// Of the states.
+    /// The spread of the nearest states themselves.
     pub state_diversity: Option<Spread>,
-    /// Of the actions.
+    /// The jerkiness of the actions.
     pub jerkiness: Option<Jerkiness>,
-    /// Of the steps that follow like states and actions.
+    /// The spread of the steps that follow similar states and actions.
     pub transition_diversity: Option<Split>,
-    /// Set by whoever has a policy.
+    /// A policy's error on these episodes, which is set by whoever has a policy.
     pub action_divergence: Option<Divergence>,
-    /// Each score that its episodes have.
+    /// A summary of each score that the episodes have.
     pub scores: BTreeMap<Score, ScoreSummary>,
-    /// The worst first.
+    /// The episodes that stand out, the worst first.
     pub worst_episodes: Vec<Outlier>,
-    /// In the dataset's order.
+    /// Each episode's scores, in the dataset's order.
     pub episodes: Vec<EpisodeMetrics>,
 }
 
-impl Divergence {
-    /// Its two figures for the position.
-    pub fn measures(&self) -> [(Measure, Estimate); 2] {
-        [
-            (Measure::ActionDivergence, self.plain.position()),
-            (Measure::WeightedActionDivergence, self.weighted.position()),
-        ]
-    }
-}
-
 impl DatasetMetrics {
-    /// Each figure that it has, by name.
+    /// Gives each figure that the dataset has, by name.
     pub fn measures(&self) -> BTreeMap<Measure, Estimate> {
-        use Measure::*;
-        let spread = |spread: Option<Spread>,
-                      [plain, rotation, across, normalised]: [Measure; 4]| {
-            [
-                (plain, spread.map(|it| it.plain.position())),
-                (rotation, spread.and_then(|it| it.plain.rotation())),
-                (across, spread.and_then(|it| it.across_episodes).map(Split::position)),
-                (normalised, spread.and_then(|it| it.speed_normalised).map(Split::position)),
-            ]
+        let mut measures = BTreeMap::new();
+        let mut add = |measure, estimate: Option<Estimate>| {
+            if let Some(estimate) = estimate {
+                measures.insert(measure, estimate);
+            }
         };
-        let score = |score| self.scores.get(&score).map(|it| it.mean);
-        let others = [
-            (Jerkiness, self.jerkiness.map(|it| it.mean.position())),
-            (JerkinessRotation, self.jerkiness.and_then(|it| it.mean.rotation())),
-            (MaximumJerkiness, self.jerkiness.map(|it| it.maximum.position())),
-            (TransitionDiversity, self.transition_diversity.map(Split::position)),
-            (Sparc, score(Score::Sparc)),
-            (Ldlj, score(Score::Ldlj)),
-            (SpeedPeaks, score(Score::SpeedPeaks)),
-            (EnvelopeDistance, score(Score::EnvelopeDistance)),
-            (MutualInformation, score(Score::MutualInformation)),
-            (IdleShare, score(Score::IdleShare)),
-            (Duration, score(Score::Duration)),
-        ];
-        let of_actions = [
-            ActionVariance,
-            ActionVarianceRotation,
-            ActionVarianceAcrossEpisodes,
-            ActionVarianceSpeedNormalised,
-        ];
-        let of_states = [
-            StateDiversity,
-            StateDiversityRotation,
-            StateDiversityAcrossEpisodes,
-            StateDiversitySpeedNormalised,
-        ];
-        (spread(self.action_variance, of_actions)
-            .into_iter()
-            .chain(spread(self.state_diversity, of_states))
-            .chain(others))
-        .filter_map(|(measure, estimate)| Some((measure, estimate?)))
-        .chain(self.action_divergence.iter().flat_map(Divergence::measures))
-        .collect()
+        let position = |split: Option<Split>| split.map(Split::position);
+
+        // Add the figures that are pooled over frames.
+        if let Some(spread) = self.action_variance {
+            add(Measure::ActionVariance, Some(spread.plain.position()));
+            add(Measure::ActionVarianceRotation, spread.plain.rotation());
+            add(Measure::ActionVarianceAcrossEpisodes, position(spread.across_episodes));
+            add(Measure::ActionVarianceSpeedNormalised, position(spread.speed_normalised));
+        }
+        if let Some(spread) = self.state_diversity {
+            add(Measure::StateDiversity, Some(spread.plain.position()));
+            add(Measure::StateDiversityRotation, spread.plain.rotation());
+            add(Measure::StateDiversityAcrossEpisodes, position(spread.across_episodes));
+            add(Measure::StateDiversitySpeedNormalised, position(spread.speed_normalised));
+        }
+        if let Some(jerkiness) = self.jerkiness {
+            add(Measure::Jerkiness, Some(jerkiness.mean.position()));
+            add(Measure::JerkinessRotation, jerkiness.mean.rotation());
+            add(Measure::MaximumJerkiness, Some(jerkiness.maximum.position()));
+        }
+        add(Measure::TransitionDiversity, position(self.transition_diversity));
+        measures.extend(self.action_divergence.iter().flat_map(Divergence::measures));
+
+        // Add the figures that the table defines as a score's mean over the episodes.
+        for (score, summary) in &self.scores {
+            if let Some(measure) = score.measure()
+                && measure.info().basis == Basis::Episodes
+            {
+                measures.insert(measure, summary.mean);
+            }
+        }
+        measures
     }
 }
