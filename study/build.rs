@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 /// The sources, from this crate's folder. A crate from a registry has only its own, and its
 /// version stands for the rest.
 const SOURCES: [&str; 11] = [
-    "../analysis/src/metrics",
+    "../analysis/src",
     "../base/src",
     "../dataset/src",
     "../policy/src",

@@ -297,3 +297,19 @@ fn a_held_press_and_a_grasp_in_progress_are_not_idle() {
         [[20, 40], [20, 69], [20, 80]]
     );
 }
+
+#[test]
+fn a_sample_of_a_wide_states_frames_gives_the_figure_of_them_all() {
+    // Columns of zeros make the state wide, and change no distance.
+    let diversity = |width: usize| {
+        let mut random = Seed(3).random();
+        let episode = |number: usize| {
+            let noise = |row, _| if row < 6 { random.normal() } else { 0.0 };
+            Motion::new(number, RATE, Parts::of_path(DMatrix::from_fn(width, 600, noise)))
+        };
+        let metrics = Comparison::default().run(&[set((0..20).map(episode))]);
+        metrics[0].state_diversity.unwrap().plain.position
+    };
+    let share = diversity(24) / diversity(6);
+    assert!(share != 1.0 && (share - 1.0).abs() < 0.05, "{share}");
+}

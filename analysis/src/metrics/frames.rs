@@ -3,6 +3,7 @@
 use std::iter::repeat_n;
 use std::ops::Range;
 
+use showhow_base::Seed;
 use showhow_dataset::Matrix;
 
 use super::information;
@@ -14,6 +15,14 @@ use super::split::{PoseSums, Sums};
 /// The number of neighbours in state and action together. They are few, since transition diversity
 /// is about what these two leave open.
 const TRANSITION_NEIGHBOURS: usize = 10;
+
+/// In a state of more numbers than this, a tree no longer speeds up the search, so each frame that is
+/// measured costs a pass over most others.
+const WIDE_STATE: usize = 16;
+/// With a wide state, about this many frames are measured.
+const SAMPLED_FRAMES: usize = 4096;
+/// Each episode has at least this many of them, so that it gets a figure of its own.
+const LEAST_PER_EPISODE: usize = 4;
 
 /// Where a frame's neighbours may come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +80,8 @@ impl<'a> Frames<'a> {
         let ranges = [position, rotation, action_position, action_rotation];
 
         let count = count.min(poses.height());
-        let deviations = tree.deviations(&poses, &ranges, count, owners.as_deref());
+        let deviations =
+            tree.deviations(&poses, &ranges, count, owners.as_deref(), &self.measured(0));
         SpreadSums {
             states: self.pose_sums(0, &deviations, &ranges, 0),
             actions: self.pose_sums(0, &deviations, &ranges, 2),
@@ -99,7 +109,8 @@ impl<'a> Frames<'a> {
         });
 
         let ranges = pose_ranges(Some(&self.episodes[0].states), 0);
-        let deviations = tree.deviations(&steps, &ranges, TRANSITION_NEIGHBOURS, None);
+        let deviations =
+            tree.deviations(&steps, &ranges, TRANSITION_NEIGHBOURS, None, &self.measured(1));
         self.pose_sums(1, &deviations, &ranges, 0)
     }
 
@@ -111,7 +122,25 @@ impl<'a> Frames<'a> {
         let states = self.normalised_states();
         let actions = self.rows(0, |episode, frame, row| self.push_action(episode, frame, row));
         let shares = information::shares(&states, &actions)?;
-        Some(self.sums(0, shares.into_iter()))
+        Some(self.sums(0, shares.into_iter().map(Some)))
+    }
+
+    /// Marks those of [`Self::rows`] at which the neighbour metrics are measured: all of them, or
+    /// with a wide state the same share of each episode, drawn at random.
+    fn measured(&self, skipped: usize) -> Vec<bool> {
+        let lengths = self.episodes.iter().map(|episode| episode.states.frames() - skipped);
+        let total: usize = lengths.clone().sum();
+        let Parts { position, rotation, gripper } = &self.episodes[0].states;
+        let width = position.nrows() + rotation.nrows() + gripper.nrows();
+        if width <= WIDE_STATE || total <= SAMPLED_FRAMES {
+            return vec![true; total];
+        }
+        let mut random = Seed(0).named("measured frames").random();
+        let marks = |length: usize| {
+            let count = (length * SAMPLED_FRAMES).div_ceil(total).max(LEAST_PER_EPISODE);
+            random.permutation(length).into_iter().map(move |rank| rank < count)
+        };
+        lengths.flat_map(marks).collect()
     }
 
     fn has_actions(&self) -> bool {
@@ -150,11 +179,14 @@ impl<'a> Frames<'a> {
     }
 
     /// Sums one value for each of [`Self::rows`] by episode, in the caller's order of episodes.
-    fn sums(&self, skipped: usize, mut values: impl Iterator<Item = f64>) -> Sums {
+    /// A row without a value counts as its episode's mean.
+    fn sums(&self, skipped: usize, mut values: impl Iterator<Item = Option<f64>>) -> Sums {
         let mut sums = vec![(0.0, 0); self.indices.len()];
         for (episode, &index) in self.episodes.iter().zip(&self.indices) {
             let count = episode.states.frames() - skipped;
-            sums[index] = (values.by_ref().take(count).sum(), count);
+            let measured = Vec::from_iter(values.by_ref().take(count).flatten());
+            let weight = count as f64 / measured.len().max(1) as f64;
+            sums[index] = (measured.iter().sum::<f64>() * weight, count);
         }
         sums
     }
@@ -164,12 +196,12 @@ impl<'a> Frames<'a> {
     fn pose_sums<const N: usize>(
         &self,
         skipped: usize,
-        deviations: &[[f32; N]],
+        deviations: &[Option<[f32; N]>],
         ranges: &[Range<usize>; N],
         first: usize,
     ) -> Option<PoseSums> {
         let column_sums = |column: usize| {
-            let values = deviations.iter().map(|row| row[column].into());
+            let values = deviations.iter().map(|row| row.map(|row| row[column].into()));
             (!ranges[column].is_empty()).then(|| self.sums(skipped, values))
         };
         Some(PoseSums { position: column_sums(first)?, rotation: column_sums(first + 1) })

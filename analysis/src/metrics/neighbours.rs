@@ -206,13 +206,16 @@ impl Tree {
     /// its own row to the mean row of its `count` nearest points, or of all that there are. It is
     /// its own nearest, unless `episodes` gives each point's episode: then only other episodes
     /// count.
+    ///
+    /// Only points that are marked in `is_asked` get a result, but any can be a neighbour.
     pub fn deviations<const N: usize>(
         &self,
         values: &Matrix,
         ranges: &[Range<usize>; N],
         count: usize,
         episodes: Option<&[u32]>,
-    ) -> Vec<[f32; N]> {
+        is_asked: &[bool],
+    ) -> Vec<Option<[f32; N]>> {
         // Put the values and the episodes in the tree's order.
         let vectors = values.width.div_ceil(LANES);
         let mut rows = Vec::new();
@@ -221,7 +224,7 @@ impl Tree {
             .map(|it| Owners::new(self.order.iter().map(|&row| it[row as usize]).collect()));
 
         // Search from each point, a leaf at a time, and average the offsets to its neighbours.
-        let mut placed = vec![[0.0; N]; self.order.len()];
+        let mut placed = vec![None; self.order.len()];
         placed.par_chunks_mut(LEAF).enumerate().for_each(|(leaf, results)| {
             let mut found = Candidates::new(count);
             let mut query = Vec::new();
@@ -231,6 +234,9 @@ impl Tree {
                 || {
                     for (at, result) in results.iter_mut().enumerate() {
                         let place = leaf * LEAF + at;
+                        if !is_asked[self.order[place] as usize] {
+                            continue;
+                        }
                         query.resize(self.width.div_ceil(LANES), [0.0; LANES]);
                         query
                             .as_flattened_mut()
@@ -252,9 +258,10 @@ impl Tree {
                             );
                         }
                         let mean_squared = |sum: &f32| (sum / found.count as f32).powi(2);
-                        *result = ranges
-                            .clone()
-                            .map(|range| sums.as_flattened()[range].iter().map(mean_squared).sum());
+                        let over = |range: Range<usize>| {
+                            sums.as_flattened()[range].iter().map(mean_squared).sum()
+                        };
+                        *result = Some(ranges.clone().map(over));
                     }
                 },
             );
