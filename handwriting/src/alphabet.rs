@@ -8,7 +8,11 @@ use serde::{Deserialize, Serialize};
 use showhow_base::{Seed, durable};
 use showhow_dataset::DatasetError;
 
-use crate::{Corpus, Letter, Pressing, Result, Settings, TrainingSet};
+use crate::corpus::{Corpus, Pressing};
+use crate::error::Result;
+use crate::letter::Letter;
+use crate::settings::Settings;
+use crate::training_set::TrainingSet;
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -16,36 +20,33 @@ const FORMAT_VERSION: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Alphabet {
     format_version: u32,
-    /// How they were learned.
+    /// The settings with which the letters were learned.
     pub settings: Settings,
-    /// What their force is.
+    /// Whether the letters hold a force or a pressure.
     pub pressing: Pressing,
     /// Whether the writers were simulated.
     pub simulated_writer: bool,
-    /// The models.
+    /// The model of each character.
     pub letters: BTreeMap<char, Letter>,
 }
 
 impl Alphabet {
-    /// Its file in a folder.
+    /// The name of an alphabet's file in its folder.
     pub const FILE: &str = "alphabet.json";
 
     /// Learns every character of the corpus.
     pub fn fit(corpus: &Corpus, settings: &Settings, seed: Seed) -> Result<Self> {
-        let fit = |shown| {
-            let lesson = TrainingSet::new(shown, settings);
-            Ok((lesson.character, Letter::fit(&lesson, settings, seed)?))
+        let fit = |demonstrations| {
+            let training_set = TrainingSet::new(demonstrations, settings);
+            Ok((training_set.character, Letter::fit(&training_set, settings, seed)?))
         };
-        let letters = Vec::from_iter(corpus.by_character())
-            .into_par_iter()
-            .map(fit)
-            .collect::<Result<_>>()?;
-        let (pressing, simulated_writer) = (corpus.pressing, corpus.is_simulated);
+        let by_character = Vec::from_iter(corpus.by_character());
+        let letters = by_character.into_par_iter().map(fit).collect::<Result<_>>()?;
         Ok(Self {
             format_version: FORMAT_VERSION,
             settings: *settings,
-            pressing,
-            simulated_writer,
+            pressing: corpus.pressing,
+            simulated_writer: corpus.is_simulated,
             letters,
         })
     }
@@ -63,11 +64,12 @@ impl Alphabet {
             return Err(DatasetError::unsuitable(folder, cause).into());
         }
         let alphabet: Self = durable::read_versioned(&path, FORMAT_VERSION)?;
-        match alphabet.letters.iter().find(|(_, letter)| !letter.is_sound()) {
-            Some((character, _)) => {
-                Err(DatasetError::damaged(&path, format!("`{character}` cannot be written")).into())
+        for (character, letter) in &alphabet.letters {
+            if !letter.is_sound() {
+                let cause = format!("`{character}` cannot be written");
+                return Err(DatasetError::damaged(&path, cause).into());
             }
-            None => Ok(alphabet),
         }
+        Ok(alphabet)
     }
 }

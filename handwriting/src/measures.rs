@@ -1,17 +1,19 @@
-//! Objective measures of how near generated writing is to people's. None of them is a perceptual score.
+//! Objective measures of how near generated writing is to people's. None of them is a perceptual
+//! score.
 
 use nalgebra::{SVector, Vector2};
 use showhow_base::statistics::mean;
 
-use crate::writing::{duration, length, resample, step};
-use crate::{FORCE, Point, Stroke, TIME, Writing};
+use crate::writing::{FORCE, Point, TIME, Writing, duration, length, resample, step};
 
-/// Points of an outline.
+/// The number of points in an outline, before rounding.
 const POINTS: usize = 64;
-/// Both sides of a two-sample test are sampled at this rate, and rounded to these steps. Both are no finer than a
-/// recording's, so that its grid does not give it away.
+/// Both sides of a two-sample test are sampled at this rate, in Hz. It is no finer than a
+/// recording's, so that the rate does not give a recording away.
 const COMMON_RATE: f64 = 40.0;
+/// Both sides are rounded to these steps, which are no finer than a recording's either.
 const GRID: Point = Point::new(0.25, 0.25, 0.05, 1e-6);
+/// The number of neighbours that vote in a two-sample test.
 const NEIGHBOURS: usize = 5;
 
 /// A letter's strokes, resampled by arc length. Lifts are left out.
@@ -21,41 +23,43 @@ pub struct Outline(Vec<Point>);
 /// How far two letters are apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Gaps {
-    /// See [`Outline::distance`].
+    /// The DTW distance, as [`Outline::distance`] gives it.
     pub shape: f64,
-    /// Root mean square, between points at the same share of the ink.
+    /// The root mean square difference in force, between points at the same share of the ink.
     pub force: f64,
-    /// The same for the share of the time on the paper that has passed.
+    /// The root mean square difference in the share of the time on the paper that has passed.
     pub timing: f64,
 }
 
 impl Outline {
-    /// Each stroke gets points in proportion to its length, and at least two.
+    /// Resamples a letter. Each stroke gets points in proportion to its length, and at least two.
     pub fn of(writing: &Writing) -> Self {
-        let ink = writing.0.iter().map(|stroke| length(stroke)).sum::<f64>().max(1e-9);
-        let (whole, mut passed) =
-            (writing.0.iter().map(|stroke| duration(stroke)).sum::<f64>().max(1e-9), 0.0);
-        let points = |stroke: &Stroke| {
-            let mut points = resample(
-                stroke,
-                ((POINTS as f64 * length(stroke) / ink).round() as usize).max(2),
-                step,
-            );
-            points
-                .iter_mut()
-                .for_each(|point| point[TIME] = (passed + point[TIME] - stroke[0][TIME]) / whole);
+        let total_length = writing.0.iter().map(|stroke| length(stroke)).sum::<f64>().max(1e-9);
+        let total_time = writing.0.iter().map(|stroke| duration(stroke)).sum::<f64>().max(1e-9);
+        let mut passed = 0.0;
+        let mut outline = Vec::new();
+        for stroke in &writing.0 {
+            let count = (POINTS as f64 * length(stroke) / total_length).round() as usize;
+            let mut points = resample(stroke, count.max(2), step);
+
+            // A point's time becomes the share of the time on the paper that has passed.
+            for point in &mut points {
+                point[TIME] = (passed + point[TIME] - stroke[0][TIME]) / total_time;
+            }
             passed += duration(stroke);
-            points
-        };
-        Self(writing.0.iter().flat_map(points).collect())
+            outline.extend(points);
+        }
+        Self(outline)
     }
 
-    /// The least sum of distances along a dynamic time warping, over the two outlines' mean number of points, mm.
+    /// Gives the least sum of distances along a dynamic time warping, over the two outlines' mean
+    /// number of points, in mm.
     pub fn distance(&self, other: &Self) -> f64 {
+        // One row of the table of costs is kept, and overwritten from the left.
         let mut costs = vec![f64::INFINITY; other.0.len()];
         for (row, point) in self.0.iter().enumerate() {
-            let (mut diagonal, mut left) =
-                (if row == 0 { 0.0 } else { f64::INFINITY }, f64::INFINITY);
+            let mut diagonal = if row == 0 { 0.0 } else { f64::INFINITY };
+            let mut left = f64::INFINITY;
             for (cost, theirs) in costs.iter_mut().zip(&other.0) {
                 let above = if *cost < diagonal { *cost } else { diagonal };
                 left = (point.xy() - theirs.xy()).norm() + if left < above { left } else { above };
@@ -65,11 +69,12 @@ impl Outline {
         2.0 * costs[costs.len() - 1] / (self.0.len() + other.0.len()) as f64
     }
 
-    /// In shape, force and timing.
+    /// Gives how far two letters are apart in shape, force and timing.
     pub fn gaps(&self, other: &Self) -> Gaps {
-        let facing = |at: usize| other.0[at * (other.0.len() - 1) / (self.0.len() - 1)];
-        let rms = |part: usize| {
-            mean(self.0.iter().enumerate().map(|(at, own)| (own - facing(at))[part].powi(2))).sqrt()
+        let facing = |index: usize| other.0[index * (other.0.len() - 1) / (self.0.len() - 1)];
+        let rms = |channel: usize| {
+            let differences = self.0.iter().enumerate().map(|(index, point)| point - facing(index));
+            mean(differences.map(|difference| difference[channel].powi(2))).sqrt()
         };
         Gaps { shape: self.distance(other), force: rms(FORCE), timing: rms(TIME) }
     }
@@ -78,70 +83,110 @@ impl Outline {
 /// What the two-sample test sees of a letter.
 pub type Traits = SVector<f64, 10>;
 
-/// Sampled and rounded as every other letter is, whoever wrote it.
+/// Gives a letter sampled and rounded as every other letter is, whoever wrote it.
 pub fn levelled(writing: &Writing) -> Writing {
-    writing
-        .at_rate(COMMON_RATE)
-        .map(|point| point.zip_map(&GRID, |value, step| (value / step).round() * step))
+    let round = |value: f64, step: f64| (value / step).round() * step;
+    writing.at_rate(COMMON_RATE).map(|point| point.zip_map(&GRID, round))
 }
 
-/// Its strokes and time in the air; the level, spread and roughness of its speed and force; its rests and its turning.
+/// Gives a letter's strokes and time in the air; the mean, standard deviation and roughness of its
+/// speed and force; its rests and its turning.
 pub fn traits(writing: &Writing) -> Traits {
     let writing = levelled(writing);
-    let each = |width, figure: &dyn Fn(&[Point]) -> f64| {
-        Vec::from_iter(writing.0.iter().flat_map(|it| it.windows(width)).map(figure))
+    let over_windows = |width, measure: &dyn Fn(&[Point]) -> f64| {
+        let windows = writing.0.iter().flat_map(|stroke| stroke.windows(width));
+        Vec::from_iter(windows.map(measure))
     };
-    let level = |values: &[f64]| if values.is_empty() { 0.0 } else { mean(values.iter().copied()) };
-    let spread = |values: &[f64]| {
-        (level(&Vec::from_iter(values.iter().map(|it| it * it))) - level(values).powi(2))
-            .max(0.0)
-            .sqrt()
-    };
-    let chord =
-        |points: &[Point]| -> Vector2<f64> { points[points.len() - 1].xy() - points[0].xy() };
-    let (speeds, forces) = (each(4, &|it| chord(it).norm()), each(1, &|it| it[0][FORCE]));
+
+    // Motion is measured on chords of three steps, and its change on two such chords in a row.
+    let speeds = over_windows(4, &|window| chord(window).norm());
+    let rests = over_windows(4, &|window| f64::from(chord(window).norm() == 0.0));
+    let accelerations =
+        over_windows(7, &|window| (chord(&window[3..]) - chord(&window[..4])).norm());
+    let turns = over_windows(7, &|window| chord(&window[3..]).angle(&chord(&window[..4])));
+    let forces = over_windows(1, &|window| window[0][FORCE]);
+    let force_ripples =
+        over_windows(7, &|window| (window[0] - 2.0 * window[3] + window[6])[FORCE].abs());
     Traits::from([
         writing.0.len() as f64,
         writing.pauses().sum(),
-        level(&speeds),
-        spread(&speeds),
-        level(&each(7, &|it| (chord(&it[3..]) - chord(&it[..4])).norm())),
-        level(&each(4, &|it| f64::from(chord(it).norm() == 0.0))),
-        level(&each(7, &|it| chord(&it[3..]).angle(&chord(&it[..4])))),
-        level(&forces),
-        spread(&forces),
-        level(&each(7, &|it| (it[0] - 2.0 * it[3] + it[6])[FORCE].abs())),
+        mean_or_zero(&speeds),
+        deviation_or_zero(&speeds),
+        mean_or_zero(&accelerations),
+        mean_or_zero(&rests),
+        mean_or_zero(&turns),
+        mean_or_zero(&forces),
+        deviation_or_zero(&forces),
+        mean_or_zero(&force_ripples),
     ])
 }
 
-/// A classifier two-sample test. For each letter's `[people's, generated]` samples, it gives the share that a
-/// nearest-neighbour vote, among the other letters' samples, assigns to the right side. One half is chance.
+fn chord(points: &[Point]) -> Vector2<f64> {
+    points[points.len() - 1].xy() - points[0].xy()
+}
+
+fn mean_or_zero(values: &[f64]) -> f64 {
+    if values.is_empty() { 0.0 } else { mean(values) }
+}
+
+fn deviation_or_zero(values: &[f64]) -> f64 {
+    let squares = Vec::from_iter(values.iter().map(|value| value * value));
+    (mean_or_zero(&squares) - mean_or_zero(values).powi(2)).max(0.0).sqrt()
+}
+
+/// One piece of writing in a two-sample test.
+struct TestSample {
+    letter: usize,
+    /// This is 0 for people's writing, and 1 for generated writing.
+    side: usize,
+    traits: Traits,
+}
+
+/// Runs a classifier two-sample test. For each letter's `[people's, generated]` samples, it gives
+/// the share that a nearest-neighbour vote, among the other letters' samples, assigns to the right
+/// side. One half is chance.
 pub fn told_apart(letters: &[[Vec<Traits>; 2]]) -> Vec<f64> {
+    if letters.len() < 2 {
+        return Vec::new();
+    }
+    let samples = standardised_samples(letters);
+    let score = |sample: &TestSample| f64::from(is_classified_rightly(sample, &samples));
+    let by_letter = samples.chunk_by(|a, b| a.letter == b.letter);
+    by_letter.map(|of_letter| mean(of_letter.iter().map(score))).collect()
+}
+
+fn standardised_samples(letters: &[[Vec<Traits>; 2]]) -> Vec<TestSample> {
     // Each letter is centred, so that what it is does not hide who wrote it.
     let mut samples = Vec::new();
     for (letter, sides) in letters.iter().enumerate() {
         let centre = sides.iter().flatten().sum::<Traits>() / sides.iter().flatten().count() as f64;
-        samples.extend(
-            (0..2).flat_map(|side| sides[side].iter().map(move |it| (letter, side, it - centre))),
-        );
-    }
-    let spread =
-        Traits::from_fn(|at, _| mean(samples.iter().map(|it| it.2[at].powi(2))).sqrt().max(1e-9));
-    samples.iter_mut().for_each(|it| it.2.component_div_assign(&spread));
-    let is_right = |(letter, side, own): &(usize, usize, Traits)| {
-        let others = samples.iter().filter(|it| it.0 != *letter);
-        let mut others =
-            Vec::from_iter(others.map(|it| ((it.2 - own).norm_squared(), it.1 == *side)));
-        let voters = NEIGHBOURS.min(others.len());
-        others.select_nth_unstable_by(voters - 1, |a, b| a.0.total_cmp(&b.0));
-        f64::from(2 * others[..voters].iter().filter(|it| it.1).count() > voters)
-    };
-    match letters.len() {
-        0 | 1 => Vec::new(),
-        _ => {
-            samples.chunk_by(|a, b| a.0 == b.0).map(|own| mean(own.iter().map(is_right))).collect()
+        for (side, of_side) in sides.iter().enumerate() {
+            for traits in of_side {
+                samples.push(TestSample { letter, side, traits: traits - centre });
+            }
         }
     }
+
+    // Each trait is scaled to unit variance, so that all count alike.
+    let variance = |index: usize| mean(samples.iter().map(|sample| sample.traits[index].powi(2)));
+    let deviations = Traits::from_fn(|index, _| variance(index).sqrt().max(1e-9));
+    for sample in &mut samples {
+        sample.traits.component_div_assign(&deviations);
+    }
+    samples
+}
+
+/// Tells whether most of a sample's nearest neighbours among other letters are on its side.
+fn is_classified_rightly(sample: &TestSample, samples: &[TestSample]) -> bool {
+    let mut neighbours = Vec::new();
+    for other in samples.iter().filter(|other| other.letter != sample.letter) {
+        let distance = (other.traits - sample.traits).norm_squared();
+        neighbours.push((distance, other.side == sample.side));
+    }
+    let voters = NEIGHBOURS.min(neighbours.len());
+    neighbours.select_nth_unstable_by(voters - 1, |(a, _), (b, _)| a.total_cmp(b));
+    let votes = neighbours[..voters].iter().filter(|(_, is_same_side)| *is_same_side).count();
+    2 * votes > voters
 }
 
 #[cfg(test)]

@@ -1,247 +1,168 @@
-//! What every method learns a letter from: its demonstrations' strokes, matched up and resampled along a phase.
+//! What every method learns a letter from: its demonstrations' strokes, matched up and resampled
+//! along a phase.
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-use showhow_base::choice;
 use showhow_base::statistics::{mean, median_high};
 
+use crate::corpus::Demonstration;
 use crate::measures::Outline;
-use crate::writing::{duration, resample, step};
-use crate::{Demonstration, FORCE, LiftRule, Point, RATE, Stroke, TIME, Writing};
+use crate::pace::{Pace, assemble};
+use crate::settings::{Phase, Settings};
+use crate::writing::{FORCE, Point, Stroke, TIME, Writing, duration, resample, step};
 
-/// Arc length grows by this much each second even at rest, mm, so that a dot or a dwell has a phase too.
+/// Arc length grows at this speed even at rest, in mm/s, so that a dot or a dwell has a phase too.
 const CREEP: f64 = 6.0;
-/// No generated pen is faster, mm/s, and none in contact presses less.
-const TOP_SPEED: f64 = 300.0;
-const LIGHTEST: f64 = 0.02;
-/// A demonstration this many times as far from the median path as is usual was written another way, such as backward.
+/// A demonstration this many times as far from the median path as is usual was written another
+/// way, such as backward.
 const STRAYING: f64 = 4.0;
-/// How central a demonstration is, is judged against this many at most.
+/// A demonstration is compared with at most this many others, to judge how central it is.
 const MOST_COMPARED: usize = 100;
+/// The least duration of a stroke, in s.
 const SHORTEST_STROKE: f64 = 0.05;
-/// The deviation of the filter on a stroke's time, as a share of its phase.
-const SMOOTHING: f64 = 0.03;
-
-choice! {
-    /// The input of the regression, from 0 to 1 along a stroke.
-    #[derive(Default)]
-    Phase {
-        /// As in the authors' code.
-        #[default]
-        ArcLength,
-        /// As in their text.
-        Time,
-    }
-}
-
-choice! {
-    /// What is learned along a stroke. What is not, is held at the stroke's mean: the force, and the speed.
-    #[derive(Default)]
-    Channels {
-        /// x and y.
-        Position,
-        /// Those and the force.
-        Force,
-        /// Those and the time.
-        #[default]
-        Time,
-    }
-}
-
-impl Channels {
-    /// How many of a point's numbers they are.
-    pub fn count(self) -> usize {
-        2 + self as usize
-    }
-}
-
-/// How letters are learned.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
-    /// The input of the regression.
-    pub phase: Phase,
-    /// For recordings that do not mark their lifts.
-    pub lift_rule: LiftRule,
-    /// Its outputs.
-    pub channels: Channels,
-    /// False learns a letter as one stroke.
-    pub splits_strokes: bool,
-    /// K, for each stroke. `None` chooses it on held-out writers.
-    pub components: Option<usize>,
-    /// Learns from only so many of the most central demonstrations. The authors' code takes 10.
-    pub central: Option<usize>,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        let (phase, lift_rule, channels) = Default::default();
-        Self {
-            phase,
-            lift_rule,
-            channels,
-            splits_strokes: true,
-            components: Some(20),
-            central: None,
-        }
-    }
-}
-
-/// What a stroke is like on average, apart from its shape.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Pace {
-    /// The median time in the air before it, s.
-    pub pause: f64,
-    /// s.
-    pub duration: f64,
-    /// Over time.
-    pub force: f64,
-}
 
 /// One letter's demonstrations that have its usual number, order and direction of strokes.
 #[derive(Clone, Debug)]
 pub struct TrainingSet {
-    /// The letter.
+    /// The character that was written.
     pub character: char,
-    /// Of each demonstration.
+    /// The writer of each demonstration.
     pub writers: Vec<String>,
-    /// For each stroke and demonstration, [`TrainingSet::POINTS`] at even phases. Their time runs from 0, in units of the
-    /// stroke's mean duration.
+    /// The curve of each stroke in each demonstration: [`TrainingSet::POINTS`] at even phases.
+    /// Their time runs from 0, in units of the stroke's mean duration.
     pub curves: Vec<Vec<Stroke>>,
-    /// Of each stroke.
+    /// The pace of each stroke.
     pub paces: Vec<Pace>,
 }
 
-/// The number of strokes that most of `writings` have, and of two such the larger.
-pub(crate) fn usual_strokes<'a>(writings: impl Iterator<Item = &'a Writing>) -> usize {
-    let mut counts = BTreeMap::<_, usize>::new();
-    writings.for_each(|writing| *counts.entry(writing.0.len()).or_default() += 1);
-    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(strokes, _)| strokes)
-}
-
-/// For writings of one number of strokes, whether each keeps near their median path.
-fn follow_the_usual_way(shown: &[(String, Writing)]) -> Vec<bool> {
-    let path = |(_, it): &(_, Writing)| {
-        Vec::from_iter(it.0.iter().flat_map(|stroke| resample(stroke, 12, step)))
-    };
-    let paths = Vec::from_iter(shown.iter().map(path));
-    let middle = Vec::from_iter(
-        (0..paths[0].len())
-            .map(|at| Point::from_fn(|part, _| median_high(paths.iter().map(|it| it[at][part])))),
-    );
-    let gaps = Vec::from_iter(
-        paths.iter().map(|path| mean(path.iter().zip(&middle).map(|(a, b)| step(&[*a, *b])))),
-    );
-    let usual = median_high(gaps.iter().copied());
-    gaps.iter().map(|&gap| gap <= STRAYING * usual).collect()
-}
-
 impl TrainingSet {
-    /// In each curve.
+    /// The number of points in each curve.
     pub const POINTS: usize = 48;
 
-    /// From at least one demonstration of one character.
+    /// Builds the set from at least one demonstration of one character.
     pub fn new(demonstrations: &[Demonstration], settings: &Settings) -> Self {
-        let read = |it: &Demonstration| match it.writing(settings.lift_rule) {
-            writing if settings.splits_strokes => (it.writer.clone(), writing),
-            writing => (it.writer.clone(), Writing(vec![writing.0.concat()])),
-        };
-        let mut shown = Vec::from_iter(demonstrations.iter().map(read));
-        let strokes = usual_strokes(shown.iter().map(|(_, writing)| writing));
-        shown.retain(|(_, writing)| writing.0.len() == strokes);
-        let mut is_usual = follow_the_usual_way(&shown).into_iter();
-        shown.retain(|_| is_usual.next() == Some(true));
+        let examples = demonstrations.iter().map(|it| LetterExample::new(it, settings));
+        let mut examples = Vec::from_iter(examples);
+
+        // Keep those that were written in the usual way.
+        let stroke_count = usual_stroke_count(&examples);
+        examples.retain(|example| example.writing.0.len() == stroke_count);
+        examples = near_the_median_path(examples);
         if let Some(count) = settings.central {
-            let outlines = Vec::from_iter(shown.iter().map(|(_, writing)| Outline::of(writing)));
-            let others = || outlines.iter().step_by(outlines.len().div_ceil(MOST_COMPARED));
-            let remoteness =
-                outlines.iter().map(|own| mean(others().map(|other| own.distance(other))));
-            let mut ranked = Vec::from_iter(remoteness.zip(shown));
-            ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-            shown = ranked.into_iter().take(count.max(1)).map(|(_, it)| it).collect();
+            examples = most_central(examples, count);
         }
 
-        let of_stroke = |at: usize| {
-            let own = || shown.iter().map(|(_, writing)| &writing.0[at]);
-            let pause = |(_, it): &(_, Writing)| {
-                at.checked_sub(1).and_then(|lift| it.pauses().nth(lift)).unwrap_or(0.0)
-            };
-            let pace = Pace {
-                pause: median_high(shown.iter().map(pause)),
-                duration: mean(own().map(|stroke| duration(stroke))).max(SHORTEST_STROKE),
-                force: mean(own().map(|stroke| mean(stroke.iter().map(|point| point[FORCE])))),
-            };
-            let curve = |stroke: &Stroke| {
-                let mut curve = match settings.phase {
-                    Phase::ArcLength => {
-                        resample(stroke, Self::POINTS, |pair| step(pair) + CREEP * duration(pair))
-                    }
-                    Phase::Time => resample(stroke, Self::POINTS, duration),
-                };
-                curve.iter_mut().for_each(|point| {
-                    point[TIME] = (point[TIME] - stroke[0][TIME]) / pace.duration
-                });
-                curve
-            };
-            (own().map(curve).collect(), pace)
-        };
-        let (curves, paces) = (0..strokes).map(of_stroke).unzip();
-        Self {
-            character: demonstrations[0].character,
-            writers: shown.into_iter().map(|(it, _)| it).collect(),
-            curves,
-            paces,
+        // Resample each stroke along its phase.
+        let mut curves = Vec::new();
+        let mut paces = Vec::new();
+        for index in 0..stroke_count {
+            let pace = pace_of(&examples, index);
+            let strokes = examples.iter().map(|example| &example.writing.0[index]);
+            curves.push(strokes.map(|stroke| curve_of(stroke, settings.phase, &pace)).collect());
+            paces.push(pace);
         }
+        let writers = examples.into_iter().map(|example| example.writer).collect();
+        Self { character: demonstrations[0].character, writers, curves, paces }
     }
 
-    /// The letter from one curve for each stroke, in the form of [`TrainingSet::curves`].
+    /// Gives the letter from one curve for each stroke, in the form of [`TrainingSet::curves`].
     pub fn write(&self, curves: Vec<Stroke>) -> Writing {
         assemble(curves, &self.paces)
     }
 
-    /// The baseline: each stroke's curves, averaged point by point.
+    /// Gives the baseline: each stroke's curves, averaged point by point.
     pub fn average(&self) -> Writing {
-        let average = |curves: &Vec<Stroke>| {
-            (0..Self::POINTS)
-                .map(|at| curves.iter().map(|curve| curve[at]).sum::<Point>() / curves.len() as f64)
-                .collect()
-        };
-        self.write(self.curves.iter().map(average).collect())
+        self.write(self.curves.iter().map(|curves| mean_curve(curves)).collect())
     }
 }
 
-/// A small ripple in the time is a large one in the speed, so it is filtered. Mirroring at the ends keeps the duration.
-fn smooth_time(curve: &mut [Point]) {
-    let (times, last) =
-        (Vec::from_iter(curve.iter().map(|point| point[TIME])), curve.len() as isize - 1);
-    let mirrored = |at: isize| match at.clamp(0, last) {
-        end if end == at => times[at as usize],
-        end => 2.0 * times[end as usize] - times[(2 * end - at) as usize],
-    };
-    let reach = (3.0 * SMOOTHING * last as f64) as isize;
-    let weights = Vec::from_iter(
-        (-reach..=reach)
-            .map(|away| (away, (-0.5 * (away as f64 / (SMOOTHING * last as f64)).powi(2)).exp())),
-    );
-    let total: f64 = weights.iter().map(|(_, weight)| weight).sum();
-    for (at, point) in (0..).zip(curve) {
-        point[TIME] =
-            weights.iter().map(|(away, weight)| weight * mirrored(at + away)).sum::<f64>() / total;
-    }
+/// A demonstration, in the strokes that are learned.
+struct LetterExample {
+    writer: String,
+    writing: Writing,
 }
 
-/// Puts curves on one clock, with time that never falls, and samples them at [`RATE`].
-pub(crate) fn assemble(mut curves: Vec<Stroke>, paces: &[Pace]) -> Writing {
-    let mut now = 0.0;
-    for (curve, pace) in curves.iter_mut().zip(paces) {
-        now += pace.pause;
-        smooth_time(curve);
-        let (start, mut last) = (now - curve[0][TIME] * pace.duration, curve[0]);
-        for point in curve {
-            now =
-                (start + point[TIME] * pace.duration).max(now + step(&[last, *point]) / TOP_SPEED);
-            (point[FORCE], point[TIME], last) = (point[FORCE].max(LIGHTEST), now, *point);
+impl LetterExample {
+    fn new(demonstration: &Demonstration, settings: &Settings) -> Self {
+        let mut writing = demonstration.writing(settings.lift_rule);
+        if !settings.splits_strokes {
+            writing = Writing(vec![writing.0.concat()]);
         }
+        Self { writer: demonstration.writer.clone(), writing }
     }
-    Writing(curves).at_rate(RATE)
+}
+
+/// Gives the number of strokes that most examples have, and of two such the larger.
+fn usual_stroke_count(examples: &[LetterExample]) -> usize {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for example in examples {
+        *counts.entry(example.writing.0.len()).or_default() += 1;
+    }
+    counts.into_iter().max_by_key(|&(_, count)| count).map_or(0, |(strokes, _)| strokes)
+}
+
+/// Keeps the examples that stay near the median path. All have the same number of strokes.
+fn near_the_median_path(examples: Vec<LetterExample>) -> Vec<LetterExample> {
+    // Take the median, point by point, of a coarse path of each.
+    let coarse_path = |example: &LetterExample| {
+        Vec::from_iter(example.writing.0.iter().flat_map(|stroke| resample(stroke, 12, step)))
+    };
+    let paths = Vec::from_iter(examples.iter().map(coarse_path));
+    let median_point = |index: usize| {
+        Point::from_fn(|channel, _| median_high(paths.iter().map(|path| path[index][channel])))
+    };
+    let median_path = Vec::from_iter((0..paths[0].len()).map(median_point));
+
+    // Drop those that are much further from it than is usual.
+    let distance =
+        |path: &Stroke| mean(path.iter().zip(&median_path).map(|(a, b)| step(&[*a, *b])));
+    let distances = Vec::from_iter(paths.iter().map(distance));
+    let limit = STRAYING * median_high(distances.iter().copied());
+    let near = examples.into_iter().zip(distances).filter(|&(_, distance)| distance <= limit);
+    near.map(|(example, _)| example).collect()
+}
+
+/// Keeps the `count` examples with the least mean DTW distance to the others.
+fn most_central(examples: Vec<LetterExample>, count: usize) -> Vec<LetterExample> {
+    let outlines = Vec::from_iter(examples.iter().map(|example| Outline::of(&example.writing)));
+    let remoteness = |outline: &Outline| {
+        let others = outlines.iter().step_by(outlines.len().div_ceil(MOST_COMPARED));
+        mean(others.map(|other| outline.distance(other)))
+    };
+    let mut ranked = Vec::from_iter(outlines.iter().map(remoteness).zip(examples));
+    ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+    ranked.into_iter().take(count.max(1)).map(|(_, example)| example).collect()
+}
+
+/// Gives the pace of the stroke at `index`.
+fn pace_of(examples: &[LetterExample], index: usize) -> Pace {
+    let strokes = || examples.iter().map(|example| &example.writing.0[index]);
+    let pause_before = |example: &LetterExample| match index {
+        0 => 0.0,
+        _ => example.writing.pauses().nth(index - 1).unwrap_or(0.0),
+    };
+    let mean_force = |stroke: &Stroke| mean(stroke.iter().map(|point| point[FORCE]));
+    Pace {
+        pause: median_high(examples.iter().map(pause_before)),
+        duration: mean(strokes().map(|stroke| duration(stroke))).max(SHORTEST_STROKE),
+        force: mean(strokes().map(mean_force)),
+    }
+}
+
+/// Resamples a stroke at even phases, and normalises its time.
+fn curve_of(stroke: &[Point], phase: Phase, pace: &Pace) -> Stroke {
+    let arc_length = |pair: &[Point]| step(pair) + CREEP * duration(pair);
+    let mut curve = match phase {
+        Phase::ArcLength => resample(stroke, TrainingSet::POINTS, arc_length),
+        Phase::Time => resample(stroke, TrainingSet::POINTS, duration),
+    };
+    for point in &mut curve {
+        point[TIME] = (point[TIME] - stroke[0][TIME]) / pace.duration;
+    }
+    curve
+}
+
+fn mean_curve(curves: &[Stroke]) -> Stroke {
+    let sum_at = |index: usize| curves.iter().map(|curve| curve[index]).sum::<Point>();
+    (0..TrainingSet::POINTS).map(|index| sum_at(index) / curves.len() as f64).collect()
 }

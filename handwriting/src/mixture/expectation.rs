@@ -3,17 +3,21 @@
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
-use super::{Gaussian, Mixture};
+use super::gaussian::{Gaussian, Mixture};
 
+/// The number of points that are worked on side by side.
 pub const LANES: usize = 16;
-/// Points that one thread sums. It is fixed, so that the threads do not change the result.
-const SHARE: usize = 8192;
+/// The number of points that one thread sums. It is fixed, so that the threads do not change the
+/// result.
+const POINTS_PER_TASK: usize = 8192;
 /// A responsibility below `e^-40` is lost in rounding.
 const NEGLIGIBLE: f64 = -40.0;
 
+/// One number for each of [`LANES`] points.
 pub type Lanes = [f64; LANES];
 
-/// Sums over a component's points, each weighted by its responsibility, of 1, `d` and `d d'`, where `d = x - μ`.
+/// Sums over a component's points, each weighted by its responsibility, of 1, `d` and `d d'`, where
+/// `d = x - μ`.
 #[derive(Clone)]
 pub struct Moments {
     pub mass: f64,
@@ -40,7 +44,7 @@ impl Density {
         let scale = factor
             .diagonal()
             .iter()
-            .map(|it| it.ln() + std::f64::consts::TAU.ln() / 2.0)
+            .map(|entry| entry.ln() + std::f64::consts::TAU.ln() / 2.0)
             .sum::<f64>();
         let whitening =
             factor.solve_lower_triangular_unchecked(&DMatrix::identity(mean.len(), mean.len()));
@@ -78,7 +82,9 @@ pub fn add_product(sums: &mut Lanes, a: &Lanes, b: &Lanes) {
 /// Turns each lane's log densities into responsibilities, and gives the logs of their sums.
 #[inline(always)]
 fn normalise(shares: &mut [Lanes]) -> Lanes {
-    let (mut highest, mut sums) = ([f64::MIN; LANES], [0.0; LANES]);
+    // Subtract the highest log density first, so that no exponential overflows.
+    let mut highest = [f64::MIN; LANES];
+    let mut sums = [0.0; LANES];
     for logs in &*shares {
         highest = std::array::from_fn(|lane| {
             if logs[lane] > highest[lane] { logs[lane] } else { highest[lane] }
@@ -91,6 +97,8 @@ fn normalise(shares: &mut [Lanes]) -> Lanes {
             sums[lane] += share[lane];
         }
     }
+
+    // Scale each lane to a sum of one.
     let inverses = sums.map(f64::recip);
     shares
         .iter_mut()
@@ -98,7 +106,8 @@ fn normalise(shares: &mut [Lanes]) -> Lanes {
     std::array::from_fn(|lane| highest[lane] + sums[lane].ln())
 }
 
-/// Lays up to [`LANES`] points out in `points`, and sets each component's responsibilities. It gives the log densities.
+/// Lays up to [`LANES`] points out in `points`, and sets each component's responsibilities. It
+/// gives the log densities.
 #[inline(always)]
 pub fn weigh<'a>(
     densities: impl Iterator<Item = &'a Density>,
@@ -119,20 +128,26 @@ pub fn weigh<'a>(
     normalise(shares)
 }
 
-/// The points' summed log density, and for each component the lower triangle of `Σ r [1; d] [1; d]'`, row by row.
+/// Gives the points' summed log density, and for each component the lower triangle of
+/// `Σ r [1; d] [1; d]'`, row by row.
 #[inline(always)]
 fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
     let size = densities[0].mean.len();
     let triangle = (size + 1) * (size + 2) / 2;
-    let [mut points, mut shares, mut sums] =
-        [size, densities.len(), densities.len() * triangle].map(|count| vec![[0.0; LANES]; count]);
-    let (mut centred, mut likelihood) = (vec![[1.0; LANES]; size + 1], 0.0);
+    let mut points = vec![[0.0; LANES]; size];
+    let mut shares = vec![[0.0; LANES]; densities.len()];
+    let mut sums = vec![[0.0; LANES]; densities.len() * triangle];
+    let mut centred = vec![[1.0; LANES]; size + 1];
+    let mut likelihood = 0.0;
     for block in values.chunks(LANES * size) {
+        // Share this block of points among the components.
         let filled = block.len() / size;
         likelihood += weigh(densities.iter(), block, &mut points, &mut centred[1..], &mut shares)
             [..filled]
             .iter()
             .sum::<f64>();
+
+        // Add to the sums of each component that has a share in it.
         for ((density, share), sums) in
             densities.iter().zip(&mut shares).zip(sums.chunks_exact_mut(triangle))
         {
@@ -152,19 +167,24 @@ fn sum_over(densities: &[Density], values: &[f64]) -> (f64, Vec<f64>) {
     (likelihood, sums.iter().map(|lanes| lanes.iter().sum()).collect())
 }
 
-/// The mean log-likelihood, and each component's moments.
+/// Gives the mean log-likelihood, and each component's moments.
 pub fn expect(mixture: &Mixture, points: &DMatrix<f64>) -> (f64, Vec<Moments>) {
     let size = mixture.dimensions();
     assert_eq!(points.nrows(), size, "the points must have the mixture's dimension");
     let densities =
         Vec::from_iter(mixture.0.iter().map(|(weight, gaussian)| Density::new(*weight, gaussian)));
-    let share = |values| {
+
+    // Sum over parts of the points in parallel, with the widest vectors that the processor has.
+    let sum_part = |values| {
         pulp::Arch::new().dispatch(
             #[inline(always)]
             || sum_over(&densities, values),
         )
     };
-    let parts: Vec<_> = points.as_slice().par_chunks(SHARE * size).map(share).collect();
+    let parts: Vec<_> =
+        points.as_slice().par_chunks(POINTS_PER_TASK * size).map(sum_part).collect();
+
+    // Add the parts up, and unpack each component's triangle.
     let moments = |component: usize| {
         let start = component * (size + 1) * (size + 2) / 2;
         let at = |a: usize, b: usize| start + a.max(b) * (a.max(b) + 1) / 2 + a.min(b);
@@ -176,8 +196,17 @@ pub fn expect(mixture: &Mixture, points: &DMatrix<f64>) -> (f64, Vec<Moments>) {
             second: DMatrix::from_fn(size, size, |a, b| sum(a + 1, b + 1)),
         }
     };
-    (
-        parts.iter().map(|part| part.0).sum::<f64>() / points.ncols() as f64,
-        (0..densities.len()).map(moments).collect(),
-    )
+    let likelihood = parts.iter().map(|(likelihood, _)| *likelihood).sum::<f64>();
+    (likelihood / points.ncols() as f64, (0..densities.len()).map(moments).collect())
+}
+
+impl Mixture {
+    /// Gives the mean of the points' log densities.
+    ///
+    /// # Panics
+    /// If their dimension is not the mixture's.
+    pub fn log_likelihood(&self, points: &DMatrix<f64>) -> f64 {
+        let (likelihood, _) = expect(self, points);
+        likelihood
+    }
 }

@@ -1,6 +1,6 @@
 //! The page of the perceptual study. It is never told which method a letter is from.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,21 +8,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use showhow_base::Seed;
 use showhow_base::durable::{self, FolderLock};
-use showhow_base::hash::hash_of;
-use showhow_dataset::{CsvTable, to_csv};
 
-use super::App;
-use crate::measures::levelled;
-use crate::reports::ratings::{COLUMNS, FOLDERS};
+use super::site::App;
+use super::stimuli::{RatingTrial, Stimuli};
+use crate::answers::{QUESTIONNAIRES, RATINGS};
+use crate::corpus::Corpus;
+use crate::files::name_of;
 use crate::templates::BOX;
-use crate::{Corpus, Demonstration, FORCE, LiftRule, Point, TIME, name_of};
 
 const MARKER: &str = "design.json";
-/// The rater's number for each browser's token.
+/// The file that keeps the rater's number for each browser's token.
 const TOKENS: &str = ".raters.json";
-/// The force at which every letter is drawn, where its own would give a method away, N.
-const EVEN_FORCE: f64 = 1.25;
-/// The paper names the first three.
+/// The factors that the closing questions ask about. The paper names the first three.
 const FACTORS: [&str; 5] = [
     "The shape and position",
     "The order of the strokes",
@@ -33,17 +30,12 @@ const FACTORS: [&str; 5] = [
 
 /// A study in progress.
 pub struct Rating {
-    methods: Vec<(String, Corpus)>,
-    /// Those that every method has.
-    letters: Vec<char>,
-    rounds: usize,
-    seed: Seed,
+    stimuli: Stimuli,
     out: PathBuf,
     /// The highest number that a rater has been given.
-    raters: usize,
+    last_rater: usize,
+    /// The rater's number for each browser's token.
     tokens: BTreeMap<String, usize>,
-    /// Whether the line's width follows the force.
-    shows_force: bool,
     _lock: FolderLock,
 }
 
@@ -51,113 +43,82 @@ pub struct Rating {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    /// What is due for this rater, who is given the next number if they are new.
+    /// Asks what is due for this rater, who is given the next number if they are new.
     Begin {
-        /// Whose.
+        /// The rater's token.
         token: String,
-        /// In place of the next number, this one of a rater who has ratings and no token.
+        /// The number of a rater who has ratings and no token, to take in place of the next.
         claim: Option<usize>,
     },
-    /// To keep a rating.
+    /// Keeps a rating.
     Rate {
-        /// Whose.
+        /// The rater's token.
         token: String,
-        /// From 0.
+        /// The trial's index, from 0.
         trial: usize,
-        /// From 0 to 100.
+        /// The rating, from 0 to 100.
         rating: u8,
     },
-    /// To keep the closing answers.
+    /// Keeps the closing answers.
     Close {
-        /// Whose.
+        /// The rater's token.
         token: String,
-        /// From 1 to 5.
+        /// Each factor's influence, from 1 to 5.
         influences: [u8; FACTORS.len()],
     },
 }
 
 impl Rating {
-    /// Each rater sees every letter `rounds` times, from the named methods by turns.
+    /// Starts or resumes a study. Each rater sees every letter `rounds` times, from the named
+    /// methods by turns.
     pub fn open(
         out: &Path,
         methods: Vec<(String, Corpus)>,
         rounds: usize,
         seed: Seed,
     ) -> Result<Self> {
-        let names = Vec::from_iter(methods.iter().map(|(name, _)| name));
-        ensure!(
-            (1..names.len()).all(|at| !names[..at].contains(&names[at])),
-            "two folders have the same name; rename one"
-        );
-        let has = |(_, corpus): &(_, Corpus), letter| {
-            corpus.by_character().any(|it| it[0].character == letter)
-        };
-        let all = BTreeSet::from_iter(
-            methods.iter().flat_map(|(_, it)| &it.demonstrations).map(|it| it.character),
-        );
-        let letters = Vec::from_iter(
-            all.into_iter().filter(|&letter| methods.iter().all(|it| has(it, letter))),
-        );
-        ensure!(!methods.is_empty() && !letters.is_empty(), "the folders have no letter in common");
+        let stimuli = Stimuli::new(methods, rounds, seed)?;
 
-        let shown = Vec::from_iter(
-            methods.iter().flat_map(|(_, it)| &it.demonstrations).map(|it| it.recorded.bounds()),
-        );
-        let design = json!({"methods": names, "letters": String::from_iter(&letters), "rounds": rounds, "seed": seed, "stimuli": hash_of(&json!(shown))});
-        let (lock, marker) = (FolderLock::claim(out, MARKER)?, out.join(MARKER));
+        // A folder holds one study, which may be resumed but not changed.
+        let design = stimuli.design();
+        let lock = FolderLock::claim(out, MARKER)?;
+        let marker = out.join(MARKER);
         let is_same = !marker.exists() || durable::read_json::<Value>(&marker)? == design;
         ensure!(
             is_same,
-            "{}: holds a study of other letters or settings, which stays as it is; choose another folder",
+            "{}: holds a study of other letters or settings, which stays as it is; choose another \
+             folder",
             out.display()
         );
         durable::write_json(&marker, &design)?;
-        let folder = out.join(FOLDERS[0]);
-        let files = if folder.exists() { CsvTable::files_in(&folder)? } else { Vec::new() };
-        let numbers = files
-            .iter()
-            .filter_map(|file| file.file_stem()?.to_str()?.strip_prefix("rater-")?.parse().ok());
-        let tokens: BTreeMap<String, usize> = if out.join(TOKENS).exists() {
-            durable::read_json(&out.join(TOKENS))?
-        } else {
-            BTreeMap::new()
-        };
-        let raters = numbers.chain(tokens.values().copied()).max().unwrap_or(0);
 
-        // A mouse presses evenly, and a pressure has no scale in common with a force.
-        let varies = |it: &Demonstration| {
-            it.recorded.points().any(|point| point[FORCE] != it.recorded.0[0][0][FORCE])
-        };
-        let shows_force = methods.iter().all(|(_, it)| {
-            it.pressing == methods[0].1.pressing && it.demonstrations.iter().all(varies)
-        });
-        Ok(Self {
-            methods,
-            letters,
-            rounds,
-            seed,
-            out: out.into(),
-            raters,
-            tokens,
-            shows_force,
-            _lock: lock,
-        })
+        // New raters are numbered after all who have ratings or a token.
+        let with_ratings = RATINGS.raters(out)?;
+        let token_file = out.join(TOKENS);
+        let tokens: BTreeMap<String, usize> =
+            if token_file.exists() { durable::read_json(&token_file)? } else { BTreeMap::new() };
+        let last_rater = with_ratings.iter().chain(tokens.values()).copied().max().unwrap_or(0);
+        Ok(Self { stimuli, out: out.into(), last_rater, tokens, _lock: lock })
     }
 
-    /// The number of the rater with this token, which a new one is given now.
+    /// Gives the number of the rater with this token, which a new one is given now.
     fn enrol(&mut self, token: String, claim: Option<usize>) -> Result<usize> {
         ensure!((16..=64).contains(&token.len()), "a rater's token has 16 to 64 characters");
         if let Some(&known) = self.tokens.get(&token) {
             return Ok(known);
         }
-        let is_free = |rater: &usize| {
-            self.file(0, *rater).exists() && self.tokens.values().all(|it| it != rater)
+        let is_free = |&rater: &usize| {
+            RATINGS.path(&self.out, rater).exists()
+                && self.tokens.values().all(|&taken| taken != rater)
         };
-        let rater = claim.filter(is_free).unwrap_or(self.raters + 1);
+        let rater = claim.filter(is_free).unwrap_or(self.last_rater + 1);
+
+        // The token counts only once it is on the disk.
         let mut tokens = self.tokens.clone();
         tokens.insert(token, rater);
         durable::write_json(&self.out.join(TOKENS), &tokens)?;
-        (self.tokens, self.raters) = (tokens, self.raters.max(rater));
+        self.tokens = tokens;
+        self.last_rater = self.last_rater.max(rater);
         Ok(rater)
     }
 
@@ -165,49 +126,49 @@ impl Rating {
         self.tokens.get(token).copied().context("this rater has not begun; reload the page")
     }
 
-    fn file(&self, kind: usize, rater: usize) -> PathBuf {
-        self.out.join(FOLDERS[kind]).join(format!("rater-{rater:03}.csv"))
-    }
-
-    /// A rater's trials, shuffled. From one rater to the next, each letter passes to the next method.
-    fn trials(&self, rater: usize) -> Vec<(usize, &Demonstration)> {
-        let (mut random, count) = (self.seed.at(rater).random(), self.letters.len());
-        let order = random.permutation(count * self.rounds);
-        let trial = |at: usize| {
-            let (method, letter) =
-                ((at % count + at / count + rater) % self.methods.len(), self.letters[at % count]);
-            let own = Vec::from_iter(
-                self.methods[method].1.demonstrations.iter().filter(|it| it.character == letter),
-            );
-            (method, own[random.below(own.len())])
-        };
-        order.into_iter().map(trial).collect()
-    }
-
-    fn ratings(&self, rater: usize) -> Result<Vec<f64>> {
-        let file = self.file(0, rater);
-        Ok(if file.exists() {
-            CsvTable::read(&file, COLUMNS[0])?.numbers(COLUMNS[0][0])?.unwrap_or_default()
-        } else {
-            Vec::new()
-        })
-    }
-
+    /// Gives the rater's next letter, or after the last one the closing questions, if still open.
     fn due(&self, rater: usize) -> Result<Value> {
-        let (trials, trial) = (self.trials(rater), self.ratings(rater)?.len());
-        let Some(&(method, shown)) = trials.get(trial) else {
-            return Ok(
-                json!({"rater": rater, "factors": (!self.file(1, rater).exists()).then_some(FACTORS)}),
-            );
+        let trials = self.stimuli.trials(rater);
+        let index = RATINGS.read_values(&self.out, rater)?.len();
+        let Some(trial) = trials.get(index) else {
+            let is_open = !QUESTIONNAIRES.path(&self.out, rater).exists();
+            return Ok(json!({"rater": rater, "factors": is_open.then_some(FACTORS)}));
         };
-        let pressing = self.methods[method].1.pressing;
-        let force =
-            |it: Point| if self.shows_force { pressing.as_newtons(it[FORCE]) } else { EVEN_FORCE };
-        let pressed = |it: Point| Point::new(it.x, it.y, force(it), it[TIME]);
-        let strokes = levelled(&shown.writing(LiftRule::default()).map(pressed)).0;
-        Ok(
-            json!({"rater": rater, "trial": trial, "trials": trials.len(), "box": BOX, "strokes": strokes}),
-        )
+        Ok(json!({
+            "rater": rater,
+            "trial": index,
+            "trials": trials.len(),
+            "box": BOX,
+            "strokes": self.stimuli.strokes(trial),
+        }))
+    }
+
+    fn save_rating(&self, rater: usize, trial: usize, rating: u8) -> Result<()> {
+        let mut ratings = RATINGS.read_values(&self.out, rater)?;
+        let trials = self.stimuli.trials(rater);
+        ensure!(
+            trial == ratings.len() && trial < trials.len(),
+            "this letter is not the one that is due; reload the page"
+        );
+        ensure!(rating <= 100, "a rating is from 0 to 100");
+
+        ratings.push(rating.into());
+        let row = |(rating, trial): (f64, RatingTrial)| {
+            let character = name_of(trial.demonstration.character);
+            vec![rating.to_string(), rater.to_string(), character, trial.method.into()]
+        };
+        RATINGS.write(&self.out, rater, ratings.into_iter().zip(trials).map(row))
+    }
+
+    fn save_influences(&self, rater: usize, influences: [u8; FACTORS.len()]) -> Result<()> {
+        let is_due = self.due(rater)?["factors"].is_array();
+        ensure!(is_due, "the closing questions are not due; reload the page");
+        ensure!(influences.iter().all(|it| (1..=5).contains(it)), "an influence is from 1 to 5");
+
+        let row = |(influence, factor): (u8, &str)| {
+            vec![influence.to_string(), rater.to_string(), factor.into()]
+        };
+        QUESTIONNAIRES.write(&self.out, rater, influences.into_iter().zip(FACTORS).map(row))
     }
 }
 
@@ -217,47 +178,19 @@ impl App for Rating {
     type Question = Question;
 
     fn answer(&mut self, question: Question) -> Result<Value> {
-        match question {
-            Question::Begin { token, claim } => {
-                self.enrol(token, claim).and_then(|rater| self.due(rater))
-            }
+        let rater = match question {
+            Question::Begin { token, claim } => self.enrol(token, claim)?,
             Question::Rate { token, trial, rating } => {
                 let rater = self.rater(&token)?;
-                let (ratings, trials) = (self.ratings(rater)?, self.trials(rater));
-                ensure!(
-                    trial == ratings.len() && trial < trials.len(),
-                    "this letter is not the one that is due; reload the page"
-                );
-                ensure!(rating <= 100, "a rating is from 0 to 100");
-                let row = |(rating, (method, shown)): (f64, (usize, &Demonstration))| {
-                    vec![
-                        rating.to_string(),
-                        rater.to_string(),
-                        name_of(shown.character),
-                        self.methods[method].0.clone(),
-                    ]
-                };
-                let rows = ratings.into_iter().chain([rating.into()]).zip(trials).map(row);
-                durable::write(&self.file(0, rater), &to_csv(COLUMNS[0].iter().copied(), rows))?;
-                self.due(rater)
+                self.save_rating(rater, trial, rating)?;
+                rater
             }
             Question::Close { token, influences } => {
                 let rater = self.rater(&token)?;
-                ensure!(
-                    self.due(rater)?["factors"].is_array(),
-                    "the closing questions are not due; reload the page"
-                );
-                ensure!(
-                    influences.iter().all(|it| (1..=5).contains(it)),
-                    "an influence is from 1 to 5"
-                );
-                let rows = influences
-                    .iter()
-                    .zip(FACTORS)
-                    .map(|(it, factor)| vec![it.to_string(), rater.to_string(), factor.into()]);
-                durable::write(&self.file(1, rater), &to_csv(COLUMNS[1].iter().copied(), rows))?;
-                self.due(rater)
+                self.save_influences(rater, influences)?;
+                rater
             }
-        }
+        };
+        self.due(rater)
     }
 }

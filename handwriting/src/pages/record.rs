@@ -7,25 +7,27 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use showhow_base::durable::{self, FolderLock};
 
-use super::App;
+use super::site::App;
+use crate::corpus::Pressing;
+use crate::files::name_of;
 use crate::templates::{self, BOX, LINES, Template};
-use crate::{FORCE, Point, Pressing, TIME, name_of};
+use crate::writing::{FORCE, Point, TIME};
 
 const MARKER: &str = "recording.json";
-/// For one letter, s.
+/// The longest time that one letter may take, in s.
 const LONGEST: f64 = 120.0;
 
-/// One writer's sitting.
+/// One writer's recording session.
 pub struct Recorder {
-    tasks: Vec<Task>,
+    tasks: Vec<LetterTask>,
     writer: String,
     _lock: FolderLock,
 }
 
 /// One letter that is asked for.
-struct Task {
+struct LetterTask {
     letter: char,
-    /// From 1.
+    /// The repetition's number, from 1.
     repetition: usize,
     template: Template,
     file: PathBuf,
@@ -35,21 +37,22 @@ struct Task {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Question {
-    /// Which letter is due.
+    /// Asks which letter is due.
     Next,
-    /// To keep one.
+    /// Keeps one letter.
     Save {
-        /// Its place in the sitting.
+        /// The letter's index in the session.
         number: usize,
-        /// With the pressure in the place of the force.
+        /// The strokes, with the pressure in the place of the force.
         strokes: Vec<Vec<Point>>,
     },
-    /// To be asked again for the one at this place. Its file is hidden, and not deleted.
+    /// Makes the letter at this index due again. Its file is hidden, and not deleted.
     TakeBack(usize),
 }
 
 impl Recorder {
-    /// Asks for each of `letters` in turn, so many times over. What `out` holds of this writer's is not asked for again.
+    /// Asks for each of `letters` in turn, so many times over. What `out` holds of this writer's is
+    /// not asked for again.
     pub fn open(out: &Path, writer: &str, letters: &str, repetitions: usize) -> Result<Self> {
         let is_plain = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '_';
         ensure!(
@@ -61,65 +64,81 @@ impl Recorder {
             "only A to Z and a to z can be recorded"
         );
         let lock = FolderLock::claim_to_replace(out, MARKER, &["box_mm"])?;
-        durable::write_json(
-            &out.join(MARKER),
-            &json!({"box_mm": BOX, "pressure": "from 0 to 1, and not calibrated"}),
-        )?;
-        let round = |repetition| {
-            let file =
-                move |letter| out.join(format!("{writer}-{}-{repetition}.csv", name_of(letter)));
-            templates::all().filter(|(it, _)| letters.contains(*it)).map(
-                move |(letter, template)| Task { letter, repetition, template, file: file(letter) },
-            )
-        };
-        Ok(Self {
-            tasks: (1..=repetitions).flat_map(round).collect(),
-            writer: writer.into(),
-            _lock: lock,
-        })
+        let marker = json!({"box_mm": BOX, "pressure": "from 0 to 1, and not calibrated"});
+        durable::write_json(&out.join(MARKER), &marker)?;
+
+        let mut tasks = Vec::new();
+        for repetition in 1..=repetitions {
+            for (letter, template) in templates::all().filter(|(it, _)| letters.contains(*it)) {
+                let file = out.join(format!("{writer}-{}-{repetition}.csv", name_of(letter)));
+                tasks.push(LetterTask { letter, repetition, template, file });
+            }
+        }
+        Ok(Self { tasks, writer: writer.into(), _lock: lock })
     }
 
-    fn task(&self, number: usize) -> Result<&Task> {
+    fn task(&self, number: usize) -> Result<&LetterTask> {
         self.tasks.get(number).context("no such letter is asked for")
     }
 
     fn take_back(&self, number: usize) -> Result<()> {
         let file = &self.task(number)?.file;
-        let hidden = file.with_file_name(format!(
-            ".taken-back-{}",
-            file.file_name().unwrap_or_default().display()
-        ));
+        let name = file.file_name().unwrap_or_default();
+        let hidden = file.with_file_name(format!(".taken-back-{}", name.display()));
         std::fs::rename(file, hidden).context("this letter is not saved; reload the page")
     }
 
     fn save(&self, number: usize, strokes: &[Vec<Point>]) -> Result<()> {
-        let Task { letter, repetition, file, .. } = self.task(number)?;
+        let LetterTask { letter, repetition, file, .. } = self.task(number)?;
         ensure!(
             !file.exists(),
             "this letter is saved already, and stays as it is; reload the page"
         );
-        let start = strokes.first().and_then(|it| it.first()).context("nothing was written")?[TIME];
+
+        // The rows' time begins at the first touch, and a row without contact marks each lift.
+        let first = strokes.first().and_then(|stroke| stroke.first());
+        let start = first.context("nothing was written")?[TIME];
         let mut rows = Vec::new();
         for stroke in strokes {
             rows.extend(stroke.iter().map(|point| (point.xyz().push(point[TIME] - start), true)));
-            // A row without contact marks the lift.
-            rows.extend(
-                rows.last().map(|&(last, _)| (Point::new(last.x, last.y, 0.0, last[TIME]), false)),
-            );
+            if let Some(&(last, _)) = rows.last() {
+                rows.push((Point::new(last.x, last.y, 0.0, last[TIME]), false));
+            }
         }
-        let is_sound = |it: &Point| {
-            it.xy().amax() < 10.0 * BOX
-                && (0.0..=1.0).contains(&it[FORCE])
-                && it[TIME].abs() <= LONGEST
+
+        // Keep only what a person can have written in the box.
+        let is_sound = |point: &Point| {
+            point.xy().amax() < 10.0 * BOX
+                && (0.0..=1.0).contains(&point[FORCE])
+                && point[TIME].abs() <= LONGEST
         };
         ensure!(
             rows.iter().all(|(point, _)| is_sound(point)),
             "a letter must stay near the box and take at most {LONGEST} s; redo it"
         );
-        Ok(durable::write(
-            file,
-            &Pressing::Pressure.csv_from(*repetition, *letter, &self.writer, &[rows]),
-        )?)
+        let csv = Pressing::Pressure.csv_from(*repetition, *letter, &self.writer, &[rows]);
+        Ok(durable::write(file, &csv)?)
+    }
+
+    /// Gives the page how far the session is, and the letter that is due, if any.
+    fn progress(&self) -> Value {
+        let all = self.tasks.len();
+        let unsaved = Vec::from_iter((0..all).filter(|&number| !self.tasks[number].file.exists()));
+        let due = unsaved.first().copied();
+        let mut progress = json!({
+            "saved": all - unsaved.len(),
+            "all": all,
+            "box": BOX,
+            "lines": LINES,
+            "previous": due.unwrap_or(all).checked_sub(1),
+        });
+        if let Some(number) = due {
+            let task = &self.tasks[number];
+            progress["number"] = json!(number);
+            progress["letter"] = json!(task.letter);
+            progress["template"] = json!(task.template);
+        }
+        progress
     }
 }
 
@@ -134,15 +153,6 @@ impl App for Recorder {
             Question::Save { number, strokes } => self.save(number, &strokes)?,
             Question::TakeBack(number) => self.take_back(number)?,
         }
-        let left =
-            Vec::from_iter(self.tasks.iter().enumerate().filter(|(_, task)| !task.file.exists()));
-        let mut answer = json!({"saved": self.tasks.len() - left.len(), "all": self.tasks.len(), "box": BOX, "lines": LINES});
-        answer["previous"] =
-            json!(left.first().map_or(self.tasks.len(), |(number, _)| *number).checked_sub(1));
-        if let Some((number, Task { letter, template, .. })) = left.first() {
-            (answer["number"], answer["letter"], answer["template"]) =
-                (json!(number), json!(letter), json!(template));
-        }
-        Ok(answer)
+        Ok(self.progress())
     }
 }

@@ -1,76 +1,101 @@
 //! What the pen did, beside what was asked of it.
 
+use nalgebra::Vector3;
 use serde::Serialize;
 use showhow_base::statistics::mean;
 use showhow_dataset::to_csv;
 use showhow_teach::Observation;
 
-use super::WritingRig;
-use super::trajectory::Target;
-use crate::{FORCE, Point, TIME, Writing};
+use super::rig::WritingRig;
+use super::trajectory::PenTarget;
+use crate::writing::{FORCE, Point, TIME, Writing};
 
-/// A lighter touch leaves no ink, N.
+/// A lighter touch leaves no ink, in N.
 const INKING_FORCE: f64 = 1e-3;
 
-/// The end of one action.
+/// The pen's state at the end of one action.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// The stroke, from 1, with its landing and its rise. `None` in the air.
+    /// The stroke's number, from 1, which its landing and its rise share. It is `None` in the air.
     pub stroke: Option<usize>,
     /// What was asked for.
     pub target: Point,
-    /// The tip at that same time. Its force is that of the contact where a simulator tells it, and otherwise what the
-    /// spring would give at the measured height.
+    /// The tip at that same time. Its force is that of the contact where a simulator tells it, and
+    /// otherwise what the spring would give at the measured height.
     pub reached: Point,
-    /// Of the unloaded tip over the paper: as asked for, and as measured, mm.
-    pub heights: [f64; 2],
+    /// The height of the unloaded tip over the paper that was asked for, in mm.
+    pub target_height: f64,
+    /// The height of the unloaded tip over the paper that was measured, in mm.
+    pub reached_height: f64,
     is_contact_known: bool,
 }
 
 impl Row {
-    pub(super) fn new(desk: &WritingRig, paper: f64, target: &Target, seen: &Observation) -> Self {
-        let unloaded = seen.robot.pose.transform_point(&desk.tip.into()).coords;
-        let heights = [target.tip.z - paper, unloaded.z - paper];
-        let [asked, sprung] = heights.map(|height| (-height * desk.stiffness).max(0.0));
-        let truth = seen
-            .objects
-            .as_ref()
-            .map(|it| (it[desk.pen].pose.translation.vector, (-it[desk.paper].force.z).max(0.0)));
-        let point = |(place, force)| {
-            let [x, y] = desk.to_sheet(&place);
-            Point::new(x, y, force, seen.robot.time)
+    pub(super) fn new(
+        rig: &WritingRig,
+        paper_height: f64,
+        target: &PenTarget,
+        observation: &Observation,
+    ) -> Self {
+        let point = |position: &Vector3<f64>, force: f64| {
+            let [x, y] = rig.base_to_paper(position);
+            Point::new(x, y, force, observation.robot.time)
         };
-        let (target, reached, stroke) =
-            (point((target.tip, asked)), point(truth.unwrap_or((unloaded, sprung))), target.stroke);
+        let spring_force = |height: f64| (-height * rig.stiffness).max(0.0);
+        let unloaded = rig.unloaded_tip(&observation.robot.pose);
+        let target_height = target.tip.z - paper_height;
+        let reached_height = unloaded.z - paper_height;
+
+        // A simulator tells where the pen is and how it presses. Otherwise, the spring tells.
+        let reached = match &observation.objects {
+            Some(objects) => {
+                let force = (-objects[rig.paper].force.z).max(0.0);
+                point(&objects[rig.pen].pose.translation.vector, force)
+            }
+            None => point(&unloaded, spring_force(reached_height)),
+        };
         Self {
-            stroke,
-            target,
+            stroke: target.stroke,
+            target: point(&target.tip, spring_force(target_height)),
             reached,
-            heights: heights.map(|it| 1e3 * it),
-            is_contact_known: truth.is_some(),
+            target_height: 1e3 * target_height,
+            reached_height: 1e3 * reached_height,
+            is_contact_known: observation.objects.is_some(),
         }
+    }
+
+    fn csv_cells(&self) -> Vec<String> {
+        let Self { target, reached, .. } = self;
+        let time = format!("{:.3}", target[TIME]);
+        let stroke = self.stroke.map(|number| number.to_string()).unwrap_or_default();
+        let asked = [target.x, target.y, self.target_height, target[FORCE]];
+        let measured = [reached.x, reached.y, self.reached_height, reached[FORCE]];
+        let numbers = asked.into_iter().chain(measured).map(|number| format!("{number:.4}"));
+        [time, stroke].into_iter().chain(numbers).collect()
     }
 }
 
 /// How well the pen followed. Each error compares the tip with its target at the same time.
 #[derive(Clone, Debug, Serialize)]
 pub struct Errors {
-    /// In the paper's plane, wherever a force was asked for: the root mean square.
+    /// The root mean square error in the paper's plane, wherever a force was asked for.
     pub position_rms_mm: f64,
-    /// The largest of those.
+    /// The largest error in the paper's plane, wherever a force was asked for.
     pub position_max_mm: f64,
-    /// Over the same actions. `None` on a real arm, which cannot measure so light a force.
+    /// The root mean square error of the force, wherever one was asked for. It is `None` on a real
+    /// arm, which cannot measure so light a force.
     pub force_rms_n: Option<f64>,
-    /// Actions in the air that left ink. `None` on a real arm.
+    /// The number of actions in the air that left ink. It is `None` on a real arm.
     pub ink_during_lifts: Option<usize>,
 }
 
 /// A finished piece of writing.
 #[derive(Clone, Debug)]
 pub struct Written {
-    /// From the start of the way to the first stroke, at which time is zero.
+    /// One row for each action, from the start of the way to the first stroke, at which time is
+    /// zero.
     pub rows: Vec<Row>,
-    /// As found or given, m.
+    /// The paper's height as it was found or given, in m.
     pub paper_height: f64,
 }
 
@@ -84,26 +109,22 @@ impl Written {
         Self { rows, paper_height }
     }
 
-    /// Wherever the pen pressed, asked for or not. `None` if it never did.
+    /// Gives the ink: wherever the pen pressed, asked for or not. It is `None` if it never did.
     pub fn ink(&self) -> Option<Writing> {
-        let runs =
-            self.rows.split(|row| row.reached[FORCE] < INKING_FORCE).filter(|run| !run.is_empty());
-        Some(Writing(runs.map(|run| run.iter().map(|row| row.reached).collect()).collect()))
-            .filter(|it| !it.0.is_empty())
+        let runs = self.rows.split(|row| row.reached[FORCE] < INKING_FORCE);
+        let mut strokes = Vec::new();
+        for run in runs.filter(|run| !run.is_empty()) {
+            strokes.push(run.iter().map(|row| row.reached).collect());
+        }
+        (!strokes.is_empty()).then_some(Writing(strokes))
     }
 
-    /// The tracking errors.
+    /// Gives the tracking errors.
     pub fn errors(&self) -> Errors {
-        let misses = || {
-            self.rows
-                .iter()
-                .filter(|row| row.target[FORCE] > 0.0)
-                .map(|row| row.reached - row.target)
-        };
-        let stray = self
-            .rows
-            .iter()
-            .filter(|row| row.stroke.is_none() && row.reached[FORCE] >= INKING_FORCE);
+        let pressing = self.rows.iter().filter(|row| row.target[FORCE] > 0.0);
+        let misses = || pressing.clone().map(|row| row.reached - row.target);
+        let in_the_air = self.rows.iter().filter(|row| row.stroke.is_none());
+        let stray = in_the_air.filter(|row| row.reached[FORCE] >= INKING_FORCE);
         let is_known = self.rows[0].is_contact_known;
         Errors {
             position_rms_mm: mean(misses().map(|miss| miss.xy().norm_squared())).sqrt(),
@@ -113,7 +134,7 @@ impl Written {
         }
     }
 
-    /// Every row.
+    /// Gives every row as a CSV file.
     pub fn csv(&self) -> Vec<u8> {
         let force = if self.rows[0].is_contact_known { "force_N" } else { "estimated_force_N" };
         let header = [
@@ -128,23 +149,6 @@ impl Written {
             "z_mm",
             force,
         ];
-        let row = |Row { stroke, target, reached, heights, .. }: &Row| {
-            let numbers = [
-                target.x,
-                target.y,
-                heights[0],
-                target[FORCE],
-                reached.x,
-                reached.y,
-                heights[1],
-                reached[FORCE],
-            ];
-            let first = [
-                format!("{:.3}", target[TIME]),
-                stroke.map(|it| it.to_string()).unwrap_or_default(),
-            ];
-            first.into_iter().chain(numbers.map(|it| format!("{it:.4}"))).collect()
-        };
-        to_csv(header, self.rows.iter().map(row))
+        to_csv(header, self.rows.iter().map(Row::csv_cells))
     }
 }

@@ -1,82 +1,91 @@
-//! The targets of the pen's tip, at 100 Hz: the strokes as they were learned, and a way through the air between them.
+//! The targets of the pen's tip, at 100 Hz: the strokes as they were learned, and a way through the
+//! air between them.
 
 use nalgebra::Vector3;
 use showhow_robot::trajectory::minimum_jerk;
 
-use super::WritingRig;
-use crate::{FORCE, Point, RATE, Writing};
+use super::rig::WritingRig;
+use crate::writing::{FORCE, Point, RATE, Writing};
 
-/// The height of the tip over the paper between strokes, m.
+/// The height of the tip over the paper between strokes, in m.
 pub const CLEARANCE: f64 = 0.002;
-/// Actions in which the pen comes straight down onto a stroke's start, or goes straight up from its end.
-const LANDING: usize = 12;
-/// The mean speed through the air, at most, m/s.
+/// The number of actions in which the pen comes straight down onto a stroke's start, or goes
+/// straight up from its end.
+const LANDING_ACTIONS: usize = 12;
+/// The largest mean speed through the air, in m/s.
 const TRAVEL_SPEED: f64 = 0.12;
-/// The largest acceleration there, m/s². More leaves the arm swinging when it lands.
+/// The largest acceleration in the air, in m/s². More leaves the arm swinging when it lands.
 const TRAVEL_ACCELERATION: f64 = 1.0;
-/// A minimum-jerk move's largest acceleration, over `distance / time²`.
-const PEAK: f64 = 5.77;
+/// A minimum-jerk move's largest acceleration, divided by `distance / time²`.
+const MINIMUM_JERK_PEAK_ACCELERATION: f64 = 5.77;
 
 /// What is asked for at the end of one action.
-pub struct Target {
+pub struct PenTarget {
     /// Where the tip would be without the paper. Below it, the spring is pressed in.
     pub tip: Vector3<f64>,
-    /// The stroke, from 1, with its landing and its rise. `None` in the air.
+    /// The stroke's number, from 1, which its landing and its rise share. It is `None` in the air.
     pub stroke: Option<usize>,
     pub ends_stroke: bool,
 }
 
-pub struct PenTrajectory(pub Vec<Target>);
+/// One target for each action.
+pub struct PenTrajectory {
+    pub targets: Vec<PenTarget>,
+}
 
-/// The places of a minimum-jerk move in so many actions, without its start.
+/// Gives the positions of a minimum-jerk move in so many actions, without its start.
 pub fn glide(
     from: Vector3<f64>,
     to: Vector3<f64>,
     actions: usize,
 ) -> impl Iterator<Item = Vector3<f64>> {
-    let shares = (1..=actions).map(move |at| at as f64 / actions as f64);
-    shares.map(move |share| from.lerp(&to, minimum_jerk(share)))
+    let phases = (1..=actions).map(move |action| action as f64 / actions as f64);
+    phases.map(move |phase| from.lerp(&to, minimum_jerk(phase)))
 }
 
 impl PenTrajectory {
-    /// From the tip's place `start` over paper at `height`, and in the end back up.
-    pub fn new(desk: &WritingRig, writing: &Writing, start: Vector3<f64>, height: f64) -> Self {
-        let place = |point: &Point, z: f64| desk.to_base([point.x, point.y], height + z);
-        let pressed = |point: &Point| place(point, -point[FORCE] / desk.stiffness);
-        let (mut course, mut at) = (Self(Vec::new()), start);
-        for ((number, stroke), pause) in
-            (1..).zip(&writing.0).zip([1.0].into_iter().chain(writing.pauses()))
-        {
-            let (first, last) = (&stroke[0], &stroke[stroke.len() - 1]);
-            // The learned pause, unless the way is too far for it.
-            course.travel(at, place(first, CLEARANCE), pause - 2.0 * LANDING as f64 / RATE);
-            at = place(last, CLEARANCE);
-            let (down, up) = (
-                glide(place(first, CLEARANCE), pressed(first), LANDING),
-                glide(pressed(last), at, LANDING),
-            );
-            let tips = down.chain(stroke[1..].iter().map(pressed)).chain(up);
-            course.0.extend(tips.map(|tip| Target {
-                tip,
-                stroke: Some(number),
-                ends_stroke: false,
-            }));
-            course.0.last_mut().into_iter().for_each(|it| it.ends_stroke = true);
+    /// Plans from the tip's position `start`, over paper at `height`, and in the end back up.
+    pub fn new(rig: &WritingRig, writing: &Writing, start: Vector3<f64>, height: f64) -> Self {
+        let over = |point: &Point, z: f64| rig.paper_to_base([point.x, point.y], height + z);
+        let pressed = |point: &Point| over(point, -point[FORCE] / rig.stiffness);
+        let pauses = std::iter::once(1.0).chain(writing.pauses());
+
+        let mut trajectory = Self { targets: Vec::new() };
+        let mut position = start;
+        for (index, (stroke, pause)) in writing.0.iter().zip(pauses).enumerate() {
+            let first = &stroke[0];
+            let last = &stroke[stroke.len() - 1];
+
+            // Fly to the stroke in the learned pause, unless the way is too far for it.
+            let above_first = over(first, CLEARANCE);
+            trajectory.travel(position, above_first, pause - 2.0 * LANDING_ACTIONS as f64 / RATE);
+
+            // Land, draw, and rise.
+            position = over(last, CLEARANCE);
+            let landing = glide(above_first, pressed(first), LANDING_ACTIONS);
+            let drawing = stroke[1..].iter().map(pressed);
+            let rise = glide(pressed(last), position, LANDING_ACTIONS);
+            trajectory.extend(landing.chain(drawing).chain(rise), Some(index + 1));
+            if let Some(target) = trajectory.targets.last_mut() {
+                target.ends_stroke = true;
+            }
         }
-        course.travel(at, at + Vector3::z() * 0.02, 0.5);
-        course
+        trajectory.travel(position, position + Vector3::z() * 0.02, 0.5);
+        trajectory
     }
 
+    /// Adds a move through the air that takes `seconds`, or longer where the limits call for it.
     fn travel(&mut self, from: Vector3<f64>, to: Vector3<f64>, seconds: f64) {
         let distance = (to - from).norm();
-        let seconds = seconds
-            .max(distance / TRAVEL_SPEED)
-            .max((PEAK * distance / TRAVEL_ACCELERATION).sqrt());
+        let for_speed = distance / TRAVEL_SPEED;
+        let for_acceleration =
+            (MINIMUM_JERK_PEAK_ACCELERATION * distance / TRAVEL_ACCELERATION).sqrt();
+        let seconds = seconds.max(for_speed).max(for_acceleration);
         let actions = (seconds * RATE).ceil() as usize;
-        self.0.extend(glide(from, to, actions).map(|tip| Target {
-            tip,
-            stroke: None,
-            ends_stroke: false,
-        }));
+        self.extend(glide(from, to, actions), None);
+    }
+
+    fn extend(&mut self, tips: impl Iterator<Item = Vector3<f64>>, stroke: Option<usize>) {
+        self.targets.extend(tips.map(|tip| PenTarget { tip, stroke, ends_stroke: false }));
     }
 }

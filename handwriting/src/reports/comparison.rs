@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use maud::html;
+use anyhow::{Result, ensure};
+use maud::{Markup, html};
 use serde::Serialize;
 use showhow_analysis::Estimate;
 use showhow_analysis::figures::dots;
@@ -11,12 +11,15 @@ use showhow_analysis::page::{self, Page};
 use showhow_analysis::words::{ABSENT, estimate, number};
 use showhow_base::statistics::mean;
 
-use super::{drawing, simulation_notice};
-use crate::Pressing;
+use super::drawing;
+use super::notice::simulation_notice;
 use crate::comparison::{FOLDS, Scores, Written};
+use crate::corpus::Pressing;
+use crate::measures::Gaps;
 
-/// The method that differences are taken from, and the one that distances are relative to.
+/// The method that differences are taken from.
 const DEFAULT: &str = "gmr";
+/// The method that distances are relative to.
 const PEOPLE: &str = "other-writers";
 /// The letters that the page shows of each method.
 const SPECIMENS: &str = "AEGRabegkt";
@@ -24,17 +27,17 @@ const SPECIMENS: &str = "AEGRabegkt";
 /// One method's figures. Intervals are over the held-out writers.
 #[derive(Clone, Debug, Serialize)]
 pub struct Standing {
-    /// Its name.
+    /// The method's name.
     pub method: String,
     /// The DTW distance to held-out writers.
     pub dtw_mm: Estimate,
-    /// That distance, over the one between writers.
+    /// The DTW distance, over the one between writers.
     pub relative_dtw: f64,
-    /// That distance less the default method's, paired by writer.
+    /// The DTW distance less the default method's, paired by writer.
     pub dtw_minus_default_mm: Option<Estimate>,
     /// The root mean square difference in force, or in pressure, along the ink.
     pub force_error: f64,
-    /// The same for the share of the time that has passed.
+    /// The root mean square difference in the share of the time that has passed.
     pub timing_error: f64,
     /// The accuracy of the two-sample test, at which one half is chance.
     pub told_apart: Option<f64>,
@@ -43,73 +46,109 @@ pub struct Standing {
     pub written: Written,
 }
 
-/// The standings of methods that include the usual ones.
-pub fn standings(methods: Vec<(String, Scores, Written)>) -> Result<Vec<Standing>> {
-    let column =
-        |scores: &Scores, part: usize| Vec::from_iter(scores.gaps.values().map(|gaps| gaps[part]));
-    let of =
-        |name| methods.iter().find(|it| it.0 == name).map(|it| it.1.clone()).unwrap_or_default();
-    let (default, people) = (of(DEFAULT), mean(&column(&of(PEOPLE), 0)));
-    let standing = |(method, scores, written): (String, Scores, Written)| {
-        anyhow::ensure!(
-            !scores.gaps.is_empty(),
-            "`{method}` has no letter that a held-out writer wrote"
-        );
-        let leads = scores
-            .gaps
-            .iter()
-            .filter_map(|(writer, gaps)| Some(gaps[0] - default.gaps.get(writer)?[0]));
-        let (leads, dtw_mm) = (Vec::from_iter(leads), Estimate::of_mean(&column(&scores, 0)));
-        Ok(Standing {
-            dtw_minus_default_mm: (method != DEFAULT && !leads.is_empty())
-                .then(|| Estimate::of_mean(&leads)),
-            relative_dtw: dtw_mm.value / people,
-            force_error: mean(&column(&scores, 1)),
-            timing_error: mean(&column(&scores, 2)),
-            told_apart: (!scores.told_apart.is_empty()).then(|| mean(&scores.told_apart)),
+impl Standing {
+    /// Sums up a method's `scores`, beside the `default` method's and the distance between writers.
+    fn new(
+        method: String,
+        scores: &Scores,
+        written: Written,
+        default: &Scores,
+        between_writers: f64,
+    ) -> Result<Self> {
+        ensure!(!scores.gaps.is_empty(), "`{method}` has no letter that a held-out writer wrote");
+
+        // Pair the distances with the default method's, writer by writer.
+        let default = default.by_writer();
+        let mut differences = Vec::new();
+        for (writer, gaps) in scores.by_writer() {
+            if let Some(default) = default.get(writer) {
+                differences.push(gaps.shape - default.shape);
+            }
+        }
+        let has_differences = method != DEFAULT && !differences.is_empty();
+
+        let dtw_mm = Estimate::of_mean(&over_writers(scores, |gaps| gaps.shape));
+        Ok(Self {
             method,
             dtw_mm,
+            relative_dtw: dtw_mm.value / between_writers,
+            dtw_minus_default_mm: has_differences.then(|| Estimate::of_mean(&differences)),
+            force_error: mean(over_writers(scores, |gaps| gaps.force)),
+            timing_error: mean(over_writers(scores, |gaps| gaps.timing)),
+            told_apart: (!scores.told_apart.is_empty()).then(|| mean(&scores.told_apart)),
             written,
         })
-    };
-    methods.into_iter().map(standing).collect()
+    }
+
+    fn row(&self) -> Vec<String> {
+        vec![
+            self.method.clone(),
+            format!("{:.3}", self.dtw_mm.value),
+            format!("{:.2}", self.relative_dtw),
+            self.dtw_minus_default_mm.map_or(ABSENT.into(), |mm| estimate(mm.scaled(1e3))),
+            number(self.force_error),
+            format!("{:.1}%", 100.0 * self.timing_error),
+            self.told_apart.map_or(ABSENT.into(), |share| format!("{:.0}%", 100.0 * share)),
+        ]
+    }
+
+    /// Draws the method's letters, or only [`SPECIMENS`] where it has many.
+    fn specimens(&self, pressing: Pressing) -> Markup {
+        let is_shown = |letter: char| self.written.len() < 12 || SPECIMENS.contains(letter);
+        html! {
+            @for (&letter, writings) in &self.written {
+                @if is_shown(letter) {
+                    @let svg = drawing::letter(&writings[0], &[], pressing);
+                    (page::picture("image/svg+xml", svg, &letter.to_string()))
+                }
+            }
+        }
+    }
 }
 
-/// A header, and a row for each method.
+/// Gives one `part` of each writer's gaps.
+fn over_writers(scores: &Scores, part: fn(&Gaps) -> f64) -> Vec<f64> {
+    scores.by_writer().values().map(part).collect()
+}
+
+/// Gives the standings of methods that include the usual ones.
+pub fn standings(methods: Vec<(String, Scores, Written)>) -> Result<Vec<Standing>> {
+    let scores_of = |name: &str| {
+        let found = methods.iter().find(|(method, ..)| method == name);
+        found.map(|(_, scores, _)| scores.clone()).unwrap_or_default()
+    };
+    let default = scores_of(DEFAULT);
+    let between_writers = mean(over_writers(&scores_of(PEOPLE), |gaps| gaps.shape));
+    let mut standings = Vec::new();
+    for (method, scores, written) in methods {
+        standings.push(Standing::new(method, &scores, written, &default, between_writers)?);
+    }
+    Ok(standings)
+}
+
+/// Gives a header, and a row for each method.
 pub fn table(standings: &[Standing], pressing: Pressing) -> ([&'static str; 7], Vec<Vec<String>>) {
     let force = if pressing == Pressing::Newtons { "force error (N)" } else { "pressure error" };
-    let row = |it: &Standing| {
-        vec![
-            it.method.clone(),
-            format!("{:.3}", it.dtw_mm.value),
-            format!("{:.2}", it.relative_dtw),
-            it.dtw_minus_default_mm.map_or(ABSENT.into(), |lead| estimate(lead.scaled(1e3))),
-            number(it.force_error),
-            format!("{:.1}%", 100.0 * it.timing_error),
-            it.told_apart.map_or(ABSENT.into(), |share| format!("{:.0}%", 100.0 * share)),
-        ]
-    };
-    (
-        [
-            "method",
-            "DTW (mm)",
-            "relative",
-            "DTW less gmr's (µm)",
-            force,
-            "timing error",
-            "told apart",
-        ],
-        standings.iter().map(row).collect(),
-    )
+    let header = [
+        "method",
+        "DTW (mm)",
+        "relative",
+        "DTW less gmr's (µm)",
+        force,
+        "timing error",
+        "told apart",
+    ];
+    (header, standings.iter().map(Standing::row).collect())
 }
 
-/// What a reader must know about the table.
+/// Gives what a reader must know about the table.
 pub fn notes() -> String {
     format!(
-        "Over {FOLDS} folds of writers. Brackets hold 95% intervals over the writers. `relative` is the DTW distance over that \
-         between writers. `told apart` is a classifier's accuracy against people, where 50% is chance; it also learns \
-         the writers' habits, so `other-writers` is the floor. None of these is a \
-         human-likeness score: only people can give one."
+        "Over {FOLDS} folds of writers. Brackets hold 95% intervals over the writers. `relative` \
+         is the DTW distance over that between writers. `told apart` is a classifier's accuracy \
+         against people, where 50% is chance; it also learns the writers' habits, so \
+         `other-writers` is the floor. None of these is a human-likeness score: only people can \
+         give one."
     )
 }
 
@@ -120,22 +159,21 @@ pub fn write(
     is_simulated: bool,
     path: &Path,
 ) -> Result<()> {
-    let (mut page, (header, rows)) = (Page::new(path), table(standings, pressing));
-    let distances =
-        Vec::from_iter(standings.iter().map(|it| (it.method.clone(), vec![Some(it.dtw_mm)])));
+    let distance = |standing: &Standing| (standing.method.clone(), vec![Some(standing.dtw_mm)]);
+    let distances = Vec::from_iter(standings.iter().map(distance));
+    let figure = dots("DTW distance (mm)", None, &["distance"], &distances);
+
+    let mut page = Page::new(path);
+    let (header, rows) = table(standings, pressing);
     let body = html! {
         (simulation_notice(is_simulated))
         (page::table(header, rows))
         p { (notes().replace('`', "")) }
-        (page.figure("dtw", dots("DTW distance (mm)", None, &["distance"], &distances), "The distance to held-out writers."))
+        (page.figure("dtw", figure, "The distance to held-out writers."))
         h2 { "Specimens" }
-        @for it in standings {
-            h4 { (it.method) }
-            .specimens {
-                @for (letter, writings) in it.written.iter().filter(|(letter, _)| it.written.len() < 12 || SPECIMENS.contains(**letter)) {
-                    (page::picture("image/svg+xml", drawing::letter(&writings[0], &[], pressing), &letter.to_string()))
-                }
-            }
+        @for standing in standings {
+            h4 { (standing.method) }
+            .specimens { (standing.specimens(pressing)) }
         }
     };
     Ok(page.write("Ways to learn letters", body)?)

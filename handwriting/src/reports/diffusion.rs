@@ -1,4 +1,5 @@
-//! Our diffusion policy on the strokes that the mixtures get: its chunk is a whole stroke, and it observes which one.
+//! Our diffusion policy on the strokes that the mixtures get: its chunk is a whole stroke, and it
+//! observes which one.
 
 use std::convert::Infallible;
 
@@ -8,10 +9,15 @@ use showhow_policy::networks::{CameraShape, Network, Observed};
 use showhow_policy::{Batch, Device, Normaliser, TrainOptions, Trainer};
 
 use crate::comparison::{SAMPLES, Written};
-use crate::{Corpus, Point, Settings, TrainingSet};
+use crate::corpus::Corpus;
+use crate::settings::Settings;
+use crate::training_set::TrainingSet;
+use crate::writing::{Point, Stroke};
 
-/// The numbers of a point.
+/// The number of values in a point.
 const WIDTH: usize = 4;
+/// The number of values in a chunk, which is one curve.
+const CHUNK_LENGTH: usize = TrainingSet::POINTS * WIDTH;
 
 /// Trains for so many steps, and samples each letter several times.
 pub fn write(
@@ -21,70 +27,100 @@ pub fn write(
     seed: Seed,
     monitor: &dyn Monitor,
 ) -> Result<Written> {
-    let lessons = Vec::from_iter(
-        corpus.by_character().map(|shown| TrainingSet::new(shown, &Settings::default())),
-    );
-    let (mut kinds, mut chunks, mut count) = (Vec::new(), Vec::new(), 0);
-    for curves in lessons.iter().flat_map(|lesson| &lesson.curves) {
-        kinds.extend(curves.iter().map(|_| count));
-        chunks.extend(curves.iter().flatten().flatten().map(|&value| value as f32));
-        count += 1;
-    }
-    let length = TrainingSet::POINTS * WIDTH;
-    let scaling = Normaliser::fit(&chunks, &vec![0.0; length]);
-    scaling.standardise(&mut chunks);
-    let observe = |kinds: &[usize]| {
-        // One-hot, with the variance of a standardised input.
-        let states = kinds.iter().flat_map(|&kind| {
-            (0..count).map(move |at| f32::from(at == kind) * (count as f32).sqrt())
-        });
-        Observed { states: states.collect(), pictures: Vec::new() }
-    };
+    // Make each curve of each stroke one example.
+    let letter_settings = Settings::default();
+    let sets = corpus.by_character().map(|group| TrainingSet::new(group, &letter_settings));
+    let sets = Vec::from_iter(sets);
+    let examples = StrokeExamples::new(&sets);
 
-    let settings = TrainOptions {
+    // Train on examples that are drawn at random.
+    let options = TrainOptions {
         horizon: Some(TrainingSet::POINTS),
         observation_steps: Some(1),
         steps: Some(steps),
         ..TrainOptions::default()
     };
-    let network = Network::new(&settings, count, WIDTH, CameraShape::default());
-    let (mut learner, draw) = (
-        Trainer::new(network.clone(), settings.clone(), seed, &device.open()?),
-        seed.named("examples"),
-    );
+    let network = Network::new(&options, examples.stroke_count, WIDTH, CameraShape::default());
+    let mut trainer = Trainer::new(network.clone(), options.clone(), seed, &device.open()?);
+    let example_seed = seed.named("examples");
     for _ in 0..steps {
         monitor.check()?;
-        let Ok(_loss) = learner.step(|numbers| {
-            let drawn =
-                Vec::from_iter(numbers.map(|number| draw.at(number).random().below(kinds.len())));
-            let chunks =
-                drawn.iter().flat_map(|at| &chunks[at * length..][..length]).copied().collect();
-            Ok::<_, Infallible>(Batch {
-                observed: observe(&Vec::from_iter(drawn.iter().map(|&at| kinds[at]))),
-                chunks,
-            })
-        });
+        let Ok(_loss) =
+            trainer.step(|numbers| Ok::<_, Infallible>(examples.batch(numbers, example_seed)));
         monitor.advance(1);
     }
 
-    let (bounds, all) = (Normaliser::bounds(&chunks, length), Vec::from_iter(0..count));
+    // Sample all strokes at once, and deal them out to their letters.
+    let bounds = Normaliser::bounds(&examples.chunks, CHUNK_LENGTH);
+    let strokes = Vec::from_iter(0..examples.stroke_count);
     let mut written = Written::new();
     for sample in 0..SAMPLES {
-        let mut randoms = Vec::from_iter(
-            all.iter().map(|&kind| seed.named("sample").at(sample).at(kind).random()),
-        );
-        let mut values =
-            network.sample(learner.ema(), &settings, observe(&all), &bounds, &mut randoms);
-        scaling.restore(&mut values);
-        let point = |numbers: &[f32]| Point::from_iterator(numbers.iter().map(|&it| it.into()));
-        let mut curves =
-            values.chunks_exact(length).map(|chunk| chunk.chunks_exact(WIDTH).map(point).collect());
-        for lesson in &lessons {
-            written
-                .entry(lesson.character)
-                .or_default()
-                .push(lesson.write(curves.by_ref().take(lesson.curves.len()).collect()));
+        let sample_seed = seed.named("sample").at(sample);
+        let mut randoms = Vec::from_iter(strokes.iter().map(|&it| sample_seed.at(it).random()));
+        let observed = examples.observe(&strokes);
+        let mut values = network.sample(trainer.ema(), &options, observed, &bounds, &mut randoms);
+        examples.normaliser.restore(&mut values);
+
+        let (chunks, _) = values.as_chunks::<CHUNK_LENGTH>();
+        let mut curves = chunks.iter().map(curve_of);
+        for set in &sets {
+            let writing = set.write(curves.by_ref().take(set.curves.len()).collect());
+            written.entry(set.character).or_default().push(writing);
         }
     }
     Ok(written)
+}
+
+/// The curves of all letters, as the policy learns them.
+struct StrokeExamples {
+    /// The number of strokes in all letters together.
+    stroke_count: usize,
+    /// The index of each example's stroke among those.
+    strokes: Vec<usize>,
+    /// The standardised chunks, one after another.
+    chunks: Vec<f32>,
+    normaliser: Normaliser,
+}
+
+impl StrokeExamples {
+    fn new(sets: &[TrainingSet]) -> Self {
+        let mut stroke_count = 0;
+        let mut strokes = Vec::new();
+        let mut chunks = Vec::new();
+        for curves in sets.iter().flat_map(|set| &set.curves) {
+            strokes.extend(std::iter::repeat_n(stroke_count, curves.len()));
+            chunks.extend(curves.iter().flatten().flatten().map(|&value| value as f32));
+            stroke_count += 1;
+        }
+        let normaliser = Normaliser::fit(&chunks, &[0.0; CHUNK_LENGTH]);
+        normaliser.standardise(&mut chunks);
+        Self { stroke_count, strokes, chunks, normaliser }
+    }
+
+    /// Encodes each stroke's index as one-hot, with the variance of a standardised input.
+    fn observe(&self, strokes: &[usize]) -> Observed {
+        let scale = (self.stroke_count as f32).sqrt();
+        let mut states = Vec::with_capacity(strokes.len() * self.stroke_count);
+        for &stroke in strokes {
+            states.extend((0..self.stroke_count).map(|index| f32::from(index == stroke) * scale));
+        }
+        Observed { states, pictures: Vec::new() }
+    }
+
+    /// Draws one example for each of the trainer's `numbers`.
+    fn batch(&self, numbers: impl Iterator<Item = usize>, seed: Seed) -> Batch {
+        let mut strokes = Vec::new();
+        let mut chunks = Vec::new();
+        for number in numbers {
+            let example = seed.at(number).random().below(self.strokes.len());
+            strokes.push(self.strokes[example]);
+            chunks.extend_from_slice(&self.chunks[example * CHUNK_LENGTH..][..CHUNK_LENGTH]);
+        }
+        Batch { observed: self.observe(&strokes), chunks }
+    }
+}
+
+fn curve_of(chunk: &[f32; CHUNK_LENGTH]) -> Stroke {
+    let (points, _) = chunk.as_chunks::<WIDTH>();
+    points.iter().map(|point| Point::from(point.map(f64::from))).collect()
 }

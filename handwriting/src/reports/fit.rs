@@ -3,38 +3,39 @@
 use std::path::Path;
 
 use anyhow::Result;
-use maud::html;
+use maud::{Markup, html};
 use serde::Serialize;
 use showhow_analysis::page::{self, Page};
 use showhow_base::statistics::mean;
 
-use super::{drawing, simulation_notice};
-use crate::{Alphabet, Corpus, Pressing, Writing};
+use super::drawing;
+use super::notice::simulation_notice;
+use crate::alphabet::Alphabet;
+use crate::corpus::{Corpus, Demonstration, Pressing};
+use crate::writing::Writing;
 
 /// Means over pieces of writing, each of which counts the same.
 #[derive(Clone, Debug, Serialize)]
 pub struct Figures {
-    /// Lifts included.
+    /// The length of the path, lifts included.
     pub path_mm: f64,
-    /// Over the samples in contact, if it was measured.
+    /// The force over the samples in contact, if it was measured.
     pub contact_force_n: Option<f64>,
-    /// In its place, a stylus's pressure from 0 to 1.
+    /// A stylus's pressure from 0 to 1, if that was recorded in place of a force.
     pub contact_pressure: Option<f64>,
-    /// Lifts included.
+    /// The duration, lifts included.
     pub seconds: f64,
 }
 
 impl Figures {
     fn of<'a>(writings: impl Iterator<Item = &'a Writing> + Clone, pressing: Pressing) -> Self {
-        let over =
-            |figure: fn(&Writing) -> f64| mean(&Vec::from_iter(writings.clone().map(figure)));
-        let [contact_force_n, contact_pressure] = [Pressing::Newtons, Pressing::Pressure]
-            .map(|it| (it == pressing).then(|| over(Writing::force)));
+        let mean_of = |figure: fn(&Writing) -> f64| mean(writings.clone().map(figure));
+        let force = mean_of(Writing::force);
         Self {
-            path_mm: over(Writing::path),
-            contact_force_n,
-            contact_pressure,
-            seconds: over(Writing::duration),
+            path_mm: mean_of(Writing::path),
+            contact_force_n: (pressing == Pressing::Newtons).then_some(force),
+            contact_pressure: (pressing == Pressing::Pressure).then_some(force),
+            seconds: mean_of(Writing::duration),
         }
     }
 
@@ -49,34 +50,70 @@ impl Figures {
     }
 }
 
-/// One character.
+/// One character's model, beside its demonstrations.
 #[derive(Clone, Debug, Serialize)]
 pub struct Fitted {
-    /// Which.
+    /// The character that was learned.
     pub character: char,
-    /// All of them.
+    /// The number of its demonstrations.
     pub demonstrations: usize,
-    /// Those that have its number of strokes.
+    /// The number of demonstrations that have the model's number of strokes.
     pub usual: usize,
-    /// K for each stroke.
+    /// The number of components, K, for each stroke.
     pub components: Vec<usize>,
-    /// How many it has.
+    /// The model's number of strokes.
     pub strokes: usize,
-    /// What regression gives.
+    /// The letter that regression gives.
     #[serde(skip)]
     pub written: Writing,
     #[serde(skip)]
-    shown: Vec<Writing>,
+    demonstrated: Vec<Writing>,
 }
 
-/// A whole alphabet.
+impl Fitted {
+    fn of(alphabet: &Alphabet, demonstrations: &[Demonstration]) -> Self {
+        let character = demonstrations[0].character;
+        let letter = &alphabet.letters[&character];
+        let strokes = letter.mixtures.len();
+        let lift_rule = alphabet.settings.lift_rule;
+        let demonstrated = Vec::from_iter(demonstrations.iter().map(|it| it.writing(lift_rule)));
+        Self {
+            character,
+            demonstrations: demonstrated.len(),
+            usual: demonstrated.iter().filter(|writing| writing.0.len() == strokes).count(),
+            components: letter.mixtures.iter().map(|mixture| mixture.components().len()).collect(),
+            strokes,
+            written: letter.write(),
+            demonstrated,
+        }
+    }
+
+    /// Draws the letter among its demonstrations, over a caption.
+    fn figure(&self, pressing: Pressing) -> Markup {
+        let Self { character, strokes, usual, demonstrations, .. } = self;
+        let plural = if *strokes > 1 { "s" } else { "" };
+        let seconds = self.written.duration();
+        let caption = format!(
+            "{character}: {strokes} stroke{plural} in {usual} of {demonstrations}; {seconds:.1} s"
+        );
+        let svg = drawing::letter(&self.written, &self.demonstrated, pressing);
+        html! {
+            figure {
+                (page::picture("image/svg+xml", svg, &caption))
+                figcaption { (caption) }
+            }
+        }
+    }
+}
+
+/// A whole alphabet, beside its corpus.
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
-    /// Over all demonstrations.
+    /// The means over all demonstrations.
     pub human: Figures,
-    /// Over the letters.
+    /// The means over the generated letters.
     pub generated: Figures,
-    /// Each of them.
+    /// The figures of each letter.
     pub letters: Vec<Fitted>,
     /// Whether the writers were simulated.
     pub simulated_writer: bool,
@@ -85,39 +122,17 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// Of an alphabet and the corpus that it was fitted to.
+    /// Sums up an alphabet and the corpus that it was fitted to.
     pub fn of(alphabet: &Alphabet, corpus: &Corpus) -> Self {
-        let fitted = |demonstrations: &[crate::Demonstration]| {
-            let (character, shown) = (
-                demonstrations[0].character,
-                Vec::from_iter(
-                    demonstrations.iter().map(|it| it.writing(alphabet.settings.lift_rule)),
-                ),
-            );
-            let letter = &alphabet.letters[&character];
-            let (strokes, components) = (
-                letter.mixtures.len(),
-                letter.mixtures.iter().map(|it| it.components().len()).collect(),
-            );
-            let usual = shown.iter().filter(|it| it.0.len() == strokes).count();
-            Fitted {
-                character,
-                demonstrations: shown.len(),
-                usual,
-                components,
-                strokes,
-                written: letter.write(),
-                shown,
-            }
-        };
-        let (letters, pressing) =
-            (Vec::from_iter(corpus.by_character().map(fitted)), corpus.pressing);
-        let human = Figures::of(letters.iter().flat_map(|it| &it.shown), pressing);
-        let generated = Figures::of(letters.iter().map(|it| &it.written), pressing);
+        let pressing = corpus.pressing;
+        let letters =
+            Vec::from_iter(corpus.by_character().map(|group| Fitted::of(alphabet, group)));
+        let human = Figures::of(letters.iter().flat_map(|letter| &letter.demonstrated), pressing);
+        let generated = Figures::of(letters.iter().map(|letter| &letter.written), pressing);
         Self { human, generated, letters, simulated_writer: corpus.is_simulated, pressing }
     }
 
-    /// A header, and a row each for the demonstrations and the generated letters.
+    /// Gives a header, and a row each for the demonstrations and the generated letters.
     pub fn table(&self) -> ([&str; 4], [Vec<String>; 2]) {
         let force = if self.pressing == Pressing::Newtons {
             "force in contact (N)"
@@ -137,18 +152,14 @@ impl Summary {
             (simulation_notice(self.simulated_writer))
             (page::table(header, rows))
             p {
-                "Each figure is a mean over demonstrations, or over letters. Below, each letter is drawn with its demonstrations in orange, \
-                 and a wider line presses harder. A letter has the number of strokes that most of its demonstrations have, and is \
-                 learned from those alone, less any that were written in another order or direction."
+                "Each figure is a mean over demonstrations, or over letters. Below, each letter is \
+                 drawn with its demonstrations in orange, and a wider line presses harder. A \
+                 letter has the number of strokes that most of its demonstrations have, and is \
+                 learned from those alone, less any that were written in another order or \
+                 direction."
             }
             .letters {
-                @for it in &self.letters {
-                    @let caption = format!("{}: {} stroke{} in {} of {}; {:.1} s", it.character, it.strokes, if it.strokes > 1 { "s" } else { "" }, it.usual, it.demonstrations, it.written.duration());
-                    figure {
-                        (page::picture("image/svg+xml", drawing::letter(&it.written, &it.shown, self.pressing), &caption))
-                        figcaption { (caption) }
-                    }
-                }
+                @for letter in &self.letters { (letter.figure(self.pressing)) }
             }
         };
         Ok(Page::new(path).write("Learned letters", body)?)
