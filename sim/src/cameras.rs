@@ -1,10 +1,11 @@
-//! The simulator's cameras. A picture depends on the scene alone, so it is drawn only when it is asked for.
+//! The simulator's cameras. A picture depends on the scene alone, so it is drawn only when it is
+//! asked for.
 
 use showhow_render::{Image, Renderer};
 use showhow_scenarios::{Scenario, SceneState};
 use showhow_teach::{Cameras, Observation, SceneCameras, TeachError};
 
-use crate::Simulator;
+use crate::backend::Simulator;
 
 impl Cameras for Simulator {
     fn names(&self) -> Vec<String> {
@@ -17,8 +18,10 @@ impl Cameras for Simulator {
         observation: &Observation,
         size: [usize; 2],
     ) -> Result<Image, TeachError> {
-        let unseen = || TeachError::Refused("the observation is not from a simulated rig".into());
-        self.picture_of(name, &observation.scene_state().ok_or_else(unseen)?, size)
+        let Some(scene) = observation.scene_state() else {
+            return Err(TeachError::Refused("the observation is not from a simulated rig".into()));
+        };
+        self.picture_of(name, &scene, size)
     }
 }
 
@@ -29,13 +32,11 @@ impl SceneCameras for Simulator {
         scene: &SceneState,
         size: [usize; 2],
     ) -> Result<Image, TeachError> {
-        let (scenario, unknown) =
-            (&self.0.scenario, || TeachError::Refused(format!("there is no camera `{name}`")));
-        let camera = scenario.camera(name, scene).ok_or_else(unknown)?;
-        Ok(self
-            .0
-            .renderer
-            .get_or_init(|| Renderer::new(scenario).into())
-            .render(scene, &camera, size))
+        let scenario = &self.sim_model.scenario;
+        let Some(camera) = scenario.camera(name, scene) else {
+            return Err(TeachError::Refused(format!("there is no camera `{name}`")));
+        };
+        let renderer = self.sim_model.renderer.get_or_init(|| Renderer::new(scenario).into());
+        Ok(renderer.render(scene, &camera, size))
     }
 }

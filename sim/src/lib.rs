@@ -1,10 +1,16 @@
 //! A simulated Panda on rapier, its workcell, a simulated operator, and the twin.
+//!
+//! From the inside out: a [`World`] is the bare physics, the plant adds sensors and a judge of the
+//! task, and a [`Simulator`] puts the plant behind the `Robot` and `Workcell` seams.
 
 mod backend;
 mod cameras;
-mod check;
-mod hand;
+mod fault;
+mod guiding_hand;
+mod handle;
+mod inspect;
 mod judge;
+mod model;
 mod operator;
 mod plant;
 mod robot;
@@ -13,6 +19,8 @@ mod sensors;
 pub mod twin;
 mod world;
 
-pub use backend::{Handle, Simulation, Simulator};
-pub use check::{Fault, Finding, Inspection};
-pub use world::{BodyState, Snapshot, World};
+pub use backend::{Simulation, Simulator};
+pub use fault::{Fault, FaultSummary};
+pub use handle::Handle;
+pub use inspect::Inspection;
+pub use world::{BodyState, ExertedWrenches, Snapshot, World};

@@ -5,15 +5,23 @@ use std::collections::VecDeque;
 use showhow_robot::Delta;
 use showhow_robot::trajectory::minimum_jerk;
 
-/// Its peak speed, over its mean speed.
-pub const PEAK_SPEED: f64 = 1.875;
+/// The motor remembers its own motion for this long, in s.
+const MEMORY_TIME: f64 = 2.0;
 
 struct Submovement {
     amplitude: Delta,
     duration: f64,
+    /// The time since its launch, in s.
     age: f64,
 }
 
+impl Submovement {
+    fn remaining(&self) -> Delta {
+        self.amplitude * (1.0 - minimum_jerk(self.age / self.duration))
+    }
+}
+
+/// The operator's motor system.
 #[derive(Default)]
 pub struct Motor {
     active: Vec<Submovement>,
@@ -35,12 +43,12 @@ impl Motor {
         self.active.is_empty()
     }
 
-    /// The motion that is still to come.
+    /// Gives the motion that is still to come.
     pub fn remaining(&self) -> Delta {
-        self.active.iter().map(|it| it.amplitude * (1.0 - minimum_jerk(it.age / it.duration))).sum()
+        self.active.iter().map(Submovement::remaining).sum()
     }
 
-    /// The motion of the last `steps` steps, a fraction of the oldest included.
+    /// Gives the motion of the last `steps` steps, a fraction of the oldest included.
     pub fn recent(&self, steps: f64) -> Delta {
         self.recent
             .iter()
@@ -49,20 +57,25 @@ impl Motor {
             .sum()
     }
 
-    /// The motion of the next `period` seconds. Two seconds of it are remembered.
+    /// Advances by `period` seconds, and gives the motion in that time.
     pub fn advance(&mut self, period: f64) -> Delta {
         let before = self.remaining();
-        self.active.iter_mut().for_each(|it| it.age += period);
-        self.active.retain(|it| it.age < it.duration);
+        for submovement in &mut self.active {
+            submovement.age += period;
+        }
+        self.active.retain(|submovement| submovement.age < submovement.duration);
         let step = before - self.remaining();
+
         self.recent.push_front(step);
-        self.recent.truncate((2.0 / period) as usize);
+        self.recent.truncate((MEMORY_TIME / period) as usize);
         step
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use showhow_robot::trajectory::MINIMUM_JERK_PEAK_SPEED;
+
     use super::*;
 
     #[test]
@@ -71,6 +84,6 @@ mod tests {
         motor.launch(Delta::x(), 1.0);
         let steps: Vec<f64> = (0..101).map(|_| motor.advance(0.01).x).collect();
         assert!(motor.is_at_rest() && (steps.iter().sum::<f64>() - 1.0).abs() < 1e-12);
-        assert!((steps[50] / 0.01 - PEAK_SPEED).abs() < 1e-2 && steps[0] < 1e-4);
+        assert!((steps[50] / 0.01 - MINIMUM_JERK_PEAK_SPEED).abs() < 1e-2 && steps[0] < 1e-4);
     }
 }

@@ -1,6 +1,6 @@
-//! Between nalgebra's doubles and rapier's glam floats.
+//! Converts between nalgebra's doubles and rapier's glam floats.
 
-use nalgebra::{Quaternion, UnitQuaternion, Vector3};
+use nalgebra::{Quaternion, Rotation3, UnitQuaternion, Vector3};
 use rapier3d::prelude as rapier;
 use showhow_robot::{Inertia, Pose};
 
@@ -25,17 +25,16 @@ pub fn from_pose(value: &rapier::Pose) -> Pose {
     Pose::from_parts(from_vector(value.translation).into(), rotation)
 }
 
-/// Diagonalised in double precision, which thin links need.
+/// Gives the mass properties, diagonalised in double precision, which thin links need.
 pub fn mass(inertia: &Inertia) -> rapier::MassProperties {
+    // Find the principal axes, as a right-handed frame.
     let mut principal = inertia.tensor.symmetric_eigen();
     if principal.eigenvectors.determinant() < 0.0 {
         principal.eigenvectors.column_mut(0).neg_mut();
     }
-    let frame = Pose::from_parts(
-        inertia.centre.into(),
-        nalgebra::Rotation3::from_matrix_unchecked(principal.eigenvectors).into(),
-    );
-    let frame = pose(&frame);
+    let axes = Rotation3::from_matrix_unchecked(principal.eigenvectors);
+    let frame = pose(&Pose::from_parts(inertia.centre.into(), axes.into()));
+
     rapier::MassProperties::with_principal_inertia_frame(
         frame.translation,
         inertia.mass as f32,

@@ -1,5 +1,5 @@
-//! The arm's four motion generators: each turns a client's commands into a joint trajectory, or names what is wrong
-//! with them.
+//! The arm's four motion generators: each turns a client's commands into a joint trajectory, or
+//! names what is wrong with them.
 
 use franka::rate_limiting::fer;
 use franka::wire::f64s_to_f64;
@@ -7,36 +7,36 @@ use franka::wire::robot::v5::{MotionGeneratorCommand, MotionGeneratorMode};
 use nalgebra::Matrix6;
 use showhow_robot::{ArmModel, Delta, Joints, Pose, pose};
 
-use super::TICK;
-use super::state::pose_from_wire;
+use super::wire::pose_from_wire;
+use crate::twin::clock::TICK;
 
 /// A motion must start this near to where the arm is told to be, in rad and in m.
 const START_TOLERANCE: f64 = 0.005;
-/// libfranka's limits lie a hair inside the firmware's.
+/// The firmware's limits divided by libfranka's, which lie a hair inside them.
 const LIMIT_SLACK: f64 = 1.001;
 /// The squared damping of the differential inverse kinematics.
 const IK_DAMPING: f64 = 1e-5;
-/// The rate at which it closes an error, 1/s.
+/// The rate at which the differential inverse kinematics closes an error, in 1/s.
 const IK_GAIN: f64 = 20.0;
 
 /// Where the arm is told to be.
 #[derive(Clone, Copy, Debug)]
 pub struct Reference {
     pub joints: Joints,
-    pub speeds: Joints,
+    pub velocities: Joints,
     pub accelerations: Joints,
-    /// The end effector's, as it was last commanded.
+    /// The end effector's pose, as it was last commanded.
     pub pose: Pose,
     pub twist: Delta,
     pub twist_rate: Delta,
 }
 
 impl Reference {
-    /// `end_effector` is in the flange's frame.
+    /// Makes a reference that stands still at `joints`. `end_effector` is in the flange's frame.
     pub fn at_rest(model: &ArmModel, joints: &Joints, end_effector: &Pose) -> Self {
         Self {
             joints: *joints,
-            speeds: Joints::zeros(),
+            velocities: Joints::zeros(),
             accelerations: Joints::zeros(),
             pose: model.frames(joints).flange * end_effector,
             twist: Delta::zeros(),
@@ -46,14 +46,14 @@ impl Reference {
 }
 
 /// The generator of one motion.
-pub struct Generator {
+pub struct MotionGenerator {
     pub mode: MotionGeneratorMode,
-    /// It has had its first command.
+    /// Whether it has had its first command.
     pub has_begun: bool,
 }
 
-impl Generator {
-    /// The reference one tick later, or the name of the error that the command causes.
+impl MotionGenerator {
+    /// Gives the reference one tick later, or the name of the error that the command causes.
     pub fn advance(
         &mut self,
         model: &ArmModel,
@@ -61,7 +61,8 @@ impl Generator {
         last: &Reference,
         command: &MotionGeneratorCommand,
     ) -> Result<Reference, &'static str> {
-        let is_first = !std::mem::replace(&mut self.has_begun, true);
+        let is_first = !self.has_begun;
+        self.has_begun = true;
         match self.mode {
             // The first position is where the trajectory starts.
             MotionGeneratorMode::JointPosition if is_first => {
@@ -81,50 +82,61 @@ impl Generator {
                 )?;
                 Ok(Reference { pose, ..*last })
             }
-            MotionGeneratorMode::JointPosition => in_joints(
-                model,
-                end_effector,
-                last,
-                (Joints::from(f64s_to_f64(&command.q_c)) - last.joints) / TICK,
-            ),
+            MotionGeneratorMode::JointPosition => {
+                let joints = Joints::from(f64s_to_f64(&command.q_c));
+                follow_joint_velocities(model, end_effector, last, (joints - last.joints) / TICK)
+            }
             MotionGeneratorMode::CartesianPosition => {
                 let twist = pose::difference(&pose_from_wire(&command.O_T_EE_c), &last.pose) / TICK;
-                in_space(model, end_effector, last, twist)
+                follow_twist(model, end_effector, last, twist)
             }
             MotionGeneratorMode::CartesianVelocity => {
-                in_space(model, end_effector, last, f64s_to_f64(&command.O_dP_EE_c).into())
+                follow_twist(model, end_effector, last, f64s_to_f64(&command.O_dP_EE_c).into())
             }
             MotionGeneratorMode::JointVelocity | MotionGeneratorMode::Idle => {
-                in_joints(model, end_effector, last, f64s_to_f64(&command.dq_c).into())
+                follow_joint_velocities(
+                    model,
+                    end_effector,
+                    last,
+                    f64s_to_f64(&command.dq_c).into(),
+                )
             }
         }
     }
 }
 
+/// Fails with `error` unless the command `is_sound`.
 fn check(is_sound: bool, error: &'static str) -> Result<(), &'static str> {
     if is_sound { Ok(()) } else { Err(error) }
 }
 
-/// False for what is not finite.
+/// Tells whether each value is within its limit. One that is not finite is not.
 fn is_within(values: &Joints, limits: impl Into<Joints>) -> bool {
     values.iter().zip(&limits.into()).all(|(value, limit)| value.abs() <= limit * LIMIT_SLACK)
 }
 
-fn step(model: &ArmModel, end_effector: &Pose, last: &Reference, speeds: Joints) -> Reference {
-    let at_rest = Reference::at_rest(model, &(last.joints + speeds * TICK), end_effector);
-    Reference { speeds, accelerations: (speeds - last.speeds) / TICK, ..at_rest }
-}
-
-fn in_joints(
+/// Gives the reference after one tick at these joint velocities.
+fn integrate(
     model: &ArmModel,
     end_effector: &Pose,
     last: &Reference,
-    speeds: Joints,
+    velocities: Joints,
+) -> Reference {
+    let at_rest = Reference::at_rest(model, &(last.joints + velocities * TICK), end_effector);
+    Reference { velocities, accelerations: (velocities - last.velocities) / TICK, ..at_rest }
+}
+
+/// Follows joint velocities for one tick, if the motion is within the arm's limits.
+fn follow_joint_velocities(
+    model: &ArmModel,
+    end_effector: &Pose,
+    last: &Reference,
+    velocities: Joints,
 ) -> Result<Reference, &'static str> {
-    let next = step(model, end_effector, last, speeds);
+    let next = integrate(model, end_effector, last, velocities);
     let jerks = (next.accelerations - last.accelerations) / TICK;
     check(
-        is_within(&speeds, model.per_joint(|it| it.max_speed)),
+        is_within(&velocities, model.per_joint(|joint| joint.max_speed)),
         "joint_motion_generator_velocity_limits_violation",
     )?;
     check(
@@ -135,6 +147,8 @@ fn in_joints(
         is_within(&jerks, fer::MAX_JOINT_JERK),
         "joint_motion_generator_acceleration_discontinuity",
     )?;
+
+    // An arm that is already past the end of a range may stay there, or move back in.
     let margin = model.joint_margin(&next.joints);
     check(
         margin >= model.joint_margin(&last.joints).min(0.0),
@@ -143,13 +157,15 @@ fn in_joints(
     Ok(next)
 }
 
-/// The elbow goes where least squares take it. A commanded elbow is not followed.
-fn in_space(
+/// Follows a twist of the end effector for one tick, if the motion is within the arm's limits. The
+/// elbow goes where least squares take it, and a commanded elbow is not followed.
+fn follow_twist(
     model: &ArmModel,
     end_effector: &Pose,
     last: &Reference,
     twist: Delta,
 ) -> Result<Reference, &'static str> {
+    // Check the Cartesian motion.
     let twist_rate = (twist - last.twist) / TICK;
     let is_below = |delta: &Delta, linear: f64, angular: f64| {
         pose::linear(delta).norm() <= linear * LIMIT_SLACK
@@ -168,18 +184,11 @@ fn in_space(
         "cartesian_motion_generator_velocity_discontinuity",
     )?;
 
-    // dq = J' (J J' + λ² I)⁻¹ (v + k e)
-    let frames = model.frames(&last.joints);
-    let reached = frames.flange * end_effector;
-    let (jacobian, wanted) =
-        (frames.jacobian(&reached), twist + pose::difference(&last.pose, &reached) * IK_GAIN);
-    let factors = (jacobian * jacobian.transpose() + Matrix6::identity() * IK_DAMPING).cholesky();
-    let speeds =
-        factors.map_or(Joints::zeros(), |factors| jacobian.tr_mul(&factors.solve(&wanted)));
-
-    let next = step(model, end_effector, last, speeds);
+    // Check the joint motion that follows from it.
+    let velocities = differential_ik(model, end_effector, last, &twist);
+    let next = integrate(model, end_effector, last, velocities);
     check(
-        is_within(&speeds, model.per_joint(|it| it.max_speed)),
+        is_within(&velocities, model.per_joint(|joint| joint.max_speed)),
         "cartesian_motion_generator_joint_velocity_limits_violation",
     )?;
     check(
@@ -187,4 +196,22 @@ fn in_space(
         "cartesian_motion_generator_joint_position_limits_violation",
     )?;
     Ok(Reference { pose: pose::displace(&last.pose, &(twist * TICK)), twist, twist_rate, ..next })
+}
+
+/// Solves damped least squares, `dq = Jᵀ (J Jᵀ + λ² I)⁻¹ (v + k e)`, where `e` is the error that
+/// the last reference has left.
+fn differential_ik(
+    model: &ArmModel,
+    end_effector: &Pose,
+    last: &Reference,
+    twist: &Delta,
+) -> Joints {
+    let frames = model.frames(&last.joints);
+    let reached = frames.flange * end_effector;
+    let jacobian = frames.jacobian(&reached);
+    let wanted = twist + pose::difference(&last.pose, &reached) * IK_GAIN;
+    match (jacobian * jacobian.transpose() + Matrix6::identity() * IK_DAMPING).cholesky() {
+        Some(factors) => jacobian.tr_mul(&factors.solve(&wanted)),
+        None => Joints::zeros(),
+    }
 }
