@@ -13,21 +13,20 @@ pub fn within<T: PartialOrd + Display>(
     value: T,
     range: std::ops::RangeInclusive<T>,
 ) -> Result<(), String> {
-    match range.contains(&value) {
-        true => Ok(()),
-        false => {
-            Err(format!("{name} is {value}, and must be from {} to {}", range.start(), range.end()))
-        }
+    if range.contains(&value) {
+        return Ok(());
     }
+    Err(format!("{name} is {value}, and must be from {} to {}", range.start(), range.end()))
 }
 
 /// Fails if a name is empty, holds a control character or stands twice.
 pub fn distinct<'a>(kind: &str, names: impl IntoIterator<Item = &'a String>) -> Result<(), String> {
     let mut seen = std::collections::BTreeSet::new();
-    match names.into_iter().find(|name| {
-        name.trim().is_empty() || name.contains(char::is_control) || !seen.insert(*name)
-    }) {
-        Some(name) => Err(format!("the {kind} name {name:?} is empty, unprintable or used twice")),
-        None => Ok(()),
+    for name in names {
+        let is_new = seen.insert(name);
+        if name.trim().is_empty() || name.contains(char::is_control) || !is_new {
+            return Err(format!("the {kind} name {name:?} is empty, unprintable or used twice"));
+        }
     }
+    Ok(())
 }

@@ -4,7 +4,8 @@
 #[macro_export]
 macro_rules! choice {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)* }) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         #[derive(strum::Display, strum::EnumString, strum::VariantNames, strum::EnumIter)]
         $(#[$doc])*
         #[serde(rename_all = "kebab-case")]

@@ -12,7 +12,8 @@ use crate::error::{FileError, Result};
 const LOCK: &str = ".lock";
 /// LeRobot globs `*.parquet`, so unfinished files need an ending of their own.
 const UNFINISHED: &str = "partial";
-/// The ending of a scratch folder, and the name of the file in it that proves it to be showhow's own.
+/// The ending of a scratch folder, and the name of the file in it that proves it to be showhow's
+/// own.
 const SCRATCH: &str = "showhow-scratch";
 
 const HOLDS_OTHER_FILES: &str =
@@ -23,20 +24,26 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_from(path, bytes)
 }
 
-/// [`write()`] for the content of the file `from`.
+/// Replaces `path` with the content of the file `from`, as durably as [`write()`].
 pub fn copy(from: &Path, path: &Path) -> Result<()> {
     write_from(path, File::open(from).map_err(FileError::io(from))?)
 }
 
 fn write_from(path: &Path, mut content: impl Read) -> Result<()> {
     fs::create_dir_all(folder_of(path)).map_err(FileError::io(path))?;
+
+    // Fill and flush a file beside it, so that the rename shows only whole content.
     let (unfinished, mut file) = create_unfinished(path).map_err(FileError::io(path))?;
     let written = std::io::copy(&mut content, &mut file).and_then(|_| file.sync_all());
-    written.map_err(FileError::io(path)).inspect_err(|_| drop(fs::remove_file(&unfinished)))?;
+    if let Err(cause) = written {
+        drop(fs::remove_file(&unfinished));
+        return Err(FileError::io(path)(cause));
+    }
     rename(&unfinished, path)
 }
 
-/// Creates a file beside `path` under a name that nothing has, so that two writers cannot mix their bytes.
+/// Creates a file beside `path` under a name that nothing has, so that two writers cannot mix their
+/// bytes.
 fn create_unfinished(path: &Path) -> std::io::Result<(PathBuf, File)> {
     let mut number = std::process::id();
     loop {
@@ -48,12 +55,11 @@ fn create_unfinished(path: &Path) -> std::io::Result<(PathBuf, File)> {
     }
 }
 
-/// [`write()`] for a value as JSON.
+/// Replaces `path` with a value as JSON, as durably as [`write()`].
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(
-        path,
-        &serde_json::to_vec_pretty(value).map_err(|cause| FileError::unsuitable(path, cause))?,
-    )
+    let bytes =
+        serde_json::to_vec_pretty(value).map_err(|cause| FileError::unsuitable(path, cause))?;
+    write(path, &bytes)
 }
 
 /// Reads a JSON file.
@@ -76,6 +82,7 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<T
     T::deserialize(value).map_err(|cause| FileError::damaged(path, cause))
 }
 
+/// Renames, and returns once the new name is on the disk.
 fn rename(from: &Path, to: &Path) -> Result<()> {
     fs::rename(from, to).map_err(FileError::io(to))?;
     // Only Unix lets a folder be opened and flushed.
@@ -98,13 +105,15 @@ pub struct FolderLock {
 }
 
 impl FolderLock {
-    /// Takes `folder`, which must be new, empty, or hold `marker`: the file that the same kind of job writes first.
+    /// Takes `folder`, which must be new, empty, or hold `marker`: the file that the same kind of
+    /// job writes first.
     pub fn claim(folder: &Path, marker: &str) -> Result<Self> {
         Self::take(folder, marker, File::try_lock)
     }
 
-    /// The same for a job that replaces what an earlier one wrote. A marker's name proves nothing, so one that is there
-    /// must be a JSON object with all of `keys`, as that job writes it.
+    /// Takes `folder` as [`FolderLock::claim`] does, for a job that replaces what an earlier one
+    /// wrote. A marker's name proves nothing, so one that is there must be a JSON object with all
+    /// of `keys`, as that job writes it.
     pub fn claim_to_replace(folder: &Path, marker: &str, keys: &[&str]) -> Result<Self> {
         let path = folder.join(marker);
         let is_written =
@@ -116,7 +125,8 @@ impl FolderLock {
         Self::claim(folder, marker)
     }
 
-    /// The same for one of several writers, each with parts of its own. It makes the marker, empty, if it is missing.
+    /// Takes `folder` as [`FolderLock::claim`] does, for one of several writers, each with parts of
+    /// its own. It makes the marker, empty, if it is missing.
     pub fn share(folder: &Path, marker: &str) -> Result<Self> {
         let lock = Self::take(folder, marker, File::try_lock_shared)?;
         File::options()
@@ -157,10 +167,12 @@ impl FolderLock {
     }
 }
 
-/// A folder that appears whole or not at all. It is written in a scratch folder, and goes unless it is finished.
+/// A folder that appears whole or not at all. It is written in a scratch folder, and goes unless it
+/// is finished.
 #[derive(Debug)]
 pub struct NewFolder {
-    /// It holds the file [`SCRATCH`], which is locked, and the content in a folder of its own.
+    /// The scratch folder. It holds the file [`SCRATCH`], which is locked, and the content in a
+    /// folder of its own.
     scratch: PathBuf,
     content: PathBuf,
     out: PathBuf,
@@ -168,9 +180,12 @@ pub struct NewFolder {
 }
 
 impl NewFolder {
-    /// Begins one for `out`, which must be new or empty. What a killed run left of an earlier one is cleared.
+    /// Begins a folder for `out`, which must be new or empty. What a killed run left of an earlier
+    /// one is cleared.
     pub fn begin(out: &Path) -> Result<Self> {
         let refuse = |cause| Err(FileError::unsuitable(out, cause));
+
+        // Refuse an `out` that holds anything but an earlier scratch folder.
         let holds_more =
             |entries: fs::ReadDir| entries.flatten().any(|entry| entry.file_name() != SCRATCH);
         if fs::read_dir(out).map_or(out.exists(), holds_more) {
@@ -179,7 +194,8 @@ impl NewFolder {
             return refuse("is a link to nothing; make the folder that it names");
         }
 
-        // A folder that is there already may be a link, a mount point or the current one, so it is filled from inside.
+        // A folder that is there already may be a link, a mount point or the current one, so it is
+        // filled from inside.
         let whole = std::path::absolute(out).map_err(FileError::io(out))?;
         let scratch =
             if out.exists() { whole.join(SCRATCH) } else { whole.with_added_extension(SCRATCH) };
@@ -189,6 +205,8 @@ impl NewFolder {
                 "is in the way, and stays as it is; move it",
             ));
         }
+
+        // Clear the content only under the lock, which shows that no live run owns it.
         let _lock = FolderLock::lock_file(&scratch, SCRATCH, File::try_lock)?;
         let content = scratch.join("content");
         if content.exists() {
@@ -197,13 +215,14 @@ impl NewFolder {
         Ok(Self { scratch, content, out: out.into(), _lock })
     }
 
-    /// Where to write.
+    /// Gives the folder to write in.
     pub fn path(&self) -> &Path {
         &self.content
     }
 
-    /// Moves it into place.
+    /// Moves the folder into place.
     pub fn finish(self) -> Result<()> {
+        // A scratch folder beside `out` moves in one step. One inside it moves entry by entry.
         if !self.scratch.ends_with(SCRATCH) {
             return rename(&self.content, &self.out);
         }
@@ -211,7 +230,10 @@ impl NewFolder {
         let entries = fs::read_dir(&self.content).map_err(FileError::io(&self.content))?;
         let mut names = Vec::from_iter(entries.flatten().map(|entry| entry.file_name()));
         names.sort_by_key(|name| name == "meta" || name == "config.json");
-        names.iter().try_for_each(|name| rename(&self.content.join(name), &self.out.join(name)))
+        for name in &names {
+            rename(&self.content.join(name), &self.out.join(name))?;
+        }
+        Ok(())
     }
 }
 
@@ -224,11 +246,12 @@ impl Drop for NewFolder {
     }
 }
 
-/// Whether anything but an empty folder stands at `path`.
+/// Tells whether anything but an empty folder stands at `path`.
 pub fn is_occupied(path: &Path) -> bool {
     fs::read_dir(path).map_or(path.exists(), |mut entries| entries.next().is_some())
 }
 
+/// Tells whether any file at or under `path` is neither a lock nor unfinished.
 fn holds_finished_files(path: &Path) -> Result<bool> {
     if !path.is_dir() {
         return Ok(path.exists()

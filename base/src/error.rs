@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 const LFS_POINTER: &[u8; 23] = b"version https://git-lfs";
 
-/// Each message names the file and the cause.
+/// Why a file could not be read or written. Each message names the file and the cause.
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
     /// The operating system refused.
@@ -40,29 +40,31 @@ pub enum FileError {
 }
 
 impl FileError {
-    /// For `map_err`: an I/O error at `path`.
+    /// Wraps an I/O error at `path`, for use in `map_err`.
     pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |cause| Self::Io { path: path.into(), cause }
     }
 
-    /// A [`FileError::Damaged`], unless the file only stands in for one that was never downloaded.
+    /// Reports a damaged file, unless the file only stands in for one that was never downloaded.
     pub fn damaged(path: &Path, cause: impl Display) -> Self {
-        let mut start = [0; LFS_POINTER.len()];
-        if File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *LFS_POINTER
-        {
-            return Self::unsuitable(
-                path,
-                "is a Git LFS pointer, and not the file itself; fetch that with `git lfs pull`",
-            );
+        if is_lfs_pointer(path) {
+            let cause =
+                "is a Git LFS pointer, and not the file itself; fetch that with `git lfs pull`";
+            return Self::unsuitable(path, cause);
         }
         Self::Damaged { path: path.into(), cause: cause.to_string() }
     }
 
-    /// A [`FileError::Unsuitable`].
+    /// Reports sound data that cannot serve the request.
     pub fn unsuitable(path: &Path, cause: impl Display) -> Self {
         Self::Unsuitable { path: path.into(), cause: cause.to_string() }
     }
+}
+
+fn is_lfs_pointer(path: &Path) -> bool {
+    let mut start = [0; LFS_POINTER.len()];
+    let read = File::open(path).and_then(|mut file| file.read_exact(&mut start));
+    read.is_ok() && start == *LFS_POINTER
 }
 
 pub(crate) type Result<T, E = FileError> = std::result::Result<T, E>;

@@ -49,7 +49,8 @@ pub trait Described: DeserializeOwned {
     }
 }
 
-/// A name of a built-in stays as it is; a path becomes relative to `folder`.
+/// Locates a description that a file names. A built-in's name stays as it is; a path becomes
+/// relative to `folder`.
 pub fn locate<T: Described>(name: &str, folder: &Path) -> String {
     let is_built_in = T::BUILT_IN.iter().any(|(built_in, _)| *built_in == name);
     if is_built_in { name.into() } else { folder.join(name).display().to_string() }

@@ -8,13 +8,14 @@ use arrow_array::cast::AsArray;
 use arrow_array::types::Float64Type;
 use arrow_schema::DataType;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::error::Result;
-use crate::info::{Info, TASKS, VERSION, file_path};
+use crate::error::{DatasetError, Result};
+use crate::files::{read_json_lines, visible_paths};
+use crate::info::{Info, VERSION};
+use crate::paths::{EXTRA_METADATA, FileNumber, TASKS};
+use crate::table;
 use crate::video_clips::Clip;
-use crate::{DatasetError, extras, table};
 
 /// The columns of v3.0's table of episodes that say where the frames are.
 const PLACE_COLUMNS: [&str; 4] = ["episode_index", "length", "data/chunk_index", "data/file_index"];
@@ -25,191 +26,211 @@ const DERIVED_COLUMNS: [&str; 6] =
 /// Each task's text, by its number.
 pub(crate) type TaskTable = BTreeMap<usize, Arc<str>>;
 
+/// Where one episode is stored.
 #[derive(Clone, Debug)]
-pub(crate) struct Place {
+pub(crate) struct EpisodeEntry {
+    /// The episode's number in the folder.
     pub number: usize,
+    /// The table that holds its frames.
     pub file: PathBuf,
+    /// The number of its stored frames.
     pub length: usize,
+    /// Where each video feature's pictures are.
     pub clips: Vec<(String, Clip)>,
     /// The entries of its metadata that showhow does not use.
-    pub notes: Map<String, Value>,
+    pub extra_metadata: Map<String, Value>,
     /// The frames that a view shows, if not all.
     pub kept: Option<Vec<usize>>,
 }
 
+/// A dataset's episodes, and the tasks that they name.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct EpisodeIndex {
-    pub places: Vec<Place>,
+    pub entries: Vec<EpisodeEntry>,
     pub tasks: Arc<TaskTable>,
 }
 
 impl EpisodeIndex {
+    /// Reads the entries of the episodes that `info` counts, in the order of their numbers.
     pub fn read(root: &Path, info: &Info) -> Result<Self> {
         if info.total_episodes == 0 {
             return Ok(Self::default());
         }
-        let folder = Folder { root, info };
-        let Self { places, tasks } =
-            if info.codebase_version == VERSION { folder.tables()? } else { folder.lines()? };
-        let mut places: BTreeMap<_, _> =
-            places.into_iter().map(|place| (place.number, place)).collect();
-        if places.len() < info.total_episodes {
+
+        // Read what the metadata lists, which must be at least what is counted.
+        let reader = IndexReader { root, info };
+        let Self { entries, tasks } =
+            if info.codebase_version == VERSION { reader.read_v3()? } else { reader.read_v2()? };
+        let mut by_number =
+            BTreeMap::from_iter(entries.into_iter().map(|entry| (entry.number, entry)));
+        if by_number.len() < info.total_episodes {
             let cause = format!(
                 "it lists {} episodes, and info.json says {}",
-                places.len(),
+                by_number.len(),
                 info.total_episodes
             );
             return Err(DatasetError::damaged(&root.join("meta"), cause));
         }
-        if root.join(extras::NOTES).exists() {
-            for Noted { episode_index, notes } in json_lines(&root.join(extras::NOTES))? {
-                places.entry(episode_index).and_modify(|place| place.notes.extend(notes));
+
+        // Add the extra metadata that a copy has carried along.
+        let extra_path = root.join(EXTRA_METADATA);
+        if extra_path.exists() {
+            for line in read_json_lines::<ExtraMetadataLine>(&extra_path)? {
+                if let Some(entry) = by_number.get_mut(&line.episode_index) {
+                    entry.extra_metadata.extend(line.extra_metadata);
+                }
             }
         }
 
         // Their numbers may have gaps, where episodes were deleted by hand.
-        Ok(Self { places: places.into_values().take(info.total_episodes).collect(), tasks })
+        Ok(Self { entries: by_number.into_values().take(info.total_episodes).collect(), tasks })
     }
 }
 
-/// One line of JSON about an episode.
+/// One line of the file of extra metadata.
 #[derive(Deserialize)]
-struct Noted {
+#[serde(expecting = "struct Noted")]
+struct ExtraMetadataLine {
     episode_index: usize,
     #[serde(flatten)]
-    notes: Map<String, Value>,
+    extra_metadata: Map<String, Value>,
 }
 
-struct Folder<'a> {
+/// One line of v2's `meta/episodes.jsonl`.
+#[derive(Deserialize)]
+#[serde(expecting = "struct Listed")]
+struct EpisodeLine {
+    episode_index: usize,
+    length: usize,
+    /// This is named only to keep it out of the extra metadata.
+    #[serde(default, rename = "tasks")]
+    _tasks: Value,
+    #[serde(flatten)]
+    extra_metadata: Map<String, Value>,
+}
+
+/// One line of v2's `meta/tasks.jsonl`.
+#[derive(Deserialize)]
+struct Task {
+    task_index: usize,
+    task: String,
+}
+
+/// Reads the metadata of one folder.
+struct IndexReader<'a> {
     root: &'a Path,
     info: &'a Info,
 }
 
-impl Folder<'_> {
-    fn videos(&self) -> impl Iterator<Item = &String> {
-        self.info.features.iter().filter(|(_, it)| it.is_video()).map(|(name, _)| name)
+impl IndexReader<'_> {
+    fn entry(&self, number: usize, length: usize, file: FileNumber) -> EpisodeEntry {
+        let file = self.root.join(file.path(&self.info.data_path));
+        EpisodeEntry {
+            number,
+            file,
+            length,
+            clips: Vec::new(),
+            extra_metadata: Map::new(),
+            kept: None,
+        }
     }
 
-    fn place(&self, [number, length, chunk, file]: [usize; 4]) -> Place {
-        let file = self.root.join(file_path(&self.info.data_path, chunk, file));
-        Place { number, file, length, clips: Vec::new(), notes: Map::new(), kept: None }
+    fn clip(&self, feature: &str, file: FileNumber, start: f64) -> (String, Clip) {
+        let template = self.info.video_path.as_deref().unwrap_or_default();
+        let path = self.root.join(file.video_path(template, feature));
+        (feature.into(), Clip::new(path, start))
     }
 
-    fn clip(&self, name: &str, [chunk, file]: [usize; 2], start: f64) -> (String, Clip) {
-        let path = file_path(self.info.video_path.as_deref().unwrap_or_default(), chunk, file);
-        (name.into(), Clip::new(self.root.join(path.replace("{video_key}", name)), start))
-    }
-
-    /// v3.0.
-    fn tables(&self) -> Result<EpisodeIndex> {
-        let mut places = Vec::new();
-        for chunk in entries(&self.root.join("meta/episodes"))?.iter().filter(|path| path.is_dir())
-        {
-            for path in entries(chunk)?
-                .iter()
-                .filter(|path| path.extension().is_some_and(|it| it == "parquet"))
-            {
-                places.extend(self.listed_in(path)?);
+    /// Reads the Parquet tables of v3.0.
+    fn read_v3(&self) -> Result<EpisodeIndex> {
+        let mut entries = Vec::new();
+        let chunks = visible_paths(&self.root.join("meta/episodes"))?;
+        for chunk in chunks.iter().filter(|path| path.is_dir()) {
+            for path in visible_paths(chunk)? {
+                if path.extension().is_some_and(|extension| extension == "parquet") {
+                    entries.extend(self.read_episode_table(&path)?);
+                }
             }
         }
-        let path = &self.root.join(TASKS);
-        let table = table::read(path, |_| true)?;
-        let name =
-            if table.column_by_name("task").is_some() { "task" } else { "__index_level_0__" };
-        let texts = table::column(&table, name, &DataType::Utf8, path)?;
-        let texts = texts.as_string::<i32>().iter().flatten().map(Arc::from);
-        Ok(EpisodeIndex {
-            places,
-            tasks: Arc::new(
-                table::indices(&table, "task_index", path)?.into_iter().zip(texts).collect(),
-            ),
-        })
+        let tasks = read_task_table(&self.root.join(TASKS))?;
+        Ok(EpisodeIndex { entries, tasks: Arc::new(tasks) })
     }
 
-    fn listed_in(&self, path: &Path) -> Result<Vec<Place>> {
-        let is_note = |name: &str| {
-            !PLACE_COLUMNS.iter().chain(&DERIVED_COLUMNS).any(|start| name.starts_with(start))
-        };
+    fn read_episode_table(&self, path: &Path) -> Result<Vec<EpisodeEntry>> {
         let table = table::read(path, |name| {
-            PLACE_COLUMNS.contains(&name) || name.starts_with("videos/") || is_note(name)
+            PLACE_COLUMNS.contains(&name) || name.starts_with("videos/") || is_extra_column(name)
         })?;
-        let columns = PLACE_COLUMNS
-            .iter()
-            .map(|name| table::indices(&table, name, path))
-            .collect::<Result<Vec<_>>>()?;
-        let schema = table.schema();
-        let noted = Vec::from_iter(
-            schema.fields().iter().zip(table.columns()).filter(|(it, _)| is_note(it.name())),
-        );
-        let place = |row: usize| Place {
-            notes: noted
-                .iter()
-                .map(|(field, column)| (field.name().clone(), table::cell(column, row)))
-                .collect(),
-            ..self.place(std::array::from_fn(|column| columns[column][row]))
-        };
-        let mut places: Vec<_> = (0..table.num_rows()).map(place).collect();
-        for name in self.videos() {
-            let chunks = table::indices(&table, &format!("videos/{name}/chunk_index"), path)?;
-            let files = table::indices(&table, &format!("videos/{name}/file_index"), path)?;
-            let starts = table::column(
-                &table,
-                &format!("videos/{name}/from_timestamp"),
-                &DataType::Float64,
-                path,
-            )?;
-            for (row, place) in places.iter_mut().enumerate() {
-                let start = starts.as_primitive::<Float64Type>().value(row);
-                place.clips.push(self.clip(name, [chunks[row], files[row]], start));
+        let indices = |name: &str| table::indices(&table, name, path);
+
+        // Each row says where one episode's frames are.
+        let [numbers, lengths, chunks, files] = PLACE_COLUMNS.map(indices);
+        let numbers = numbers?;
+        let lengths = lengths?;
+        let chunks = chunks?;
+        let files = files?;
+        let mut entries = Vec::new();
+        for row in 0..table.num_rows() {
+            let file = FileNumber { chunk: chunks[row], file: files[row] };
+            entries.push(self.entry(numbers[row], lengths[row], file));
+        }
+
+        // Keep the columns that other tools have added.
+        for (field, column) in table.schema().fields().iter().zip(table.columns()) {
+            if is_extra_column(field.name()) {
+                for (row, entry) in entries.iter_mut().enumerate() {
+                    entry.extra_metadata.insert(field.name().clone(), table::cell(column, row));
+                }
             }
         }
-        Ok(places)
+
+        // Each video feature has columns that say where its pictures are.
+        for name in self.info.video_names() {
+            let chunks = indices(&format!("videos/{name}/chunk_index"))?;
+            let files = indices(&format!("videos/{name}/file_index"))?;
+            let start_column = format!("videos/{name}/from_timestamp");
+            let starts = table::column(&table, &start_column, &DataType::Float64, path)?;
+            for (row, entry) in entries.iter_mut().enumerate() {
+                let file = FileNumber { chunk: chunks[row], file: files[row] };
+                let start = starts.as_primitive::<Float64Type>().value(row);
+                entry.clips.push(self.clip(name, file, start));
+            }
+        }
+        Ok(entries)
     }
 
-    /// v2.0 and v2.1.
-    fn lines(&self) -> Result<EpisodeIndex> {
-        #[derive(Deserialize)]
-        struct Listed {
-            episode_index: usize,
-            length: usize,
-            #[serde(default, rename = "tasks")]
-            _tasks: Value,
-            #[serde(flatten)]
-            notes: Map<String, Value>,
+    /// Reads the JSON lines of v2.0 and v2.1, where each episode has files of its own.
+    fn read_v2(&self) -> Result<EpisodeIndex> {
+        let stated_size = self.info.other.get("chunks_size").and_then(Value::as_u64);
+        let per_chunk = stated_size.unwrap_or(1000).max(1) as usize;
+        let tasks = read_json_lines::<Task>(&self.root.join("meta/tasks.jsonl"))?;
+        let tasks = tasks.into_iter().map(|line| (line.task_index, line.task.into())).collect();
+
+        let mut entries = Vec::new();
+        for line in read_json_lines::<EpisodeLine>(&self.root.join("meta/episodes.jsonl"))? {
+            let number = line.episode_index;
+            let file = FileNumber { chunk: number / per_chunk, file: number };
+            let clips = self.info.video_names().map(|name| self.clip(name, file, 0.0)).collect();
+            entries.push(EpisodeEntry {
+                clips,
+                extra_metadata: line.extra_metadata,
+                ..self.entry(number, line.length, file)
+            });
         }
-        #[derive(Deserialize)]
-        struct Task {
-            task_index: usize,
-            task: String,
-        }
-        let per_chunk =
-            self.info.other.get("chunks_size").and_then(|it| it.as_u64()).unwrap_or(1000).max(1)
-                as usize;
-        let place = |Listed { episode_index: number, length, notes, .. }| Place {
-            notes,
-            clips: self
-                .videos()
-                .map(|name| self.clip(name, [number / per_chunk, number], 0.0))
-                .collect(),
-            ..self.place([number, length, number / per_chunk, number])
-        };
-        let tasks = json_lines::<Task>(&self.root.join("meta/tasks.jsonl"))?;
-        Ok(EpisodeIndex {
-            places: json_lines(&self.root.join("meta/episodes.jsonl"))?
-                .into_iter()
-                .map(place)
-                .collect(),
-            tasks: Arc::new(tasks.into_iter().map(|it| (it.task_index, it.task.into())).collect()),
-        })
+        Ok(EpisodeIndex { entries, tasks: Arc::new(tasks) })
     }
 }
 
-pub(crate) fn json_lines<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
-    let values = serde_json::Deserializer::from_slice(&bytes).into_iter();
-    values.map(|value| value.map_err(|cause| DatasetError::damaged(path, cause))).collect()
+/// Tells whether a column of the table of episodes is one that another tool has added.
+fn is_extra_column(name: &str) -> bool {
+    !PLACE_COLUMNS.iter().chain(&DERIVED_COLUMNS).any(|start| name.starts_with(start))
 }
 
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    Ok(extras::visible_names(folder)?.iter().map(|name| folder.join(name)).collect())
+/// Reads v3.0's table of tasks, whose texts are either a named column or pandas's unnamed index.
+fn read_task_table(path: &Path) -> Result<TaskTable> {
+    let table = table::read(path, |_| true)?;
+    let name = if table.column_by_name("task").is_some() { "task" } else { "__index_level_0__" };
+    let texts = table::column(&table, name, &DataType::Utf8, path)?;
+    let texts = texts.as_string::<i32>().iter().flatten().map(Arc::from);
+    let numbers = table::indices(&table, "task_index", path)?;
+    Ok(numbers.into_iter().zip(texts).collect())
 }

@@ -10,7 +10,8 @@ use showhow_base::{FileError, Interrupted};
 pub enum DatasetError {
     /// The folder is not a dataset.
     #[error(
-        "{0}: no dataset here (meta/info.json is missing); give the folder that holds `meta` and `data`"
+        "{0}: no dataset here (meta/info.json is missing); give the folder that holds `meta` \
+         and `data`"
     )]
     Missing(PathBuf),
     /// One of its files cannot be used.
@@ -18,7 +19,8 @@ pub enum DatasetError {
     File(#[from] FileError),
     /// A video was to be read or written, and ffmpeg is not installed.
     #[error(
-        "videos need the program `ffmpeg`, which is not on the PATH; install it, as with `apt install ffmpeg`"
+        "videos need the program `ffmpeg`, which is not on the PATH; install it, as with \
+         `apt install ffmpeg`"
     )]
     NoFfmpeg,
     /// The job was asked to stop.

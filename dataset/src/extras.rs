@@ -1,4 +1,5 @@
-//! What other tools keep in a dataset besides its frames. showhow does not use it, and a copy carries it along.
+//! What other tools keep in a dataset besides its frames. showhow does not use it, and a copy
+//! carries it along.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,13 +7,13 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 use showhow_base::durable;
 
-use crate::error::Result;
-use crate::info::{INFO, Info};
-use crate::{Dataset, DatasetError};
+use crate::error::{DatasetError, Result};
+use crate::files::visible_names;
+use crate::info::Info;
+use crate::paths::INFO;
+use crate::reader::Dataset;
 
-/// The file for each episode's further entries, in the layout that has no JSON lines of its own.
-pub(crate) const NOTES: &str = "meta/episode_notes.jsonl";
-/// What is under `meta` and is written anew.
+/// The files and folders under `meta` that are written anew.
 const OWN_FILES: [&str; 10] = [
     "info.json",
     "stats.json",
@@ -25,7 +26,7 @@ const OWN_FILES: [&str; 10] = [
     "showhow.json",
     "provenance",
 ];
-/// The same among the keys of `meta/info.json`.
+/// The keys of `meta/info.json` that are written anew.
 const OWN_KEYS: [&str; 7] = [
     "total_tasks",
     "total_videos",
@@ -38,7 +39,7 @@ const OWN_KEYS: [&str; 7] = [
 /// Folders deeper than this are taken to be links in a circle.
 const DEEPEST: usize = 8;
 
-/// The further keys of the sources' `meta/info.json`. The first source's value counts.
+/// Gathers the further keys of the sources' `meta/info.json`. The first source's value counts.
 pub(crate) fn info_keys(sources: &[Dataset]) -> Result<Map<String, Value>> {
     let mut keys = Map::new();
     for source in sources {
@@ -51,18 +52,21 @@ pub(crate) fn info_keys(sources: &[Dataset]) -> Result<Map<String, Value>> {
     Ok(keys)
 }
 
-/// Copies the sources' other files under `meta`, and their READMEs and licences. A file that differs from an earlier
-/// one of its name goes to `meta/sources/N`, where N counts the sources from 1.
+/// Copies the sources' other files under `meta`, and their READMEs and licences. A file that
+/// differs from an earlier one of its name goes to `meta/sources/N`, where N counts the sources
+/// from 1.
 pub(crate) fn copy_files(sources: &[Dataset], root: &Path) -> Result<()> {
     for (number, source) in (1..).zip(sources) {
         for file in other_files(source.root())? {
-            let (from, to) = (source.root().join(&file), root.join(&file));
+            let from = source.root().join(&file);
+            let to = root.join(&file);
             if !to.exists() {
                 durable::copy(&from, &to)?;
             } else if fs::read(&from).ok() == fs::read(&to).ok() {
                 continue;
             } else if file.to_string_lossy().contains("task") {
-                let cause = "differs from an earlier dataset's, so a column that points into it would be wrong in a mix";
+                let cause = "differs from an earlier dataset's, so a column that points into it \
+                             would be wrong in a mix";
                 return Err(DatasetError::unsuitable(&from, cause));
             } else {
                 let name = file.strip_prefix("meta").unwrap_or(&file);
@@ -73,8 +77,9 @@ pub(crate) fn copy_files(sources: &[Dataset], root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// From `root`.
+/// Lists the files to carry along, with paths relative to `root`.
 fn other_files(root: &Path) -> Result<Vec<PathBuf>> {
+    // Start from the READMEs, the licences and whatever under `meta` is not written anew.
     let is_about_it = |name: &String| {
         ["README", "LICEN"].iter().any(|start| name.to_uppercase().starts_with(start))
     };
@@ -85,6 +90,7 @@ fn other_files(root: &Path) -> Result<Vec<PathBuf>> {
         .filter(|name| !OWN_FILES.contains(&name.as_str()));
     pending.extend(under_meta.map(|name| Path::new("meta").join(name)));
 
+    // Walk down the folders among them.
     let mut files = Vec::new();
     while let Some(path) = pending.pop() {
         if root.join(&path).is_file() {
@@ -94,26 +100,4 @@ fn other_files(root: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(files)
-}
-
-/// The names in a folder, in order, without unfinished files and those that an operating system hides.
-pub(crate) fn visible_names(folder: &Path) -> Result<Vec<String>> {
-    let entries =
-        fs::read_dir(folder).and_then(|entries| entries.collect::<std::io::Result<Vec<_>>>());
-    let names = entries
-        .map_err(DatasetError::io(folder))?
-        .into_iter()
-        .map(|it| it.file_name().to_string_lossy().into_owned());
-    let mut names =
-        Vec::from_iter(names.filter(|name| !name.starts_with('.') && !name.ends_with(".partial")));
-    names.sort();
-    Ok(names)
-}
-
-/// Writes one JSON value on each line.
-pub(crate) fn write_lines(path: &Path, lines: &[Value]) -> Result<()> {
-    Ok(durable::write(
-        path,
-        String::from_iter(lines.iter().map(|line| format!("{line}\n"))).as_bytes(),
-    )?)
 }

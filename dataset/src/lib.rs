@@ -1,17 +1,27 @@
-//! Episodes on disk as LeRobot v3.0 folders, with their provenance, written so that a crash loses nothing finished.
+//! Episodes on disk as LeRobot v3.0 folders, with their provenance, written so that a crash loses
+//! nothing finished.
 
 mod columns;
 mod convert;
+mod data_file;
+mod description;
 mod episode;
 mod episode_index;
+mod episode_pictures;
 mod error;
 mod extras;
+mod feature;
+mod files;
 mod formats;
+mod frame_table;
 mod info;
 mod layout;
 pub mod mapping;
+mod matrix;
 mod mix;
+mod paths;
 mod picture;
+mod picture_stats;
 pub mod pose_columns;
 mod provenance;
 mod reader;
@@ -25,20 +35,20 @@ mod video_clips;
 mod writer;
 
 pub use columns::{Columns, ready_mapping};
-pub use episode::{Episode, Matrix};
+pub use convert::convert;
+pub use description::Description;
+pub use episode::Episode;
 pub use error::DatasetError;
+pub use feature::Feature;
 pub use formats::csv::{CsvTable, to_csv};
 pub use formats::lerobot_v2::write_v2_1;
 pub use formats::robomimic::Robomimic;
-pub use info::{Description, Feature};
 pub use layout::{ACTION, ActionMeaning, CAMERA_PREFIX, ENVIRONMENT_STATE, STATE};
-pub use mix::{Share, check_alike, join, mix};
+pub use matrix::Matrix;
+pub use mix::{Share, apportion, check_alike, join, mix};
 pub use picture::Image;
 pub use provenance::{Effort, FORMAT_VERSION, Outcome, Provenance, ReplayRecord, Sidecar};
 pub use reader::Dataset;
+pub use rotation::RotationForm;
 pub use staged::StagedDataset;
 pub use writer::Writer;
-
-pub use convert::convert;
-pub use mix::apportion;
-pub use rotation::RotationForm;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::ActionMeaning;
+use crate::layout::ActionMeaning;
 
 /// The version of the sidecar and of the provenance files.
 pub const FORMAT_VERSION: u32 = 1;
@@ -19,7 +19,7 @@ pub(crate) fn provenance_path(root: &Path, episode: usize) -> PathBuf {
 /// What holds for a whole dataset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sidecar {
-    /// See [`FORMAT_VERSION`].
+    /// The [`FORMAT_VERSION`] that it was written with.
     pub format_version: u32,
     /// What the actions mean.
     pub action: ActionMeaning,
@@ -41,25 +41,25 @@ pub struct Sidecar {
 pub struct Outcome {
     /// How many stages of the task were reached.
     pub stages: usize,
-    /// Whether the last was.
+    /// Whether the task's last stage was reached.
     pub success: bool,
 }
 
 /// What an episode cost, with failed attempts and replays included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Effort {
-    /// Demonstrations begun.
+    /// The number of demonstrations begun.
     pub attempts: usize,
-    /// Time spent demonstrating, s.
+    /// The time spent demonstrating, in s.
     pub demonstration_seconds: f64,
-    /// Time spent watching replays, s.
+    /// The time spent watching replays, in s.
     pub replay_seconds: f64,
-    /// Mechanical work of the hand on the arm, J. Braking counts as work.
+    /// The mechanical work of the hand on the arm, in J. Braking counts as work.
     pub hand_work: f64,
 }
 
 impl Effort {
-    /// The operator's whole time, s. Resetting the scene is not counted.
+    /// Gives the operator's whole time, in s. Resetting the scene is not counted.
     pub fn seconds(&self) -> f64 {
         self.demonstration_seconds + self.replay_seconds
     }
@@ -77,34 +77,34 @@ impl std::ops::AddAssign for Effort {
 /// How a recording was replayed. The errors and the jerkiness are those of the last pass.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReplayRecord {
-    /// Such as `iterative`.
+    /// The replay method, such as `iterative`.
     pub method: String,
-    /// Passes made.
+    /// The number of passes made.
     pub passes: usize,
-    /// Root mean square distance from the recorded position at the same time, m.
+    /// The root mean square distance from the recorded position at the same time, in m.
     pub tracking_error: f64,
-    /// The largest estimated force in any pass, N.
+    /// The largest estimated force in any pass, in N.
     pub peak_force: f64,
-    /// Mean length of the second difference of the actions' translation, m.
+    /// The mean length of the second difference of the actions' translation, in m.
     pub jerkiness: f64,
 }
 
 /// Where one episode came from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
-    /// Such as `kinesthetic`.
+    /// The way of demonstrating, such as `kinesthetic`.
     pub modality: String,
-    /// False only for a person.
+    /// Whether the operator was simulated. It is false only for a person.
     pub simulated_operator: bool,
     /// The name of the operator's profile.
     pub operator: String,
-    /// Such as `sim`.
+    /// The backend that ran it, such as `sim`.
     pub backend: String,
     /// The arm's model, gains and limits.
     pub setup: Value,
-    /// The deviation of the noise injected into the system, m.
+    /// The standard deviation of the noise injected into the system, in m.
     pub system_noise: f64,
-    /// The deviation of the noise injected into the actions, m.
+    /// The standard deviation of the noise injected into the actions, in m.
     pub action_noise: f64,
     /// The run's seed.
     pub seed: u64,
@@ -112,7 +112,7 @@ pub struct Provenance {
     pub initial_state: usize,
     /// Which try at that state this was, from 0.
     pub attempt: usize,
-    /// For a replayed recording.
+    /// How it was replayed, if it comes from a recording.
     pub replay: Option<ReplayRecord>,
     /// How it ended.
     pub outcome: Outcome,

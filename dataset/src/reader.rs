@@ -1,25 +1,21 @@
 //! Reads any LeRobot v3.0 or v2 folder, whole or in part.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use arrow_array::RecordBatch;
-use arrow_array::cast::AsArray;
-use arrow_array::types::Float64Type;
-use arrow_schema::DataType;
 use showhow_base::durable;
 
-use crate::episode_index::{EpisodeIndex, Place};
-use crate::error::Result;
-use crate::info::{BOOKKEEPING, INFO, Info};
-use crate::layout::is_learned_from;
-use crate::provenance::{SIDECAR, provenance_path};
-use crate::{
-    ACTION, ActionMeaning, DatasetError, Description, Episode, FORMAT_VERSION, Matrix, Provenance,
-    STATE, Sidecar, table,
-};
+use crate::columns::Columns;
+use crate::data_file::DataFile;
+use crate::description::Description;
+use crate::episode::Episode;
+use crate::episode_index::{EpisodeEntry, EpisodeIndex};
+use crate::error::{DatasetError, Result};
+use crate::info::{BOOKKEEPING, Info};
+use crate::layout::{ACTION, ActionMeaning, STATE, StatesAndActions};
+use crate::paths::INFO;
+use crate::provenance::{FORMAT_VERSION, Provenance, SIDECAR, Sidecar, provenance_path};
 
-/// The episodes that a guess about the actions is checked against.
+/// The number of episodes that a guess about the actions is checked against.
 const SAMPLED_EPISODES: usize = 8;
 
 /// An open dataset. Frames are read one file at a time, when asked for.
@@ -27,112 +23,132 @@ const SAMPLED_EPISODES: usize = 8;
 pub struct Dataset {
     root: PathBuf,
     description: Description,
-    pub(crate) catalogue: EpisodeIndex,
+    pub(crate) index: EpisodeIndex,
 }
 
 impl Dataset {
-    /// Whether `root` has a dataset's `meta/info.json`.
+    /// Tells whether `root` has a dataset's `meta/info.json`.
     pub fn exists(root: &Path) -> bool {
         root.join(INFO).is_file()
     }
 
-    /// Reads the metadata. Episodes beyond the count in `meta/info.json` were never finished, and are ignored.
+    /// Reads the metadata. Episodes beyond the count in `meta/info.json` were never finished, and
+    /// are ignored.
     pub fn open(root: &Path) -> Result<Self> {
         if !Self::exists(root) {
             return Err(DatasetError::Missing(root.into()));
         }
         let mut info = Info::read(&root.join(INFO))?;
         info.features.retain(|name, _| !BOOKKEEPING.contains(&name.as_str()));
-        let sidecar = root.join(SIDECAR);
-        let sidecar = sidecar
-            .exists()
-            .then(|| durable::read_versioned(&sidecar, FORMAT_VERSION))
-            .transpose()?;
-        let catalogue = EpisodeIndex::read(root, &info)?;
+        let sidecar_path = root.join(SIDECAR);
+        let sidecar = if sidecar_path.exists() {
+            Some(durable::read_versioned(&sidecar_path, FORMAT_VERSION)?)
+        } else {
+            None
+        };
+        let index = EpisodeIndex::read(root, &info)?;
         let fps = info.fps.as_f64().unwrap_or_default();
         let description =
             Description { fps, robot_type: info.robot_type, features: info.features, sidecar };
-        let mut dataset = Self { root: root.into(), description, catalogue };
+        let mut dataset = Self { root: root.into(), description, index };
         dataset.check_implied_targets();
         Ok(dataset)
     }
 
-    /// Deltas often have the same names as the state. Unless somebody has declared the actions to be targets, as
-    /// `convert` does along with their units, that guess must agree with the numbers.
+    /// Deltas often have the same names as the state. Unless somebody has declared the actions to
+    /// be targets, as `convert` does along with their units, that guess must agree with the
+    /// numbers.
     fn check_implied_targets(&mut self) {
         let sidecar = self.description.sidecar_or_implied();
-        let [state, action] =
-            [STATE, ACTION].map(|it| self.description.columns(it).map_or(0, |names| names.len()));
+        let width = |feature| self.description.columns(feature).map_or(0, |names| names.len());
         let is_guess = matches!(sidecar.action, ActionMeaning::StateTarget { .. })
             && !sidecar.units.contains_key(ACTION);
-        if is_guess && sidecar.action.fits(state, action) {
-            let episodes =
-                self.episodes(|it| it == STATE || it == ACTION).take(SAMPLED_EPISODES).flatten();
-            let sample =
-                Vec::from_iter(episodes.filter_map(|it| it.matrix(STATE).zip(it.matrix(ACTION))));
-            let actions = Vec::from_iter(sample.iter().map(|(_, actions)| actions));
-            let names = self.description.columns(ACTION).unwrap_or_default();
-            let rotation = crate::Columns::find(&names, &actions).rotation;
-            let quaternion = if rotation.len() == 4 { &rotation[..] } else { &[] };
-            if !sidecar.action.agrees_with(&sample, quaternion) {
-                self.description.sidecar =
-                    Some(Sidecar { action: ActionMeaning::Undeclared, ..sidecar });
-            }
+        if !is_guess || !sidecar.action.fits(width(STATE), width(ACTION)) {
+            return;
+        }
+
+        // Find the action's quaternion, whose columns have no vote.
+        let sample = self.sample_states_and_actions();
+        let actions = Vec::from_iter(sample.iter().map(|episode| &episode.actions));
+        let names = self.description.columns(ACTION).unwrap_or_default();
+        let rotation = Columns::find(&names, &actions).rotation;
+        let quaternion = if rotation.len() == 4 { &rotation[..] } else { &[] };
+
+        // Withdraw the guess if the numbers contradict it.
+        if !sidecar.action.agrees_with(&sample, quaternion) {
+            self.description.sidecar =
+                Some(Sidecar { action: ActionMeaning::Undeclared, ..sidecar });
         }
     }
 
-    /// A view without the features whose pictures are in video files.
+    /// Reads the first few episodes, and passes over any that cannot be read.
+    fn sample_states_and_actions(&self) -> Vec<StatesAndActions> {
+        let episodes = self.episodes(|name| name == STATE || name == ACTION);
+        let mut sample = Vec::new();
+        for episode in episodes.take(SAMPLED_EPISODES).flatten() {
+            if let Some(states) = episode.matrix(STATE)
+                && let Some(actions) = episode.matrix(ACTION)
+            {
+                sample.push(StatesAndActions { states, actions });
+            }
+        }
+        sample
+    }
+
+    /// Gives a view without the features whose pictures are in video files.
     pub fn without_videos(mut self) -> Self {
         self.description.features.retain(|_, feature| !feature.is_video());
-        self.catalogue.places.iter_mut().for_each(|place| place.clips.clear());
+        for entry in &mut self.index.entries {
+            entry.clips.clear();
+        }
         self
     }
 
-    /// How many episodes `root` holds, which is none if it holds no dataset yet.
+    /// Counts the episodes in `root`, which are none if it holds no dataset yet.
     pub fn episodes_in(root: &Path) -> Result<usize> {
         Ok(if Self::exists(root) { Info::read(&root.join(INFO))?.total_episodes } else { 0 })
     }
 
-    /// Its folder.
+    /// Gives the dataset's folder.
     pub fn root(&self) -> &Path {
         &self.root
     }
 
-    /// The last part of that folder's path.
+    /// Gives the last part of the folder's path.
     pub fn name(&self) -> String {
         self.root.file_name().unwrap_or(self.root.as_os_str()).to_string_lossy().into()
     }
 
-    /// Its rate, features and sidecar.
+    /// Gives the dataset's rate, features and sidecar.
     pub fn description(&self) -> &Description {
         &self.description
     }
 
-    /// How many episodes it has.
+    /// Counts the episodes.
     pub fn episode_count(&self) -> usize {
-        self.catalogue.places.len()
+        self.index.entries.len()
     }
 
-    /// How many frames an episode has.
+    /// Counts an episode's frames.
     pub fn frame_count(&self, episode: usize) -> usize {
-        let place = &self.catalogue.places[episode];
-        place.kept.as_ref().map_or(place.length, Vec::len)
+        let entry = &self.index.entries[episode];
+        entry.kept.as_ref().map_or(entry.length, Vec::len)
     }
 
-    /// An episode's number in the folder. It differs from `episode` after [`Dataset::select`], and past a gap.
+    /// Gives an episode's number in the folder. It differs from `episode` after
+    /// [`Dataset::select`], and past a gap.
     pub fn stored_number(&self, episode: usize) -> usize {
-        self.catalogue.places[episode].number
+        self.index.entries[episode].number
     }
 
-    /// A view of these episodes alone. Nothing is copied.
+    /// Gives a view of these episodes alone. Nothing is copied.
     ///
     /// # Panics
     /// If one is past the last.
     pub fn select(&self, episodes: impl IntoIterator<Item = usize>) -> Self {
-        let places =
-            episodes.into_iter().map(|episode| self.catalogue.places[episode].clone()).collect();
-        let catalogue = EpisodeIndex { places, tasks: self.catalogue.tasks.clone() };
-        Self { root: self.root.clone(), description: self.description.clone(), catalogue }
+        let entries = episodes.into_iter().map(|episode| self.index.entries[episode].clone());
+        let index = EpisodeIndex { entries: entries.collect(), tasks: self.index.tasks.clone() };
+        Self { root: self.root.clone(), description: self.description.clone(), index }
     }
 
     /// Narrows this view of an episode to some of its frames.
@@ -147,152 +163,78 @@ impl Dataset {
         if let Some(sidecar) = &mut self.description.sidecar {
             sidecar.pauses_cut |= frames.windows(2).any(|pair| pair[1] != pair[0] + 1);
         }
-        let kept = &mut self.catalogue.places[episode].kept;
-        *kept = Some(
-            frames.iter().map(|&frame| kept.as_ref().map_or(frame, |kept| kept[frame])).collect(),
-        );
+
+        // The frames are numbered as in this view, which may be narrowed already.
+        let entry = &mut self.index.entries[episode];
+        let stored_frame = |&frame: &usize| entry.kept.as_ref().map_or(frame, |kept| kept[frame]);
+        entry.kept = Some(frames.iter().map(stored_frame).collect());
     }
 
-    /// Where an episode came from, if showhow made it.
+    /// Tells where an episode came from, if showhow made it.
     pub fn provenance(&self, episode: usize) -> Result<Option<Provenance>> {
         let path = provenance_path(&self.root, self.stored_number(episode));
-        Ok(path.exists().then(|| durable::read_json(&path)).transpose()?)
+        Ok(if path.exists() { Some(durable::read_json(&path)?) } else { None })
     }
 
-    /// Whether any of its episodes came from a simulated operator.
+    /// Tells whether any of its episodes came from a simulated operator.
     pub fn is_simulated(&self) -> Result<bool> {
-        let provenance = (0..self.episode_count()).map(|episode| self.provenance(episode));
-        Ok(provenance.collect::<Result<Vec<_>>>()?.iter().flatten().any(|it| it.simulated_operator))
+        let mut is_simulated = false;
+        for episode in 0..self.episode_count() {
+            if let Some(provenance) = self.provenance(episode)? {
+                is_simulated |= provenance.simulated_operator;
+            }
+        }
+        Ok(is_simulated)
     }
 
-    /// Every episode in order, with the `wanted` features. A NaN or an infinity in a state or an action is an error.
+    /// Reads every episode in order, with the `wanted` features. A NaN or an infinity in a state or
+    /// an action is an error.
     pub fn episodes<'a>(
         &'a self,
         wanted: impl Fn(&str) -> bool + 'a,
     ) -> impl Iterator<Item = Result<Episode>> + 'a {
         let wanted = move |name: &str| self.description.is_wanted(name, &wanted);
-        let mut open: Option<DataFile> = None;
-        self.catalogue.places.iter().enumerate().map(move |(index, place)| {
-            let file = match open.take().filter(|file| file.path == place.file) {
+        let mut open_file: Option<DataFile> = None;
+        self.index.entries.iter().enumerate().map(move |(position, entry)| {
+            // Neighbouring episodes often share a file, which is then read only once.
+            let file = match open_file.take().filter(|file| file.path == entry.file) {
                 Some(file) => file,
-                None => DataFile::read(&place.file, &wanted)?,
+                None => DataFile::read(&entry.file, &wanted)?,
             };
-            let episode = Episode {
-                provenance: self.provenance(index)?,
-                ..self.episode(place, open.insert(file), &wanted)?
-            };
-            place.kept.iter().try_fold(episode, |episode, kept| {
-                episode
-                    .only_frames(kept, self.description.fps)
-                    .map_err(|cause| DatasetError::unsuitable(&self.root, cause))
-            })
+            let provenance = self.provenance(position)?;
+            let mut episode = self.read_episode(entry, open_file.insert(file), &wanted)?;
+            episode.provenance = provenance;
+
+            // Leave out the frames that this view hides.
+            let Some(kept) = &entry.kept else { return Ok(episode) };
+            let narrowed = episode.only_frames(kept, self.description.fps);
+            narrowed.map_err(|cause| DatasetError::unsuitable(&self.root, cause))
         })
     }
 
-    fn episode(
+    /// Takes one whole episode out of its file, and checks it against the metadata.
+    fn read_episode(
         &self,
-        place: &Place,
+        entry: &EpisodeEntry,
         file: &DataFile,
         wanted: impl Fn(&str) -> bool,
     ) -> Result<Episode> {
-        let (index, length) = (place.number, place.length);
-        let damaged =
-            |cause: String| DatasetError::damaged(&file.path, format!("episode {index} {cause}"));
-        let rows = file.rows_of(index);
-        if rows.len() != length || length == 0 {
-            return Err(damaged(format!(
-                "has {} frames, and its metadata says {length}",
-                rows.len()
-            )));
-        }
-        let task = |at: &usize| {
-            self.catalogue
-                .tasks
-                .get(at)
-                .cloned()
-                .ok_or_else(|| damaged(format!("names the unknown task {at}")))
-        };
-        let tasks = file.task_indices[rows.clone()].iter().map(task).collect::<Result<_>>()?;
-        let frames = file.frames.slice(rows.start, length);
-
-        let numeric =
-            self.description.features.iter().filter(|(name, it)| wanted(name) && it.is_numeric());
-        for (name, feature) in numeric {
-            let matrix = frames.column_by_name(name).and_then(|column| Matrix::from_array(column));
-            let Some(matrix) = matrix.filter(|matrix| matrix.width == feature.width()) else {
-                return Err(damaged(format!(
-                    "lacks `{name}` with {} numbers a frame",
-                    feature.width()
-                )));
-            };
-            if let Some(at) = matrix
-                .values
-                .iter()
-                .position(|value| !value.is_finite())
-                .filter(|_| is_learned_from(name))
-            {
-                let (frame, column, value) =
-                    (at / matrix.width, at % matrix.width, matrix.values[at]);
-                let cause = format!(
-                    "`{name}` is not finite ({value}) in episode {index}, frame {frame}, column {column}; repair it, or leave it out with `showhow curate --drop {index}`"
-                );
-                return Err(DatasetError::unsuitable(&file.path, cause));
+        let rows = file.rows_of(entry)?;
+        let tasks = rows.tasks(&self.index.tasks)?;
+        for (name, feature) in &self.description.features {
+            if wanted(name) && feature.is_numeric() {
+                rows.check_numbers(name, feature)?;
             }
         }
-        let clips = place.clips.iter().filter(|(name, _)| wanted(name)).cloned().collect();
-        let timestamps = file.timestamps.as_ref().map(|times| &times[rows]).filter(|times| {
-            let is_nominal = |(frame, &time): (usize, &f64)| {
-                time as f32 == (frame as f64 / self.description.fps) as f32
-            };
-            times.iter().all(|time| time.is_finite()) && !times.iter().enumerate().all(is_nominal)
-        });
         Ok(Episode {
-            task_table: self.catalogue.tasks.clone(),
-            notes: place.notes.clone(),
-            timestamps: timestamps.map(Vec::from),
-            picture_stats: Vec::new(),
-            provenance: None,
-            frames,
             tasks,
-            clips,
+            task_table: self.index.tasks.clone(),
+            extra_metadata: entry.extra_metadata.clone(),
+            clips: entry.clips.iter().filter(|(name, _)| wanted(name)).cloned().collect(),
+            picture_stats: Vec::new(),
+            timestamps: rows.measured_timestamps(self.description.fps),
+            provenance: None,
+            frames: rows.frames,
         })
-    }
-}
-
-struct DataFile {
-    path: PathBuf,
-    frames: RecordBatch,
-    episode_indices: Vec<usize>,
-    task_indices: Vec<usize>,
-    timestamps: Option<Vec<f64>>,
-}
-
-impl DataFile {
-    fn read(path: &Path, wanted: impl Fn(&str) -> bool) -> Result<Self> {
-        const SET_APART: [&str; 3] = ["episode_index", "task_index", "timestamp"];
-        let mut frames = table::read(path, |name| {
-            SET_APART.contains(&name) || (wanted(name) && !BOOKKEEPING.contains(&name))
-        })?;
-        let episode_indices = table::indices(&frames, "episode_index", path)?;
-        let task_indices = table::indices(&frames, "task_index", path)?;
-        let timestamps = table::column(&frames, "timestamp", &DataType::Float64, path).ok();
-        let timestamps =
-            timestamps.map(|times| times.as_primitive::<Float64Type>().values().to_vec());
-        for name in SET_APART {
-            if let Ok(column) = frames.schema().index_of(name) {
-                frames.remove_column(column);
-            }
-        }
-        Ok(Self { path: path.into(), frames, episode_indices, task_indices, timestamps })
-    }
-
-    fn rows_of(&self, episode: usize) -> Range<usize> {
-        let start = self.episode_indices.partition_point(|&index| index < episode);
-        start
-            ..start
-                + self.episode_indices[start..]
-                    .iter()
-                    .take_while(|&&index| index == episode)
-                    .count()
     }
 }

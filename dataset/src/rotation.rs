@@ -25,7 +25,7 @@ choice! {
 }
 
 impl RotationForm {
-    /// How many numbers it takes. Three are angles.
+    /// Counts the numbers that it takes. A form of three numbers holds angles.
     pub fn width(self) -> usize {
         match self {
             Self::RotationVector | Self::RollPitchYaw | Self::IntrinsicXyz => 3,
@@ -35,7 +35,8 @@ impl RotationForm {
         }
     }
 
-    /// The rotation, with angles in radians. `None` for a quaternion or a matrix that is far from one.
+    /// Reads the rotation, with angles in radians. It gives `None` for a quaternion or a matrix
+    /// that is far from one.
     ///
     /// # Panics
     /// If there are fewer numbers than [`RotationForm::width`].
@@ -46,10 +47,11 @@ impl RotationForm {
             ((quaternion.norm() - 1.0).abs() < TOLERANCE)
                 .then(|| UnitQuaternion::new_normalize(quaternion))
         };
+        // Orthonormalise the matrix as the 6-D form does, and refuse one that this changes much.
         let nearest = |matrix: Matrix3<f64>| {
-            let continuous: Vec<f32> =
+            let position_and_6d: Vec<f32> =
                 [0.0; 3].iter().chain(&matrix).map(|&value| value as f32).collect();
-            let rotation = pose::from_position_and_6d(&continuous).rotation;
+            let rotation = pose::from_position_and_6d(&position_and_6d).rotation;
             ((rotation.to_rotation_matrix().matrix() - matrix).norm() < TOLERANCE)
                 .then_some(rotation)
         };

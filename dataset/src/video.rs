@@ -8,8 +8,8 @@ use std::process::{Child, Command, Stdio};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::error::Result;
-use crate::{DatasetError, Image};
+use crate::error::{DatasetError, Result};
+use crate::picture::Image;
 
 /// What a video is for.
 #[derive(Clone, Copy, Debug)]
@@ -20,10 +20,19 @@ pub enum Purpose {
     Watching,
 }
 
+/// The size and the rate of a video's pictures.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct VideoFormat {
+    /// The width and the height, in pixels.
+    pub size: [usize; 2],
+    /// The number of pictures each second.
+    pub fps: f64,
+}
+
 /// A running ffmpeg, which ends with this value.
 struct Ffmpeg {
     child: Child,
-    /// A file, since a pipe that nobody reads would block it.
+    /// Its standard error. This is a file, since a pipe that nobody reads would block it.
     messages: File,
 }
 
@@ -32,7 +41,7 @@ fn words(options: &str) -> impl Iterator<Item = OsString> {
 }
 
 impl Ffmpeg {
-    /// The options are split at spaces, and `file` goes between them.
+    /// Starts ffmpeg. The options are split at spaces, and `file` goes between them.
     fn start(before: &str, file: &Path, after: &str) -> Result<Self> {
         let file = OsString::from_iter(["file:".as_ref(), file.as_os_str()]);
         Self::with_arguments(words(before).chain([file]).chain(words(after)))
@@ -58,7 +67,7 @@ impl Ffmpeg {
         }
     }
 
-    /// Waits for it. A failure gives its last message.
+    /// Waits for ffmpeg to end. A failure gives its last message.
     fn finish(&mut self) -> Result<(), String> {
         if self.child.wait().map_err(|cause| cause.to_string())?.success() {
             return Ok(());
@@ -90,9 +99,10 @@ pub fn encode<E: From<DatasetError>>(
     purpose: Purpose,
     pictures: impl IntoIterator<Item = Result<Image, E>>,
 ) -> Result<TempPath, E> {
-    let ([width, height], codec) = match purpose {
-        Purpose::Data => (size, "libx264rgb -qp 0 -g 10 -preset veryfast -threads 1"),
-        Purpose::Watching => (size, "libx264 -crf 20 -pix_fmt yuv420p -movflags +faststart"),
+    let [width, height] = size;
+    let codec = match purpose {
+        Purpose::Data => "libx264rgb -qp 0 -g 10 -preset veryfast -threads 1",
+        Purpose::Watching => "libx264 -crf 20 -pix_fmt yuv420p -movflags +faststart",
     };
     let options = format!(
         "-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {fps} -i pipe: -c:v {codec} -f mp4 -y"
@@ -100,38 +110,46 @@ pub fn encode<E: From<DatasetError>>(
     let file =
         NamedTempFile::new().map_err(DatasetError::io(&std::env::temp_dir()))?.into_temp_path();
     let mut ffmpeg = Ffmpeg::start(&options, &file, "")?;
-    let (mut input, mut written) = (ffmpeg.child.stdin.take().expect("it was piped"), Ok(()));
+
+    // Pipe the pictures in, until they end or ffmpeg takes no more.
+    let mut input = ffmpeg.child.stdin.take().expect("it was piped");
+    let mut written = Ok(());
     for picture in pictures {
         written = input.write_all(picture?.resized(size).pixels.as_flattened());
         if written.is_err() {
             break;
         }
     }
+
+    // Closing the pipe ends the video. A failure of ffmpeg's own explains a broken pipe best.
     drop(input);
     let finished = ffmpeg.finish().and(written.map_err(|cause| cause.to_string()));
     finished.map_err(|cause| DatasetError::unsuitable(&file, cause))?;
     Ok(file)
 }
 
-/// The pictures at `start` seconds and at each of the next frames' times, `count` in all.
+/// Reads the pictures at `start` seconds and at each of the next frames' times, `count` in all.
 pub(crate) fn decode(
     file: &Path,
-    (size, fps): ([usize; 2], f64),
+    VideoFormat { size, fps }: VideoFormat,
     start: f64,
     count: usize,
 ) -> Result<impl Iterator<Item = Result<Image>> + use<>> {
     File::open(file).map_err(DatasetError::io(file))?;
-    // A little early, so that rounding neither drops the first frame nor moves any to its neighbour's time.
-    let (from, [width, height]) = ((start - 0.25 / fps).max(0.0), size);
-    // The format is named, so that a playlist in a video's place cannot send ffmpeg to other files or hosts.
+    // Start a little early, so that rounding neither drops the first frame nor moves any to its
+    // neighbour's time.
+    let from = (start - 0.25 / fps).max(0.0);
+    let [width, height] = size;
+    // The format is named, so that a playlist in a video's place cannot send ffmpeg to other files
+    // or hosts.
     let before = format!("-xerror -ss {from:.6} -f mp4 -i");
     let filters = format!("fps={fps}:eof_action=pass,scale={width}:{height}");
     let after = format!("-vf {filters} -frames:v {count} -pix_fmt rgb24 -f rawvideo pipe:");
-    let (mut ffmpeg, file) = (Ffmpeg::start(&before, file, &after)?, file.to_owned());
+    let mut ffmpeg = Ffmpeg::start(&before, file, &after)?;
+    let file = file.to_owned();
     let mut output = ffmpeg.child.stdout.take().expect("it was piped");
     Ok((0..count).map(move |frame| {
-        let mut picture = Image::filled(size, [0; 3]);
-        output.read_exact(picture.pixels.as_flattened_mut()).map(|()| picture).map_err(|_| {
+        read_picture(&mut output, size).map_err(|_| {
             let short =
                 format!("it ends {frame} frames after {start:.2} s, and an episode needs {count}");
             DatasetError::damaged(&file, ffmpeg.finish().err().unwrap_or(short))
@@ -139,8 +157,9 @@ pub(crate) fn decode(
     }))
 }
 
-/// The pictures of a live source as they come, cropped to left, top, width and height and then stretched to `size`.
-/// `input` is ffmpeg's options up to the source. They end with an error, at the latest when the first value is dropped.
+/// Gives the pictures of a live source as they come, cropped to left, top, width and height and
+/// then stretched to `size`. `input` is ffmpeg's options up to the source. They end with an error,
+/// at the latest when the first value is dropped.
 pub fn watch(
     input: &[String],
     crop: Option<[usize; 4]>,
@@ -151,18 +170,20 @@ pub fn watch(
     });
     // Frames are neither held back nor repeated to fill a gap.
     let after = format!(
-        "-vf {crop}scale={width}:{height}:flags=area,setpts=N/FRAME_RATE/TB -pix_fmt rgb24 -f rawvideo pipe:"
+        "-vf {crop}scale={width}:{height}:flags=area,setpts=N/FRAME_RATE/TB \
+         -pix_fmt rgb24 -f rawvideo pipe:"
     );
     let before = words("-fflags nobuffer -flags low_delay").chain(input.iter().map(OsString::from));
     let mut ffmpeg = Ffmpeg::with_arguments(before.chain(words(&after)))?;
     let messages = ffmpeg.messages.try_clone().map_err(DatasetError::io(&std::env::temp_dir()))?;
     let mut output = ffmpeg.child.stdout.take().expect("it was piped");
-    let next = move || {
-        let mut picture = Image::filled(size, [0; 3]);
-        output
-            .read_exact(picture.pixels.as_flattened_mut())
-            .map(|()| picture)
-            .map_err(|_| last_message(&messages))
-    };
+    let next = move || read_picture(&mut output, size).map_err(|_| last_message(&messages));
     Ok((ffmpeg, std::iter::repeat_with(next)))
+}
+
+/// Reads one picture of raw RGB pixels.
+fn read_picture(output: &mut impl Read, size: [usize; 2]) -> std::io::Result<Image> {
+    let mut picture = Image::filled(size, [0; 3]);
+    output.read_exact(picture.pixels.as_flattened_mut())?;
+    Ok(picture)
 }

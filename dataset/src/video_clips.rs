@@ -1,14 +1,14 @@
-//! An episode's pictures, whether they are an `image` column or part of a video file.
+//! The part of a video file that belongs to one episode.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tempfile::TempPath;
 
-use crate::error::Result;
-use crate::stats::Channels;
-use crate::video::{self, Purpose};
-use crate::{Dataset, DatasetError, Description, Episode, Image, picture};
+use crate::description::Description;
+use crate::error::{DatasetError, Result};
+use crate::picture::Image;
+use crate::video::{self, Purpose, VideoFormat};
 
 /// An episode's part of a video file.
 #[derive(Clone, Debug)]
@@ -33,154 +33,57 @@ impl Clip {
         Self { file, start, picked: None, scratch: None }
     }
 
-    fn encode<E: From<DatasetError>>(
-        form: ([usize; 2], f64),
+    /// Writes the pictures to a scratch file, which lasts as long as the clip.
+    pub fn encode<E: From<DatasetError>>(
+        format: VideoFormat,
         pictures: impl Iterator<Item = Result<Image, E>>,
     ) -> Result<Self, E> {
-        let file = video::encode(form, Purpose::Data, pictures)?;
+        let file = video::encode((format.size, format.fps), Purpose::Data, pictures)?;
         Ok(Self { file: file.to_path_buf(), start: 0.0, picked: None, scratch: Some(file.into()) })
     }
 
-    /// The pictures at these times of its episode, from a video of this size and rate.
-    fn decode(
+    /// Gives the pictures at these times of its episode.
+    pub fn decode(
         &self,
-        (size, rate): ([usize; 2], f64),
+        format: VideoFormat,
         times: &[f64],
     ) -> Result<impl Iterator<Item = Result<Image>> + use<>> {
-        let frames =
-            Vec::from_iter(times.iter().map(|time| ((time - times[0]) * rate).round() as usize));
+        // Find the video's nearest frame to each time, and decode up to the last of them.
+        let nearest_frame = |time: &f64| ((time - times[0]) * format.fps).round() as usize;
+        let frames = Vec::from_iter(times.iter().map(nearest_frame));
         let count = frames.iter().max().map_or(0, |last| last.saturating_add(1));
-        let mut pictures = video::decode(&self.file, (size, rate), self.start + times[0], count)?;
-        let (mut taken, mut newest) = (0, Image::filled(size, [0; 3]));
+        let mut pictures = video::decode(&self.file, format, self.start + times[0], count)?;
+
+        // Skip the frames between them, and repeat one that is nearest to several times.
+        let mut taken = 0;
+        let mut newest = Image::filled(format.size, [0; 3]);
         Ok(frames.into_iter().map(move |frame| {
             while taken <= frame {
-                (taken, newest) = (taken + 1, pictures.next().expect("enough were asked for")?);
+                newest = pictures.next().expect("enough were asked for")?;
+                taken += 1;
             }
             Ok(newest.clone())
         }))
     }
 
-    /// The same pictures one after another, as LeRobot needs them. Only a clip with gaps is encoded anew.
+    /// Gives a clip whose pictures follow one another, as LeRobot needs them. Only a clip with gaps
+    /// is encoded anew.
     pub fn without_gaps(&self, description: &Description, feature: &str) -> Result<Self> {
         let Some(times) = &self.picked else { return Ok(self.clone()) };
-        let unknown = || {
-            DatasetError::unsuitable(
-                &self.file,
-                "is not in colour, so it can be trimmed only at its ends",
-            )
+        let not_in_colour = || {
+            let cause = "is not in colour, so it can be trimmed only at its ends";
+            DatasetError::unsuitable(&self.file, cause)
         };
-        let form = description.picture_form(feature).ok_or_else(unknown)?;
-        Self::encode(
-            form,
-            self.decode(description.video_form(feature).ok_or_else(unknown)?, times)?,
-        )
+        let new_format = description.picture_format(feature).ok_or_else(not_in_colour)?;
+        let stored_format = description.video_format(feature).ok_or_else(not_in_colour)?;
+        Self::encode(new_format, self.decode(stored_format, times)?)
     }
 
-    /// A file of its own that begins at its time zero, and has each of its pictures up to `end` at its former time.
-    pub fn cut_out(&self, form: ([usize; 2], f64), end: f64) -> Result<Self> {
-        Self::encode(
-            form,
-            video::decode(
-                &self.file,
-                form,
-                self.start,
-                ((end * form.1).round() as usize).saturating_add(1),
-            )?,
-        )
-    }
-}
-
-impl Description {
-    /// The features that hold colour pictures, each with its width and height.
-    pub fn cameras(&self) -> Vec<(String, [usize; 2])> {
-        self.features
-            .iter()
-            .filter_map(|(name, it)| Some((name.clone(), it.picture_size()?)))
-            .collect()
-    }
-
-    fn picture_form(&self, feature: &str) -> Option<([usize; 2], f64)> {
-        Some((self.features.get(feature)?.picture_size()?, self.fps))
-    }
-
-    /// The same with the rate of the feature's video files.
-    pub(crate) fn video_form(&self, feature: &str) -> Option<([usize; 2], f64)> {
-        let (size, fps) = self.picture_form(feature)?;
-        Some((size, self.features[feature].video_rate().unwrap_or(fps)))
-    }
-}
-
-impl Episode {
-    /// Encodes one picture for each frame as a feature of `description`, in place of any that it had.
-    ///
-    /// # Panics
-    /// If that is no feature of colour pictures, or their number is not the episode's.
-    pub fn set_pictures<E: From<DatasetError>>(
-        &mut self,
-        description: &Description,
-        feature: &str,
-        pictures: impl Iterator<Item = Result<Image, E>>,
-    ) -> Result<(), E> {
-        let (form, mut channels) =
-            (description.picture_form(feature).expect("a camera's feature"), Channels::default());
-        let pictures = pictures
-            .map(|picture| picture.map(|it| it.resized(form.0)).inspect(|it| channels.add(it)));
-        self.remove(feature);
-        if description.features[feature].is_video() {
-            self.clips.push((feature.into(), Clip::encode(form, pictures)?));
-        } else {
-            let files = pictures.map(|picture| picture.map(|it| it.png()));
-            self.add_column(feature, picture::column(&files.collect::<Result<Vec<_>, _>>()?));
-        }
-        assert_eq!(channels.pictures, self.frame_count(), "one picture for each frame");
-        self.picture_stats.push((feature.into(), channels.to_json()));
-        Ok(())
-    }
-}
-
-impl Dataset {
-    /// Fails if a video file is missing, as when only the tables were downloaded.
-    pub(crate) fn check_videos(&self) -> Result<()> {
-        let mut clips = self.catalogue.places.iter().flat_map(|place| &place.clips);
-        clips.find(|(_, clip)| !clip.file.exists()).map_or(Ok(()), |(_, clip)| {
-            Err(DatasetError::unsuitable(
-                &clip.file,
-                "is missing; fetch the videos, or leave them out with --no-videos",
-            ))
-        })
-    }
-
-    /// One of its episodes' pictures, each stretched to `size`. The episode must have been read with that feature.
-    pub fn pictures(
-        &self,
-        episode: &Episode,
-        feature: &str,
-        size: [usize; 2],
-    ) -> Result<Vec<Image>> {
-        let missing = || {
-            DatasetError::unsuitable(
-                self.root(),
-                format!("holds no colour pictures as `{feature}`"),
-            )
-        };
-        let form = self.description().video_form(feature).ok_or_else(missing)?;
-        if let Some((_, clip)) = episode.clips.iter().find(|(name, _)| name == feature) {
-            let times =
-                clip.picked.clone().unwrap_or_else(|| episode.times(self.description().fps));
-            return clip.decode(form, &times)?.map(|picture| Ok(picture?.resized(size))).collect();
-        }
-        let files = episode
-            .frames
-            .column_by_name(feature)
-            .and_then(|it| picture::files(it))
-            .ok_or_else(missing)?;
-        let damaged = |cause| {
-            DatasetError::damaged(self.root(), format!("a picture of `{feature}`: {cause}"))
-        };
-        files
-            .iter()
-            .flatten()
-            .map(|file| Ok(Image::decode(file).map_err(damaged)?.resized(size)))
-            .collect()
+    /// Copies it to a file of its own that begins at its time zero, and has each of its pictures up
+    /// to `end` at its former time.
+    pub fn cut_out(&self, format: VideoFormat, end: f64) -> Result<Self> {
+        let count = ((end * format.fps).round() as usize).saturating_add(1);
+        let pictures = video::decode(&self.file, format, self.start, count)?;
+        Self::encode(format, pictures)
     }
 }

@@ -5,22 +5,27 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
-use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array};
+use arrow_array::{ArrayRef, Float64Array};
 use serde_json::{Value, json};
 use showhow_base::durable::{self, FolderLock};
 
-use crate::error::Result;
-use crate::info::{BOOKKEEPING, DATA_PATH, INFO, Info, STATS, TASKS, VIDEO_PATH, file_path};
+use crate::description::Description;
+use crate::episode::Episode;
+use crate::error::{DatasetError, Result};
+use crate::feature::Feature;
+use crate::frame_table::{EpisodePosition, frame_columns};
+use crate::info::{Info, Totals};
 use crate::layout::is_learned_from;
-use crate::provenance::{SIDECAR, provenance_path};
-use crate::stats::{Stats, pool_channels, stored_channels};
+use crate::matrix::Matrix;
+use crate::paths::{
+    DATA_PATH, EPISODES_PATH, FILES_PER_CHUNK, FileNumber, INFO, STATS, TASKS, VIDEO_PATH,
+};
+use crate::picture_stats::{pool_channels, stored_channels};
+use crate::provenance::{Provenance, SIDECAR, provenance_path};
+use crate::reader::Dataset;
+use crate::stats::Stats;
+use crate::table::{self, integers};
 use crate::tasks::Tasks;
-use crate::{Dataset, DatasetError, Description, Episode, Feature, Matrix, Provenance, table};
-
-pub(crate) const FILES_PER_CHUNK: usize = 1000;
-/// The timestamps of an episode that starts later than this are counted from its start, s.
-const LATEST_START: f64 = 10_000.0;
-const EPISODES_PATH: &str = "meta/episodes/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet";
 
 /// The one writer of a dataset.
 #[derive(Debug)]
@@ -30,15 +35,15 @@ pub struct Writer {
     provenance: Vec<Option<Provenance>>,
     frames: usize,
     pub(crate) tasks: Tasks,
-    /// How many of them are on the disk.
+    /// How many of the tasks are on the disk.
     written_tasks: usize,
     /// Other tools' keys of `meta/info.json`.
     pub(crate) info_keys: serde_json::Map<String, Value>,
     stats: BTreeMap<String, Stats>,
-    /// Those of pictures. Copied ones bring those of their dataset along.
+    /// The statistics of pictures. Copied pictures bring those of their dataset along.
     pub(crate) picture_stats: BTreeMap<String, Value>,
     /// The chunk and file number of each video file that has been copied in.
-    videos: BTreeMap<(String, PathBuf), (usize, usize)>,
+    videos: BTreeMap<(String, PathBuf), FileNumber>,
     _lock: FolderLock,
 }
 
@@ -75,12 +80,13 @@ impl Writer {
         Ok(writer)
     }
 
-    /// The provenance of each finished episode.
+    /// Gives the provenance of each finished episode.
     pub fn finished(&self) -> &[Option<Provenance>] {
         &self.provenance
     }
 
-    /// Adds an episode, and returns once it is on the disk. After an error, drop the writer and open it again.
+    /// Adds an episode, and returns once it is on the disk. After an error, drop the writer and
+    /// open it again.
     pub fn append(&mut self, episode: &Episode) -> Result<()> {
         self.write_episode(episode)?;
         self.commit()
@@ -89,46 +95,23 @@ impl Writer {
     /// Writes an episode's own files. It does not count before the next [`Writer::commit`].
     pub(crate) fn write_episode(&mut self, episode: &Episode) -> Result<()> {
         let matrices = self.numbers_of(episode)?;
-        let has = |name: &String| {
-            episode.frames.column_by_name(name).is_some()
-                || episode.clips.iter().any(|(other, _)| other == name)
-        };
-        if let Some((name, _)) =
-            self.description.features.iter().find(|(name, it)| it.is_visual() && !has(name))
-        {
-            return Err(DatasetError::unsuitable(
-                &self.root,
-                format!("the new episode lacks its pictures `{name}`"),
-            ));
-        }
-        let (index, length) = (self.provenance.len(), episode.frame_count());
-        let (chunk, file) = (index / FILES_PER_CHUNK, index % FILES_PER_CHUNK);
-        let columns =
-            frame_columns(episode, self.description.fps, [index, self.frames], &mut self.tasks);
-        table::write(&self.root.join(file_path(DATA_PATH, chunk, file)), columns, None)?;
+        self.check_pictures(episode)?;
 
-        let summary = [
-            ("episode_index", index),
-            ("length", length),
-            ("data/chunk_index", chunk),
-            ("data/file_index", file),
-            ("dataset_from_index", self.frames),
-            ("dataset_to_index", self.frames + length),
-            ("meta/episodes/chunk_index", chunk),
-            ("meta/episodes/file_index", file),
-        ];
-        let mut columns =
-            summary.map(|(name, value)| (name.to_owned(), integers([value]))).to_vec();
-        let mut tasks = ListBuilder::new(StringBuilder::new());
-        tasks.append_value(self.tasks.named_by(episode).iter().map(Some));
-        columns.push(("tasks".into(), Arc::new(tasks.finish())));
-        columns.extend(self.copy_clips(episode, (chunk, file))?);
-        table::write(&self.root.join(file_path(EPISODES_PATH, chunk, file)), columns, None)?;
-
+        // Write its frames, then its row in the table of episodes, then its provenance.
+        let index = self.provenance.len();
+        let position = EpisodePosition { index, first_frame: self.frames };
+        let number = FileNumber { chunk: index / FILES_PER_CHUNK, file: index % FILES_PER_CHUNK };
+        let columns = frame_columns(episode, self.description.fps, position, &mut self.tasks);
+        table::write(&self.root.join(number.path(DATA_PATH)), columns, None)?;
+        let mut row = self.index_row(episode, position, number);
+        row.extend(self.copy_clips(episode, number)?);
+        table::write(&self.root.join(number.path(EPISODES_PATH)), row, None)?;
         if let Some(provenance) = &episode.provenance {
             durable::write_json(&provenance_path(&self.root, index), provenance)?;
         }
-        self.count(episode, matrices);
+
+        // Add it to the totals that the next commit writes.
+        self.add_to_totals(episode, matrices);
         for (name, added) in &episode.picture_stats {
             let pooled = pool_channels(self.picture_stats.get(name).into_iter().chain([added]));
             self.picture_stats.insert(name.clone(), pooled);
@@ -136,110 +119,142 @@ impl Writer {
         Ok(())
     }
 
-    /// Copies in each video file that is not here yet, under `number`, and gives the columns that point into them.
+    /// Fails unless the episode has every picture feature of the description.
+    fn check_pictures(&self, episode: &Episode) -> Result<()> {
+        for (name, feature) in &self.description.features {
+            let is_there = || {
+                episode.frames.column_by_name(name).is_some()
+                    || episode.clips.iter().any(|(other, _)| other == name)
+            };
+            if feature.is_visual() && !is_there() {
+                let cause = format!("the new episode lacks its pictures `{name}`");
+                return Err(DatasetError::unsuitable(&self.root, cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives an episode's row in the table of episodes, without the columns about videos.
+    fn index_row(
+        &mut self,
+        episode: &Episode,
+        position: EpisodePosition,
+        number: FileNumber,
+    ) -> Vec<(String, ArrayRef)> {
+        let length = episode.frame_count();
+        let numbers = [
+            ("episode_index", position.index),
+            ("length", length),
+            ("data/chunk_index", number.chunk),
+            ("data/file_index", number.file),
+            ("dataset_from_index", position.first_frame),
+            ("dataset_to_index", position.first_frame + length),
+            ("meta/episodes/chunk_index", number.chunk),
+            ("meta/episodes/file_index", number.file),
+        ];
+        let mut columns =
+            numbers.map(|(name, value)| (name.to_owned(), integers([value]))).to_vec();
+        let mut tasks = ListBuilder::new(StringBuilder::new());
+        tasks.append_value(self.tasks.named_by(episode).iter().map(Some));
+        columns.push(("tasks".into(), Arc::new(tasks.finish())));
+        columns
+    }
+
+    /// Copies in each video file that is not here yet, under `number`, and gives the columns that
+    /// point into them.
     fn copy_clips(
         &mut self,
         episode: &Episode,
-        number: (usize, usize),
+        number: FileNumber,
     ) -> Result<Vec<(String, ArrayRef)>> {
         let mut columns = Vec::new();
         for (name, clip) in &episode.clips {
+            // Episodes that share a video file in their source share its copy too.
             let clip = clip.without_gaps(&self.description, name)?;
-            let (chunk, file) = match clip.scratch {
+            let video = match clip.scratch {
                 Some(_) => number,
                 None => *self.videos.entry((name.clone(), clip.file.clone())).or_insert(number),
             };
-            if (chunk, file) == number {
-                durable::copy(
-                    &clip.file,
-                    &self
-                        .root
-                        .join(file_path(VIDEO_PATH, chunk, file).replace("{video_key}", name)),
-                )?;
+            if video == number {
+                durable::copy(&clip.file, &self.root.join(video.video_path(VIDEO_PATH, name)))?;
             }
+
+            // Point at the episode's part of it.
             let fps = self.description.fps;
-            let length = episode
-                .timestamps
-                .as_ref()
-                .map_or(episode.frame_count() as f64 / fps, |it| it[it.len() - 1] + 1.0 / fps);
+            let duration = match &episode.timestamps {
+                Some(times) => times[times.len() - 1] + 1.0 / fps,
+                None => episode.frame_count() as f64 / fps,
+            };
             let time = |seconds: f64| -> ArrayRef {
                 Arc::new(Float64Array::from(vec![clip.start + seconds]))
             };
             let pointers = [
-                ("chunk_index", integers([chunk])),
-                ("file_index", integers([file])),
+                ("chunk_index", integers([video.chunk])),
+                ("file_index", integers([video.file])),
                 ("from_timestamp", time(0.0)),
-                ("to_timestamp", time(length)),
+                ("to_timestamp", time(duration)),
             ];
             columns.extend(pointers.map(|(part, value)| (format!("videos/{name}/{part}"), value)));
         }
         Ok(columns)
     }
 
+    /// Takes up the tasks and the totals of the dataset that is in the folder already.
     fn resume(&mut self, dataset: &Dataset) -> Result<()> {
+        // New episodes must be like the old ones, and follow on their numbers.
         if dataset.description() != &self.description {
-            let origin = |description: &Description| {
-                description.sidecar.as_ref().map_or(Value::Null, |it| it.origin.clone())
-            };
-            let (stored, asked) = (origin(dataset.description()), origin(&self.description));
-            let mut names =
-                [&stored, &asked].into_iter().filter_map(Value::as_object).flat_map(|it| it.keys());
-            let what = names
-                .find(|name| stored[name] != asked[name])
-                .map_or("scenario or features", String::as_str);
+            let what = differing_setting(dataset.description(), &self.description);
             let cause = format!(
-                "holds a dataset made with another {what}; repeat its settings to add to it, or choose another folder"
+                "holds a dataset made with another {what}; repeat its settings to add to it, or \
+                 choose another folder"
             );
             return Err(DatasetError::unsuitable(&self.root, cause));
         }
         if (0..dataset.episode_count()).any(|episode| dataset.stored_number(episode) != episode) {
-            return Err(DatasetError::unsuitable(
-                &self.root,
-                "has gaps in its episodes' numbers; `showhow convert` closes them",
-            ));
+            let cause = "has gaps in its episodes' numbers; `showhow convert` closes them";
+            return Err(DatasetError::unsuitable(&self.root, cause));
         }
+
+        // The tasks and the statistics of pictures are taken as stored.
         self.tasks = Tasks::of(dataset);
         self.written_tasks = self.tasks.texts.len();
         let features = &dataset.description().features;
-        for name in features
-            .keys()
-            .filter(|name| features[*name].is_visual() && dataset.episode_count() > 0)
-        {
-            self.picture_stats.insert(name.clone(), stored_channels(&self.root, name)?);
+        for (name, feature) in features {
+            if feature.is_visual() && dataset.episode_count() > 0 {
+                self.picture_stats.insert(name.clone(), stored_channels(&self.root, name)?);
+            }
         }
-        for episode in dataset.episodes(|name| features.get(name).is_some_and(Feature::is_numeric))
-        {
+
+        // The statistics of numbers are gathered again from the episodes.
+        let is_numeric = |name: &str| features.get(name).is_some_and(Feature::is_numeric);
+        for episode in dataset.episodes(is_numeric) {
             let episode = episode?;
-            self.count(&episode, self.numbers_of(&episode)?);
+            self.add_to_totals(&episode, self.numbers_of(&episode)?);
         }
         Ok(())
     }
 
-    /// The numeric features, checked against the description.
+    /// Gives the numeric features, checked against the description.
     fn numbers_of(&self, episode: &Episode) -> Result<Vec<(String, Matrix)>> {
-        let numeric = self.description.features.iter().filter(|(_, it)| it.is_numeric());
-        numeric
-            .map(|(name, feature)| {
-                let is_sound = |it: &Matrix| {
-                    it.width == feature.width()
-                        && it.height() > 0
-                        && (!is_learned_from(name)
-                            || it.values.iter().all(|value| value.is_finite()))
-                };
-                let unsound = || {
-                    DatasetError::unsuitable(
-                        &self.root,
-                        format!(
-                            "the new episode's `{name}` is missing, of another size, or not finite"
-                        ),
-                    )
-                };
-                Ok((name.clone(), episode.matrix(name).filter(is_sound).ok_or_else(unsound)?))
-            })
-            .collect()
+        let mut matrices = Vec::new();
+        for (name, feature) in self.description.features.iter().filter(|(_, it)| it.is_numeric()) {
+            let is_sound = |matrix: &Matrix| {
+                matrix.width == feature.width()
+                    && matrix.height() > 0
+                    && (!is_learned_from(name) || matrix.values.iter().all(|it| it.is_finite()))
+            };
+            let Some(matrix) = episode.matrix(name).filter(is_sound) else {
+                let cause = format!(
+                    "the new episode's `{name}` is missing, of another size, or not finite"
+                );
+                return Err(DatasetError::unsuitable(&self.root, cause));
+            };
+            matrices.push((name.clone(), matrix));
+        }
+        Ok(matrices)
     }
 
-    fn count(&mut self, episode: &Episode, matrices: Vec<(String, Matrix)>) {
+    fn add_to_totals(&mut self, episode: &Episode, matrices: Vec<(String, Matrix)>) {
         for (name, matrix) in matrices {
             self.stats.entry(name).or_default().add(&matrix);
         }
@@ -247,24 +262,10 @@ impl Writer {
         self.provenance.push(episode.provenance.clone());
     }
 
-    fn write_tasks(&self) -> Result<()> {
-        let texts = Arc::new(arrow_array::StringArray::from_iter_values(&self.tasks.texts));
-        let columns = vec![
-            ("task_index".into(), integers(0..self.tasks.texts.len())),
-            ("task".into(), texts as ArrayRef),
-        ];
-        // LeRobot looks tasks up by a pandas index of their texts.
-        let column = |name, pandas, numpy| json!({"name": name, "field_name": name, "pandas_type": pandas, "numpy_type": numpy, "metadata": null});
-        let described =
-            [column("task_index", "int64", "int64"), column("task", "unicode", "object")];
-        let pandas = json!({"index_columns": ["task"], "column_indexes": [], "columns": described});
-        table::write(&self.root.join(TASKS), columns, Some(("pandas", pandas.to_string())))
-    }
-
     /// Writes what covers all episodes, and last the count that makes them part of the dataset.
     pub(crate) fn commit(&mut self) -> Result<()> {
         if self.tasks.texts.len() > self.written_tasks {
-            self.write_tasks()?;
+            self.tasks.write(&self.root.join(TASKS))?;
             self.written_tasks = self.tasks.texts.len();
         }
         if self.frames > 0 {
@@ -273,8 +274,14 @@ impl Writer {
             stats.extend(self.stats.iter().map(|(name, stats)| (name.clone(), stats.to_json())));
             durable::write_json(&self.root.join(STATS), &stats)?;
         }
-        let mut info =
-            Info::new(&self.description, [self.provenance.len(), self.frames, self.written_tasks]);
+
+        // This write is the commit: a crash before it leaves the former count.
+        let totals = Totals {
+            episodes: self.provenance.len(),
+            frames: self.frames,
+            tasks: self.written_tasks,
+        };
+        let mut info = Info::new(&self.description, totals);
         info.other.extend([
             ("data_files_size_in_mb".into(), json!(100)),
             ("video_files_size_in_mb".into(), json!(200)),
@@ -284,31 +291,12 @@ impl Writer {
     }
 }
 
-/// The table of episode `index`, which follows `before` frames. Its new tasks are added to `tasks`.
-pub(crate) fn frame_columns(
-    episode: &Episode,
-    fps: f64,
-    [index, before]: [usize; 2],
-    tasks: &mut Tasks,
-) -> Vec<(String, ArrayRef)> {
-    // LeRobot's timestamps have 32 bits, which cannot hold a calendar's clock.
-    let (times, length) = (episode.times(fps), episode.frame_count());
-    let origin = if times[0].abs() > LATEST_START { times[0] } else { 0.0 };
-    let bookkeeping = [
-        Arc::new(Float32Array::from_iter_values(times.iter().map(|time| (time - origin) as f32))),
-        integers(0..length),
-        integers(std::iter::repeat_n(index, length)),
-        integers(before..before + length),
-        integers(episode.tasks.iter().map(|task| tasks.number(task))),
-    ];
-    let schema = episode.frames.schema();
-    let own = schema.fields().iter().zip(episode.frames.columns());
-    let own = own.map(|(field, column)| {
-        (field.name().clone(), tasks.renumbered(episode, field.name(), column))
+/// Names the first setting in which the origins of two datasets differ.
+fn differing_setting(stored: &Description, asked: &Description) -> String {
+    let [stored, asked] = [stored, asked].map(|description| {
+        description.sidecar.as_ref().map_or(&Value::Null, |sidecar| &sidecar.origin)
     });
-    own.chain(BOOKKEEPING.map(String::from).into_iter().zip(bookkeeping)).collect()
-}
-
-fn integers(values: impl IntoIterator<Item = usize>) -> ArrayRef {
-    Arc::new(Int64Array::from_iter_values(values.into_iter().map(|value| value as i64)))
+    let settings = [stored, asked].into_iter().filter_map(Value::as_object);
+    let differing = settings.flat_map(|it| it.keys()).find(|name| stored[name] != asked[name]);
+    differing.map_or("scenario or features", String::as_str).into()
 }

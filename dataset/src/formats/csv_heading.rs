@@ -1,4 +1,5 @@
-//! The headings of a table's columns, as people write them: in any case, under other names, and with units.
+//! The headings of a table's columns, as people write them: in any case, under other names, and
+//! with units.
 
 /// The spellings of each unit, what it measures, and its size in SI.
 const UNITS: [(&[&str], &str, f64); 13] = [
@@ -23,14 +24,16 @@ const QUANTITIES: [(&str, &str); 5] =
 /// A known column that a heading stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct Heading {
+    /// The index of its cell in the header.
+    pub cell: usize,
     pub name: &'static str,
-    /// Turns its numbers into the known column's unit.
+    /// The factor that turns its numbers into the known column's unit.
     pub factor: f64,
     /// Whether it has the known name itself.
     pub is_exact: bool,
 }
 
-/// In lower case and without marks, so that `Force (N)` and `force_n` are the same.
+/// Spells a name in lower case and without marks, so that `Force (N)` and `force_n` are the same.
 fn words(name: &str) -> String {
     let words = name
         .split([' ', '\t', '\u{a0}', '_', '/', '(', ')', '[', ']'])
@@ -38,40 +41,60 @@ fn words(name: &str) -> String {
     Vec::from_iter(words).join(" ").to_lowercase()
 }
 
-/// The first of these words, and the quantity and the size of the unit that the rest spell.
-fn with_unit(words: &str) -> Option<(&str, &'static str, f64)> {
-    let (stem, unit) = words.split_once(' ')?;
-    let &(_, quantity, size) = UNITS.iter().find(|(spellings, ..)| spellings.contains(&unit))?;
-    Some((stem, quantity, size))
+/// A name with a unit, such as `time ms`.
+struct Measure<'a> {
+    /// The name without its unit.
+    stem: &'a str,
+    /// What the unit measures.
+    quantity: &'static str,
+    /// The unit's size in SI.
+    size: f64,
 }
 
-/// The factor from `given` to `known`, if they differ only in their units.
+impl<'a> Measure<'a> {
+    /// Reads a name whose words after the first spell a unit.
+    fn with_unit(words: &'a str) -> Option<Self> {
+        let (stem, unit) = words.split_once(' ')?;
+        let &(_, quantity, size) =
+            UNITS.iter().find(|(spellings, ..)| spellings.contains(&unit))?;
+        Some(Self { stem, quantity, size })
+    }
+
+    /// Reads one of the names that stand for SI without saying so.
+    fn in_si(name: &str) -> Option<Self> {
+        let &(stem, quantity) = QUANTITIES.iter().find(|(stem, _)| *stem == name)?;
+        Some(Self { stem, quantity, size: 1.0 })
+    }
+}
+
+/// Gives the factor from `given` to `known`, if they differ only in their units.
 fn conversion(given: &str, known: &str) -> Option<f64> {
-    let in_si = QUANTITIES
-        .iter()
-        .find(|(name, _)| *name == known)
-        .map(|&(name, quantity)| (name, quantity, 1.0));
-    let (given, known) = (with_unit(given)?, with_unit(known).or(in_si)?);
-    ((given.0, given.1) == (known.0, known.1)).then_some(given.2 / known.2)
+    let given = Measure::with_unit(given)?;
+    let known = Measure::with_unit(known).or(Measure::in_si(known))?;
+    let are_alike = given.stem == known.stem && given.quantity == known.quantity;
+    are_alike.then_some(given.size / known.size)
 }
 
 impl Heading {
-    /// `other_names` holds pairs of another name and the known one.
+    /// Recognises the `text` of the header's cell number `cell`. `other_names` holds pairs of
+    /// another name and the known one.
     pub fn of(
-        cell: &str,
+        cell: usize,
+        text: &str,
         known: &[&'static str],
         other_names: &[(&str, &'static str)],
     ) -> Option<Self> {
-        let given = words(cell);
+        // Try the known names, then the other names, then the known ones in other units.
+        let given = words(text);
         if let Some(name) = known.iter().find(|name| words(name) == given) {
-            return Some(Self { name, factor: 1.0, is_exact: true });
+            return Some(Self { cell, name, factor: 1.0, is_exact: true });
         }
-        let renamed = other_names
-            .iter()
-            .find(|(other, _)| words(other) == given)
-            .map(|&(_, name)| (name, 1.0));
-        let converted =
-            || known.iter().find_map(|&name| Some((name, conversion(&given, &words(name))?)));
-        renamed.or_else(converted).map(|(name, factor)| Self { name, factor, is_exact: false })
+        if let Some((_, name)) = other_names.iter().find(|(other, _)| words(other) == given) {
+            return Some(Self { cell, name, factor: 1.0, is_exact: false });
+        }
+        known.iter().find_map(|name| {
+            let factor = conversion(&given, &words(name))?;
+            Some(Self { cell, name, factor, is_exact: false })
+        })
     }
 }
