@@ -19,7 +19,7 @@ use crate::video_clips::Clip;
 
 /// The columns of v3.0's table of episodes that say where the frames are.
 const PLACE_COLUMNS: [&str; 4] = ["episode_index", "length", "data/chunk_index", "data/file_index"];
-/// The starts of the names of all other columns that follow from an episode's frames or place.
+/// All other columns that follow from an episode's frames or place. A `/` ends a group of them.
 const DERIVED_COLUMNS: [&str; 6] =
     ["tasks", "dataset_from_index", "dataset_to_index", "meta/", "stats/", "videos/"];
 
@@ -222,7 +222,8 @@ impl IndexReader<'_> {
 
 /// Tells whether a column of the table of episodes is one that another tool has added.
 fn is_extra_column(name: &str) -> bool {
-    !PLACE_COLUMNS.iter().chain(&DERIVED_COLUMNS).any(|start| name.starts_with(start))
+    let is_ours = |own: &&str| name == *own || (own.ends_with('/') && name.starts_with(own));
+    !PLACE_COLUMNS.iter().chain(&DERIVED_COLUMNS).any(is_ours)
 }
 
 /// Reads v3.0's table of tasks, whose texts are either a named column or pandas's unnamed index.
@@ -233,4 +234,15 @@ fn read_task_table(path: &Path) -> Result<TaskTable> {
     let texts = texts.as_string::<i32>().iter().flatten().map(Arc::from);
     let numbers = table::indices(&table, "task_index", path)?;
     Ok(numbers.into_iter().zip(texts).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_column_that_only_starts_like_one_of_lerobots_is_kept() {
+        assert!(["length_m", "tasks_done", "operator"].into_iter().all(is_extra_column));
+        assert!(!["length", "tasks", "stats/action/min"].into_iter().any(is_extra_column));
+    }
 }

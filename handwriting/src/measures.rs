@@ -146,10 +146,10 @@ struct TestSample {
 /// the share that a nearest-neighbour vote, among the other letters' samples, assigns to the right
 /// side. One half is chance.
 pub fn told_apart(letters: &[[Vec<Traits>; 2]]) -> Vec<f64> {
-    if letters.len() < 2 {
+    let samples = standardised_samples(letters);
+    if samples.iter().all(|sample| sample.letter == samples[0].letter) {
         return Vec::new();
     }
-    let samples = standardised_samples(letters);
     let score = |sample: &TestSample| f64::from(is_classified_rightly(sample, &samples));
     let by_letter = samples.chunk_by(|a, b| a.letter == b.letter);
     by_letter.map(|of_letter| mean(of_letter.iter().map(score))).collect()
