@@ -1,5 +1,5 @@
-//! Names the behaviour of this build by a hash of the sources that decide a study's results. Stored cells carry it, so
-//! that none outlives a change to the physics, the operator or the learner.
+//! Names the behaviour of this build by a hash of the sources that decide a study's results. Stored
+//! cells carry it, so that none outlives a change to the physics, the operator or the learner.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,7 @@ const SOURCES: [&str; 11] = [
     "src",
 ];
 
-/// In the order of their names.
+/// Lists the Rust files under `path`, in the order of their names.
 fn files(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = fs::read_dir(path) else { return vec![path.into()] };
     let mut paths = Vec::from_iter(entries.flatten().map(|entry| entry.path()));

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 use showhow_base::durable;
 use showhow_base::hash::hash_of;
 
+/// The file that marks a folder as that of a study or a search.
+pub const MANIFEST: &str = "study.json";
 const RESULT: &str = "result.json";
 
 /// A folder of results.
@@ -20,12 +22,13 @@ pub struct Cell {
 }
 
 impl Cell {
-    /// One that is computed again once the code that decides it has changed; see `build.rs`.
+    /// Names a cell that is computed again once the code that decides it has changed; see
+    /// `build.rs`.
     pub fn new(out: &Path, kind: &str, settings: Value) -> Self {
         Self::lasting(out, kind, json!([env!("SHOWHOW_BEHAVIOUR"), settings]))
     }
 
-    /// One that outlives this version of showhow, since a person's work is in it.
+    /// Names a cell that outlives this version of showhow, since a person's work is in it.
     pub fn lasting(out: &Path, kind: &str, settings: Value) -> Self {
         let id = format!("{kind}-{}", hash_of(&settings));
         Self { folder: out.join("cells").join(&id), id }
@@ -36,10 +39,13 @@ impl Cell {
     }
 
     pub fn stored<T: DeserializeOwned>(&self) -> Result<Option<T>> {
-        Ok(self.has_result().then(|| durable::read_json(&self.folder.join(RESULT))).transpose()?)
+        if !self.has_result() {
+            return Ok(None);
+        }
+        Ok(Some(durable::read_json(&self.folder.join(RESULT))?))
     }
 
-    /// The result stored here, which `compute` gives if there is none yet.
+    /// Gives the result stored here, which `compute` gives if there is none yet.
     pub fn result<T: Serialize + DeserializeOwned>(
         &self,
         compute: impl FnOnce() -> Result<T>,

@@ -1,5 +1,9 @@
 //! Studies, the search for a mix, and user studies: their files, their runs and their reports.
 //!
+//! A [`file::Study`] expands into variants. Each replicate of a variant is a job: one policy to
+//! collect for, train and evaluate. Every step of a job is stored in a cell, a folder named by a
+//! hash of all that decides it, so that a rerun, a resume and a cluster job are the same thing.
+//!
 //! A study sees a [`showhow_teach::Backend`] and what it can do, and never asks which one it has.
 
 mod cells;
@@ -8,8 +12,11 @@ mod effort;
 pub mod file;
 mod forecast;
 mod graph;
-mod halving;
+mod job;
 mod phases;
+mod plan;
+mod pools;
+mod probing;
 mod protocol;
 mod record;
 pub mod report;
@@ -20,15 +27,17 @@ mod search;
 mod slurm;
 mod task;
 pub mod user_study;
+mod watch;
 
-pub use effort::EffortEstimate;
-pub use forecast::Forecast;
+pub use effort::{EffortEstimate, Resets};
+pub use forecast::{Forecast, RunTime};
 pub use graph::{CellKind, CellStatus};
-pub use halving::Mix;
 pub use phases::Phase;
+pub use probing::Probe;
 pub use record::{ConditionSummary, Record};
-pub use run::{PAGE, StudyRun, summarise};
-pub use runner::Watch;
-pub use search::{Confirmed, Search, SearchResult};
+pub use results::summarise;
+pub use run::{PAGE, StudyRun};
+pub use search::{Confirmed, Mix, Search, SearchResult};
 pub use slurm::Slurm;
 pub use task::Task;
+pub use watch::Watch;

@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 use showhow_analysis::Estimate;
 use showhow_base::durable;
 
-use crate::report::{ScenarioResult, StudyReport};
+use crate::report::{
+    Advice, ConditionResult, Dependence, ScenarioResult, StudyReport, TestedClaim,
+};
 
 const FORMAT_VERSION: u32 = 1;
 const FILE: &str = "results.json";
@@ -18,18 +20,40 @@ const FILE: &str = "results.json";
 pub struct ConditionSummary {
     /// The scenario's name.
     pub scenario: String,
-    /// The condition's.
+    /// The condition's name.
     pub condition: String,
     /// Whether it is one value of a sweep over the operator's parameters.
     pub swept: bool,
-    /// Over all trials.
+    /// The success rate over all trials.
     pub success: Estimate,
-    /// Over those in distribution.
+    /// The success rate over the trials in distribution.
     pub in_distribution: Estimate,
-    /// Over the others.
+    /// The success rate over the trials out of distribution.
     pub out_of_distribution: Estimate,
     /// What its demonstrations cost.
     pub operator_minutes: f64,
+}
+
+impl ConditionSummary {
+    fn of(scenario: &ScenarioResult, condition: &ConditionResult) -> Self {
+        let success = condition.success();
+        Self {
+            scenario: scenario.name.clone(),
+            condition: condition.name.clone(),
+            swept: condition.swept.is_some(),
+            success: success.overall,
+            in_distribution: success.in_distribution,
+            out_of_distribution: success.out_of_distribution,
+            operator_minutes: condition.minutes(),
+        }
+    }
+}
+
+/// Adds the names of a scenario and a condition to an object.
+fn labelled(mut object: Value, scenario: &ScenarioResult, condition: &str) -> Value {
+    object["scenario"] = json!(scenario.name);
+    object["condition"] = json!(condition);
+    object
 }
 
 /// Every number of a report.
@@ -38,11 +62,11 @@ pub struct Record {
     format_version: u32,
     /// The id of the report's cell.
     pub cell: String,
-    /// The study's.
+    /// The study's name.
     pub name: String,
     /// The version and the seed.
     pub provenance: String,
-    /// Each condition.
+    /// A summary of each condition on each scenario.
     pub conditions: Vec<ConditionSummary>,
     /// What its intervals cover.
     pub intervals: String,
@@ -50,52 +74,52 @@ pub struct Record {
     pub statements: Vec<String>,
     /// Whether any demonstration came from a simulated operator.
     pub simulated_operator: bool,
-    /// `cells`, `blind_replay`, `advice`, `operator_dependence` and `findings`.
+    /// The keys `cells`, `blind_replay`, `advice`, `operator_dependence` and `findings`.
     #[serde(flatten)]
     pub details: serde_json::Map<String, Value>,
 }
 
 impl Record {
     pub(super) fn of(report: &StudyReport, cell: String) -> Self {
-        let (mut cells, mut conditions, mut blind) = (Vec::new(), Vec::new(), Vec::new());
+        // List every condition, policy and blind replay.
+        let mut conditions = Vec::new();
+        let mut cells = Vec::new();
+        let mut blind_replays = Vec::new();
         for scenario in &report.scenarios {
-            let placed = |condition: &str, mut json: Value| {
-                (json["scenario"], json["condition"]) = (json!(scenario.name), condition.into());
-                json
-            };
-            for it in &scenario.conditions {
-                let ([success, in_distribution, out_of_distribution], swept) =
-                    (it.success(), it.swept.is_some());
-                let (scenario, condition, operator_minutes) =
-                    (scenario.name.clone(), it.name.clone(), it.minutes());
-                conditions.push(ConditionSummary {
-                    scenario,
-                    condition,
-                    swept,
-                    success,
-                    in_distribution,
-                    out_of_distribution,
-                    operator_minutes,
-                });
-                cells.extend(
-                    it.replicates.iter().map(|replicate| placed(&it.name, json!(replicate))),
-                );
+            for condition in &scenario.conditions {
+                conditions.push(ConditionSummary::of(scenario, condition));
+                for replicate in &condition.replicates {
+                    cells.push(labelled(json!(replicate), scenario, &condition.name));
+                }
             }
-            blind.extend(scenario.blind.iter().map(|it| placed("(blind replay)", json!(it))));
+            if let Some(blind) = &scenario.blind {
+                blind_replays.push(labelled(json!(blind), scenario, "(blind replay)"));
+            }
         }
+
+        // Draw the conclusions, and put them into words.
         let advice = Vec::from_iter(report.scenarios.iter().filter_map(ScenarioResult::advice));
         let dependence =
             Vec::from_iter(report.scenarios.iter().filter_map(ScenarioResult::dependence));
         let verdicts = report.verdicts();
-        let statements =
-            (advice.iter().map(|it| format!("{}, exploratory: {}", it.scenario, it.statement)))
-                .chain(dependence.iter().map(|it| format!("{}: {}", it.scenario, it.statement)))
-                .chain(verdicts.iter().map(|it| {
-                    format!("{} {} ({}): {}", it.verdict, report.setting(), it.tally(), it.claim)
-                }));
+        let mut statements = Vec::new();
+        for Advice { scenario, statement, .. } in &advice {
+            statements.push(format!("{scenario}, exploratory: {statement}"));
+        }
+        for Dependence { scenario, statement, .. } in &dependence {
+            statements.push(format!("{scenario}: {statement}"));
+        }
+        for tested @ TestedClaim { verdict, claim, .. } in &verdicts {
+            statements.push(format!(
+                "{verdict} {} ({}): {claim}",
+                report.setting(),
+                tested.tally()
+            ));
+        }
+
         let details = [
             ("cells", json!(cells)),
-            ("blind_replay", json!(blind)),
+            ("blind_replay", json!(blind_replays)),
             ("advice", json!(advice)),
             ("operator_dependence", json!(dependence)),
             ("findings", json!(verdicts)),
@@ -107,7 +131,7 @@ impl Record {
             provenance: report.provenance.clone(),
             conditions,
             intervals: report.intervals(),
-            statements: statements.collect(),
+            statements,
             simulated_operator: report.simulated_operator(),
             details: details.into_iter().map(|(key, value)| (key.into(), value)).collect(),
         }
@@ -117,7 +141,7 @@ impl Record {
         Ok(durable::write_json(&out.join(FILE), self)?)
     }
 
-    /// That of the study that last finished in the folder `out`.
+    /// Reads the record of the study that last finished in the folder `out`.
     pub fn read(out: &Path) -> Result<Self> {
         ensure!(
             out.join(FILE).exists(),

@@ -6,230 +6,241 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rayon::prelude::*;
 use serde_json::json;
-use showhow_analysis::Estimate;
 use showhow_analysis::metrics::{Comparison, Divergence, Measure, Motions, action_divergence};
+use showhow_analysis::{Estimate, Evaluation};
 use showhow_base::{Monitor, durable};
-use showhow_dataset::{Dataset, STATE};
-use showhow_policy::TrainedPolicy;
+use showhow_dataset::{Dataset, Matrix, STATE};
 use showhow_render::animation::{SMALL, animate};
+use showhow_scenarios::Scenario;
 use showhow_teach::{
     Backend, Observation, TRIAL_GROUP, ToolPath, Trial, TrialResult, evaluate, features,
-    replay_blind, trial_states,
+    replay_blind,
 };
 
 use crate::cells::Cell;
-use crate::report::{ConditionResult, Film, Replicate, ScenarioResult};
-use crate::run::Plan;
-use crate::runner::{Job, JobResult, Silent};
-use crate::{StudyRun, Watch, summarise};
+use crate::plan::ScenarioPlan;
+use crate::report::{ConditionResult, Film, Replicate, ScenarioResult, UsedEpisodes};
+use crate::runner::{JobResult, JobRunner};
+use crate::watch::{Silent, Watch};
 
 /// This many conditions, from the first on, get their paths drawn and their trials filmed.
 const SHOWN_CONDITIONS: usize = 4;
 
 type Quality = BTreeMap<Measure, Estimate>;
 
-impl StudyRun<'_> {
-    /// Relative to the study's folder, so that it can be moved; absolute if it lies elsewhere.
-    fn relative(&self, path: &Path) -> Result<PathBuf> {
-        let path = std::path::absolute(path)?;
-        Ok(path.strip_prefix(std::path::absolute(self.runner.out)?).unwrap_or(&path).into())
-    }
+/// Gives the success rates and other figures of trials in `scenario`.
+pub fn summarise(trials: &[TrialResult], scenario: &Scenario) -> Evaluation {
+    Evaluation::of(trials, scenario.stages.iter().map(|stage| stage.name.clone()))
+}
 
-    /// `jobs` and `done` hold each variant's replicates in turn.
-    pub(super) fn results(
+impl JobRunner<'_> {
+    /// Measures a scenario's finished jobs. `results` holds each variant's replicates in turn.
+    pub(crate) fn scenario_result(
         &self,
-        plan: &Plan,
-        jobs: &[Job],
-        done: &[JobResult],
+        plan: &ScenarioPlan,
+        results: &[JobResult],
+        replicates: usize,
         watch: Watch,
     ) -> Result<ScenarioResult> {
-        let (scenario, replicates) = (&plan.task.scenario, self.study.replicates);
-        let watcher =
-            watch(&format!("{}: measure", scenario.name), replicates + jobs.len() / replicates);
-        let monitor = &Silent(&*watcher);
+        let scenario = &plan.task.scenario;
+        let units = replicates + results.len() / replicates;
+        let progress = watch(&format!("{}: measure", scenario.name), units);
+        let monitor = &Silent(&*progress);
+
+        // Measure the data replicate by replicate, so that the conditions share a normalisation.
         let mut qualities = Vec::new();
         for replicate in 0..replicates {
             monitor.check()?;
-            qualities.push(self.quality(&Vec::from_iter(
-                jobs.iter().zip(done).skip(replicate).step_by(replicates),
-            ))?);
-            watcher.advance(1);
+            let results = Vec::from_iter(results.iter().skip(replicate).step_by(replicates));
+            qualities.push(self.quality(&results)?);
+            progress.advance(1);
         }
 
+        // Sum up each condition, and illustrate the first few.
         let mut conditions = Vec::new();
-        for (index, (jobs, done)) in
-            jobs.chunks(replicates).zip(done.chunks(replicates)).enumerate()
-        {
-            let replicate = |at: usize| {
-                monitor.check()?;
-                let (JobResult { data, checkpoint, tried }, next) =
-                    (&done[at], (at + 1) % replicates);
-                let mut quality = qualities[at][index].clone();
-                if next != at {
-                    quality.extend(
-                        self.divergence((&jobs[at], &done[at]), (&jobs[next], &done[next]))?
-                            .iter()
-                            .flat_map(Divergence::measures),
-                    );
-                }
-                let used = |it: &Dataset| {
-                    let episodes = (0..it.episode_count()).map(|episode| it.stored_number(episode));
-                    Ok((self.relative(it.root())?, episodes.collect()))
-                };
-                Ok(Replicate {
-                    seed: jobs[at].seed.0,
-                    evaluation: summarise(&tried.trials, scenario),
-                    outcomes: tried.trials.iter().map(|trial| trial.success).collect(),
-                    data: data.cost.clone(),
-                    datasets: data.datasets.iter().map(used).collect::<Result<_>>()?,
-                    quality,
-                    checkpoint: self.relative(&checkpoint.folder)?,
-                    step: tried.step,
-                    probes: tried.probes.clone(),
-                })
-            };
-            let replicates =
-                (0..replicates).into_par_iter().map(replicate).collect::<Result<_>>()?;
-            let variant = jobs[0].variant;
-            let mut condition = ConditionResult {
-                name: variant.name.clone(),
-                family: variant.family.clone(),
-                swept: variant.swept.clone(),
-                replicates,
-                ..ConditionResult::default()
-            };
-            if index < SHOWN_CONDITIONS && variant.swept.is_none() {
-                (condition.demonstrations, condition.trials) =
-                    (paths(&done[0].data.datasets)?, done[0].tried.trials.clone());
-                let films = [true, false]
-                    .par_iter()
-                    .filter_map(|&success| Some((plan.task.repeatable_backend()?, success)))
-                    .map(|(backend, success)| self.film(backend, jobs, done, success, monitor));
-                condition.films =
-                    films.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        for (index, results) in results.chunks(replicates).enumerate() {
+            let qualities = Vec::from_iter(qualities.iter().map(|replicate| &replicate[index]));
+            let mut condition = self.condition_result(results, &qualities, monitor)?;
+            if index < SHOWN_CONDITIONS && condition.swept.is_none() {
+                condition.demonstrations = tool_paths(&results[0].data.datasets)?;
+                condition.trials = results[0].eval.trials.clone();
+                condition.films = self.films(results, monitor)?;
             }
             conditions.push(condition);
-            watcher.advance(1);
+            progress.advance(1);
         }
 
-        let (first, states) =
-            (&done[0].data.datasets[0], trial_states(jobs[0].seed, jobs[0].trials));
-        let blind = Cell::new(self.runner.out, "blind", json!(self.runner.cells(&jobs[0])[1].id));
-        let blind = |backend| {
-            blind.result(|| Ok(replay_blind(backend, first, &states, monitor, TrialResult::from)?))
-        };
-        let blind = plan.task.repeatable_backend().map(blind).transpose()?;
-        let scenes = first
-            .episodes(|it| [STATE, features::JOINTS, features::SCENE].contains(&it))
-            .next()
-            .transpose()?
-            .as_ref()
-            .and_then(features::scene_states);
-        let scenes = scenes.filter(|scenes| scenes[0].bodies.len() == scenario.bodies.len());
+        let blind = self.blind_replay(&results[0], monitor)?;
         Ok(ScenarioResult {
             entry: plan.entry.clone(),
             name: scenario.name.clone(),
             instruction: scenario.instruction.clone(),
-            animation: scenes.map(|scenes| animate(scenario, &scenes, SMALL)).transpose()?,
+            animation: animate_first_episode(&results[0].data.datasets[0], scenario)?,
             conditions,
             impossible: Vec::new(),
-            blind: blind.map(|trials| summarise(&trials, scenario)),
+            blind,
         })
     }
 
-    /// The metrics of one replicate's datasets, under one normalisation.
-    fn quality(&self, replicate: &[(&Job, &JobResult)]) -> Result<Vec<Quality>> {
-        let (out, pools) = (self.runner.out, &self.runner.pools);
-        Cell::new(
-            out,
-            "metrics",
-            replicate.iter().map(|(job, _)| job.data_cell(out, pools).id).collect(),
-        )
-        .result(|| {
-            let sets =
-                replicate.par_iter().map(|(_, done)| Motions::of_datasets("", &done.data.datasets));
-            let comparison = Comparison { equal_counts: false, ..Comparison::default() };
-            Ok(comparison
-                .run(&sets.collect::<Result<Vec<_>, _>>()?)
-                .iter()
-                .map(|it| it.measures())
-                .collect())
-        })
-    }
-
-    fn policy(&self, done: &JobResult) -> Result<TrainedPolicy> {
-        Ok(TrainedPolicy::load_step(
-            &done.checkpoint.folder,
-            Some(done.tried.step),
-            self.runner.device,
-        )?)
-    }
-
-    /// A policy's error on the demonstrations of another replicate.
-    fn divergence(
+    /// Sums up one condition, given the result and the data's quality of each replicate.
+    fn condition_result(
         &self,
-        (job, done): (&Job, &JobResult),
-        (other, held_out): (&Job, &JobResult),
-    ) -> Result<Option<Divergence>> {
-        let (out, datasets) = (self.runner.out, &held_out.data.datasets);
-        let settings =
-            json!([self.runner.cells(job)[1].id, other.data_cell(out, &self.runner.pools).id]);
-        Cell::new(out, "divergence", settings).result(|| {
-            let (policy, layout) = (
-                self.policy(done)?,
-                Motions::of_datasets("", &[datasets[0].select([0])])?.action_columns,
-            );
-            Ok(action_divergence(datasets, &layout.unwrap_or_default(), &policy, |episode| {
+        results: &[JobResult],
+        qualities: &[&Quality],
+        monitor: &dyn Monitor,
+    ) -> Result<ConditionResult> {
+        let replicate = |at: usize| {
+            monitor.check()?;
+            // The next replicate's demonstrations are this policy's held-out data.
+            let mut quality = qualities[at].clone();
+            let next = (at + 1) % results.len();
+            if next != at
+                && let Some(divergence) = self.divergence(&results[at], &results[next])?
+            {
+                quality.extend(divergence.measures());
+            }
+            self.replicate(&results[at], quality)
+        };
+        let variant = results[0].job.variant;
+        Ok(ConditionResult {
+            name: variant.name.clone(),
+            family: variant.family.clone(),
+            swept: variant.swept.clone(),
+            replicates: (0..results.len()).into_par_iter().map(replicate).collect::<Result<_>>()?,
+            ..ConditionResult::default()
+        })
+    }
+
+    fn replicate(&self, result: &JobResult, quality: Quality) -> Result<Replicate> {
+        let JobResult { job, data, cells, eval } = result;
+        let mut datasets = Vec::new();
+        for dataset in &data.datasets {
+            let episodes = (0..dataset.episode_count()).map(|at| dataset.stored_number(at));
+            let folder = self.relative(dataset.root())?;
+            datasets.push(UsedEpisodes { folder, episodes: episodes.collect() });
+        }
+        Ok(Replicate {
+            seed: job.seed.0,
+            evaluation: summarise(&eval.trials, &job.task.scenario),
+            outcomes: eval.trials.iter().map(|trial| trial.success).collect(),
+            data: data.cost.clone(),
+            datasets,
+            quality,
+            checkpoint: self.relative(&cells.train.folder)?,
+            step: eval.step,
+            probes: eval.probes.clone(),
+        })
+    }
+
+    /// Makes a path relative to the study's folder, so that the folder can be moved. A path that
+    /// lies elsewhere becomes absolute.
+    fn relative(&self, path: &Path) -> Result<PathBuf> {
+        let path = std::path::absolute(path)?;
+        let out = std::path::absolute(self.out)?;
+        Ok(path.strip_prefix(out).unwrap_or(&path).into())
+    }
+
+    /// Gives the metrics of one replicate's datasets, under one normalisation.
+    fn quality(&self, results: &[&JobResult]) -> Result<Vec<Quality>> {
+        let data_ids = results.iter().map(|result| result.job.data_cell(self.out, &self.pools).id);
+        Cell::new(self.out, "metrics", data_ids.collect()).result(|| {
+            let sets =
+                results.par_iter().map(|result| Motions::of_datasets("", &result.data.datasets));
+            let sets = sets.collect::<Result<Vec<_>, _>>()?;
+            let comparison = Comparison { equal_counts: false, ..Comparison::default() };
+            Ok(comparison.run(&sets).iter().map(|metrics| metrics.measures()).collect())
+        })
+    }
+
+    /// Gives a policy's error on the demonstrations of another replicate.
+    fn divergence(&self, result: &JobResult, held_out: &JobResult) -> Result<Option<Divergence>> {
+        let held_out_id = held_out.job.data_cell(self.out, &self.pools).id;
+        Cell::new(self.out, "divergence", json!([result.cells.eval.id, held_out_id])).result(|| {
+            let policy = self.load_policy(&result.cells.train, result.eval.step)?;
+            let datasets = &held_out.data.datasets;
+            let first_episode = Motions::of_datasets("", &[datasets[0].select([0])])?;
+            let layout = first_episode.action_columns.unwrap_or_default();
+            Ok(action_divergence(datasets, &layout, &policy, |episode| {
                 policy.was_trained_on(episode)
             })?)
         })
     }
 
-    /// The first trial of any replicate that ended this way. It is run again in its own group, so it is the same trial.
+    /// Replays a job's demonstrations from its trials' states, without looking. A real rig is
+    /// spared this.
+    fn blind_replay(
+        &self,
+        result: &JobResult,
+        monitor: &dyn Monitor,
+    ) -> Result<Option<Evaluation>> {
+        let task = result.job.task;
+        let Some(backend) = task.repeatable_backend() else { return Ok(None) };
+        let dataset = &result.data.datasets[0];
+        let states = result.job.trial_states();
+        let cell = Cell::new(self.out, "blind", json!(result.cells.eval.id));
+        let trials = cell
+            .result(|| Ok(replay_blind(backend, dataset, &states, monitor, TrialResult::from)?))?;
+        Ok(Some(summarise(&trials, &task.scenario)))
+    }
+
+    /// Films a condition's first success and its first failure, if trials can be run again.
+    fn films(&self, results: &[JobResult], monitor: &dyn Monitor) -> Result<Vec<Film>> {
+        let Some(backend) = results[0].job.task.repeatable_backend() else { return Ok(Vec::new()) };
+        let film_first = |success: bool| {
+            for result in results {
+                let trials = &result.eval.trials;
+                if let Some(at) = trials.iter().position(|trial| trial.success == success) {
+                    return Some(self.film(backend, result, at, monitor));
+                }
+            }
+            None
+        };
+        [true, false].into_par_iter().filter_map(film_first).collect()
+    }
+
+    /// Films the trial `at`. It is run again in its own group, so it is the same trial.
     fn film(
         &self,
         backend: &dyn Backend,
-        jobs: &[Job],
-        done: &[JobResult],
-        success: bool,
+        result: &JobResult,
+        at: usize,
         monitor: &dyn Monitor,
-    ) -> Result<Option<Film>> {
-        let first = |(job, done): (&'_ Job, &JobResult)| {
-            done.tried.trials.iter().position(|it| it.success == success).map(|at| (job.seed, at))
-        };
-        let Some((replicate, (seed, at))) =
-            jobs.iter().zip(done).map(first).enumerate().find_map(|(at, it)| Some((at, it?)))
-        else {
-            return Ok(None);
-        };
-        let (job, done) = (&jobs[replicate], &done[replicate]);
-        let path = self.runner.cells(job)[1].folder.join(format!("trial-{at}.gif"));
+    ) -> Result<Film> {
+        let JobResult { job, cells, eval, .. } = result;
+        let path = cells.eval.folder.join(format!("trial-{at}.gif"));
         if !path.exists() {
-            let (states, start) = (trial_states(seed, job.trials), at - at % TRIAL_GROUP);
-            let scenes = |trial: Trial| {
-                trial
-                    .trajectory
-                    .observations()
-                    .filter_map(Observation::scene_state)
-                    .collect::<Vec<_>>()
+            let states = job.trial_states();
+            let start = at - at % TRIAL_GROUP;
+            let end = states.len().min(start + TRIAL_GROUP);
+            let scenes_of = |trial: Trial| {
+                Vec::from_iter(trial.trajectory.observations().filter_map(Observation::scene_state))
             };
-            let group = evaluate(
-                backend,
-                &self.policy(done)?,
-                &states[start..states.len().min(start + TRIAL_GROUP)],
-                monitor,
-                scenes,
-            )?;
+            let policy = self.load_policy(&cells.train, eval.step)?;
+            let group = evaluate(backend, &policy, &states[start..end], monitor, scenes_of)?;
             durable::write(&path, &animate(&job.task.scenario, &group[at - start], SMALL)?)?;
         }
-        Ok(Some(Film { trial: done.tried.trials[at].clone(), gif: std::fs::read(&path)? }))
+        Ok(Film { trial: eval.trials[at].clone(), gif: std::fs::read(&path)? })
     }
 }
 
-fn paths(datasets: &[Dataset]) -> Result<Vec<ToolPath>> {
-    let path = |states: showhow_dataset::Matrix| {
-        showhow_teach::thin(states.rows().filter_map(<[f32]>::first_chunk).copied().collect())
+/// Gives a GIF of a dataset's first episode, if that holds the scenario's scene.
+fn animate_first_episode(dataset: &Dataset, scenario: &Scenario) -> Result<Option<Vec<u8>>> {
+    let is_wanted = |feature: &str| [STATE, features::JOINTS, features::SCENE].contains(&feature);
+    if let Some(episode) = dataset.episodes(is_wanted).next()
+        && let Some(scenes) = features::scene_states(&episode?)
+        && scenes[0].bodies.len() == scenario.bodies.len()
+    {
+        return Ok(Some(animate(scenario, &scenes, SMALL)?));
+    }
+    Ok(None)
+}
+
+/// Gives the tool's path in each episode, thinned for drawing.
+fn tool_paths(datasets: &[Dataset]) -> Result<Vec<ToolPath>> {
+    let path_of = |states: Matrix| {
+        let positions = states.rows().filter_map(<[f32]>::first_chunk);
+        showhow_teach::thin(positions.copied().collect())
     };
     let episodes = datasets.iter().flat_map(|dataset| dataset.episodes(|feature| feature == STATE));
-    episodes.map(|episode| Ok(episode?.matrix(STATE).map(path).unwrap_or_default())).collect()
+    episodes.map(|episode| Ok(episode?.matrix(STATE).map(path_of).unwrap_or_default())).collect()
 }

@@ -12,13 +12,15 @@ use showhow_base::Monitor;
 use showhow_base::durable::{self, FolderLock};
 use showhow_base::hash::hash_of;
 
-use crate::run::MANIFEST;
-use crate::{CellStatus, StudyRun};
+use crate::cells::MANIFEST;
+use crate::graph::{CellKind, CellStatus};
+use crate::run::StudyRun;
 
 const SCRIPT: &str = "cell.sh";
 /// Each cell's last task, such as `17_3`.
 const TASKS: &str = "tasks.json";
-/// The cells and the command reach the script as arguments, so that no path or name is ever read as shell code.
+/// The cells and the command reach the script as arguments, so that no path or name is ever read as
+/// shell code.
 const SCRIPT_TEXT: &str = r#"#!/bin/sh
 cell=$(echo "$1" | cut -d, -f$((SLURM_ARRAY_TASK_ID + 1)))
 shift
@@ -26,21 +28,32 @@ exec "$@" --cell "$cell"
 "#;
 /// Slurm's usual `MaxArraySize` allows this many.
 const LONGEST_ARRAY: usize = 1000;
-/// The time between two looks at the queue is a tenth of the time waited so far, within these bounds.
-const POLL: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(120)];
+const SHORTEST_POLL: Duration = Duration::from_secs(5);
+const LONGEST_POLL: Duration = Duration::from_secs(120);
 /// A busy or restarting controller fails calls for a while. They may fail for this long.
 const OUTAGE: Duration = Duration::from_secs(15 * 60);
 
 /// A study on a cluster whose nodes share its folder.
 pub struct Slurm<'a> {
-    /// The study.
+    /// The study whose cells are submitted.
     pub run: &'a StudyRun<'a>,
     /// The program and the arguments that run it, to which `--cell ID` is added.
     pub command: Vec<OsString>,
-    /// The user's own, for `sbatch`.
+    /// The user's own options for `sbatch`.
     pub options: &'a [String],
 }
 
+/// The Slurm task of each cell, by the cell's id.
+type Tasks = BTreeMap<String, String>;
+
+/// The state of a study on the cluster.
+struct Survey {
+    cells: Vec<CellStatus>,
+    /// The tasks that are waiting or running.
+    tasks: Tasks,
+}
+
+/// Runs one of Slurm's programs, and gives what it prints.
 fn call(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
     let output = Command::new(program)
         .args(arguments)
@@ -54,8 +67,9 @@ fn call(program: &str, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -
     Ok(String::from_utf8_lossy(&output.stdout).into())
 }
 
+/// Waits until the next look at the queue: a tenth of the time waited so far, within bounds.
 fn pause(waited: Duration, monitor: &dyn Monitor) -> Result<()> {
-    let end = Instant::now() + (waited / 10).clamp(POLL[0], POLL[1]);
+    let end = Instant::now() + (waited / 10).clamp(SHORTEST_POLL, LONGEST_POLL);
     while Instant::now() < end {
         monitor.check()?;
         std::thread::sleep(Duration::from_millis(100));
@@ -64,34 +78,28 @@ fn pause(waited: Duration, monitor: &dyn Monitor) -> Result<()> {
 }
 
 impl Slurm<'_> {
-    /// The folder of the script and of the jobs' logs.
+    /// Gives the folder of the script and of the jobs' logs.
     pub fn folder(&self) -> Result<PathBuf> {
         Ok(std::path::absolute(self.run.runner.out)?.join("slurm"))
     }
 
-    /// The jobs' name, by which they are told from others that have their numbers by now.
+    /// Gives the jobs' name, by which they are told from others that have their numbers by now.
     pub fn name(&self) -> Result<String> {
-        Ok(format!(
-            "showhow-{}",
-            &hash_of(&json!(self.folder()?.canonicalize()?.to_string_lossy()))[..8]
-        ))
+        let folder = self.folder()?.canonicalize()?;
+        let hash = hash_of(&json!(folder.to_string_lossy()));
+        Ok(format!("showhow-{}", &hash[..8]))
     }
 
-    /// The cells, and the task of each that is waiting or running. The queue is read first, so that a cell that ends in
-    /// between is seen as done.
-    fn survey(&self) -> Result<(Vec<CellStatus>, BTreeMap<String, String>)> {
-        let (queue, path) = (
-            call(
-                "squeue",
-                ["--noheader", "--array", "--all", "--format=%i", "--name", &self.name()?],
-            )?,
-            self.folder()?.join(TASKS),
-        );
-        let mut tasks: BTreeMap<String, String> =
-            if path.exists() { durable::read_json(&path)? } else { BTreeMap::new() };
+    /// Reads the queue before the cells, so that a cell that ends in between is seen as done.
+    fn survey(&self) -> Result<Survey> {
+        let name = self.name()?;
+        let queue =
+            call("squeue", ["--noheader", "--array", "--all", "--format=%i", "--name", &name])?;
         let queue = BTreeSet::from_iter(queue.split_whitespace());
+        let path = self.folder()?.join(TASKS);
+        let mut tasks = if path.exists() { durable::read_json(&path)? } else { Tasks::new() };
         tasks.retain(|_, task| queue.contains(task.as_str()));
-        Ok((self.run.cells()?, tasks))
+        Ok(Survey { cells: self.run.cells()?, tasks })
     }
 
     /// Submits each cell that is neither done nor on its way, and gives their number.
@@ -103,67 +111,76 @@ impl Slurm<'_> {
         let folder = self.folder()?;
         let _lock = FolderLock::claim(&folder, SCRIPT)?;
         durable::write(&folder.join(SCRIPT), SCRIPT_TEXT.as_bytes())?;
-        let (cells, mut tasks) = self.survey()?;
-        let left = BTreeSet::from_iter(cells.iter().filter(|it| !it.done).map(|it| &it.id));
+
+        // Group the cells that have no task by their stage and by the cells that they wait for.
+        let Survey { cells, mut tasks } = self.survey()?;
+        let unfinished = || cells.iter().filter(|cell| !cell.done);
+        let unfinished_ids = BTreeSet::from_iter(unfinished().map(|cell| &cell.id));
         let mut arrays = BTreeMap::<_, Vec<&str>>::new();
-        for cell in cells.iter().filter(|it| !it.done) {
+        for cell in unfinished() {
             // A task that waits for a lost one would wait for ever.
-            let needs = Vec::from_iter(cell.after.iter().filter(|it| left.contains(it)));
-            if let Some(stranded) = needs
-                .iter()
-                .any(|&it| !tasks.contains_key(it))
-                .then(|| tasks.remove(&cell.id))
-                .flatten()
-            {
-                drop(call("scancel", [stranded]));
+            let needs = Vec::from_iter(cell.after.iter().filter(|id| unfinished_ids.contains(id)));
+            let is_stranded = needs.iter().any(|&id| !tasks.contains_key(id));
+            if is_stranded && let Some(task) = tasks.remove(&cell.id) {
+                drop(call("scancel", [task]));
             }
             if !tasks.contains_key(&cell.id) {
                 arrays.entry((cell.stage, needs)).or_default().push(&cell.id);
             }
         }
-        for ((stage, needs), ids) in arrays
-            .iter()
-            .flat_map(|(key, ids)| ids.chunks(LONGEST_ARRAY).map(move |ids| (key, ids)))
-        {
-            let log = format!(
-                "--output={}/{stage}-%A_%a.log",
-                folder.to_string_lossy().replace('%', "%%")
-            );
-            let after = Vec::from_iter(needs.iter().map(|&it| tasks[it].as_str())).join(":");
-            let ours = [
-                "--parsable".into(),
-                "--kill-on-invalid-dep=yes".into(),
-                format!("--job-name={}", self.name()?),
-                format!("--array=0-{}", ids.len() - 1),
-            ];
-            let options = [log]
-                .into_iter()
-                .chain(self.options.to_vec())
-                .chain(ours)
-                .chain((!needs.is_empty()).then(|| format!("--dependency=afterok:{after}")));
-            let arguments = options
-                .map(OsString::from)
-                .chain([folder.join(SCRIPT).into(), ids.join(",").into()])
-                .chain(self.command.clone());
-            let printed = call("sbatch", arguments)?;
-            let job: u64 = printed
-                .trim()
-                .split(';')
-                .next()
-                .and_then(|it| it.parse().ok())
-                .with_context(|| format!("sbatch gave no job's number: {printed}"))?;
-            tasks
-                .extend(ids.iter().enumerate().map(|(at, &id)| (id.into(), format!("{job}_{at}"))));
-            durable::write_json(&folder.join(TASKS), &tasks)?;
+
+        // Submit each group as job arrays, and record their tasks at once.
+        for ((stage, needs), ids) in &arrays {
+            for ids in ids.chunks(LONGEST_ARRAY) {
+                let after = Vec::from_iter(needs.iter().map(|&id| tasks[id].as_str()));
+                let job = self.submit_array(*stage, ids, &after)?;
+                for (at, &id) in ids.iter().enumerate() {
+                    tasks.insert(id.into(), format!("{job}_{at}"));
+                }
+                durable::write_json(&folder.join(TASKS), &tasks)?;
+            }
         }
         Ok(arrays.values().map(Vec::len).sum())
     }
 
-    /// Waits until every cell is done, or none is on its way any more. An interruption leaves the jobs running.
+    /// Submits the cells `ids` to run once the tasks `after` have succeeded, and gives the job's
+    /// number.
+    fn submit_array(&self, stage: CellKind, ids: &[&str], after: &[&str]) -> Result<u64> {
+        // A later option wins, so the user's may replace the log's name but not what follows them.
+        let folder = self.folder()?;
+        let log_folder = folder.to_string_lossy().replace('%', "%%");
+        let mut options = vec![format!("--output={log_folder}/{stage}-%A_%a.log")];
+        options.extend_from_slice(self.options);
+        options.extend([
+            "--parsable".into(),
+            "--kill-on-invalid-dep=yes".into(),
+            format!("--job-name={}", self.name()?),
+            format!("--array=0-{}", ids.len() - 1),
+        ]);
+        if !after.is_empty() {
+            options.push(format!("--dependency=afterok:{}", after.join(":")));
+        }
+
+        // The script follows, with the cells and the command as its arguments.
+        let mut arguments = Vec::from_iter(options.into_iter().map(OsString::from));
+        arguments.push(folder.join(SCRIPT).into());
+        arguments.push(ids.join(",").into());
+        arguments.extend_from_slice(&self.command);
+
+        let printed = call("sbatch", arguments)?;
+        let number = printed.trim().split(';').next().and_then(|text| text.parse().ok());
+        number.with_context(|| format!("sbatch gave no job's number: {printed}"))
+    }
+
+    /// Waits until every cell is done, or none is on its way any more. An interruption leaves the
+    /// jobs running.
     pub fn wait(&self, monitor: &dyn Monitor) -> Result<()> {
-        let (mut counted, started, mut last_answer) = (0, Instant::now(), Instant::now());
+        let started = Instant::now();
+        let mut last_answer = Instant::now();
+        let mut counted = 0;
         loop {
-            let (cells, tasks) = match self.survey() {
+            // Look at the queue, and sit out a short outage.
+            let Survey { cells, tasks } = match self.survey() {
                 Ok(survey) => survey,
                 Err(error) if last_answer.elapsed() > OUTAGE => return Err(error),
                 Err(_) => {
@@ -172,29 +189,31 @@ impl Slurm<'_> {
                 }
             };
             last_answer = Instant::now();
-            let left = Vec::from_iter(cells.iter().filter(|it| !it.done));
+
+            // Count the cells that have finished since the last look.
+            let left = Vec::from_iter(cells.iter().filter(|cell| !cell.done));
             let done = counted.max(cells.len() - left.len());
-            monitor.advance(done - std::mem::replace(&mut counted, done));
-            let is_missing = |id: &String| left.iter().any(|it| it.id == *id);
-            match left.first() {
-                None => return Ok(()),
-                Some(first)
-                    if !left.iter().any(|it| {
-                        tasks.contains_key(&it.id) && !it.after.iter().any(is_missing)
-                    }) =>
-                {
-                    bail!(
-                        "{} of {} cells were cancelled, failed or wait for those, first `{}` ({}); the logs are in {}. The same command submits \
-                     only what is missing",
-                        left.len(),
-                        cells.len(),
-                        first.id,
-                        first.about,
-                        self.folder()?.display()
-                    )
-                }
-                Some(_) => pause(started.elapsed(), monitor)?,
+            monitor.advance(done - counted);
+            counted = done;
+            let Some(first) = left.first() else { return Ok(()) };
+
+            // Give up once no cell is both queued and free to run.
+            let is_missing = |id: &String| left.iter().any(|cell| cell.id == *id);
+            let can_run = |cell: &&CellStatus| {
+                tasks.contains_key(&cell.id) && !cell.after.iter().any(is_missing)
+            };
+            if !left.iter().any(can_run) {
+                bail!(
+                    "{} of {} cells were cancelled, failed or wait for those, first `{}` ({}); \
+                     the logs are in {}. The same command submits only what is missing",
+                    left.len(),
+                    cells.len(),
+                    first.id,
+                    first.about,
+                    self.folder()?.display()
+                );
             }
+            pause(started.elapsed(), monitor)?;
         }
     }
 }

@@ -1,60 +1,96 @@
 //! Crosses each condition with the values of a grid.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
 use showhow_analysis::metrics::Curation;
 use showhow_base::checks::within;
-use showhow_dataset::apportion;
 use showhow_policy::TrainOptions;
-use showhow_scenarios::{Modality, Noise, ReplayMethod};
+use showhow_scenarios::{Modality, Noise};
 
-use super::{Amount, Condition, DataEntry, DataShare, Study, Variant};
+use super::amount::Amount;
+use super::condition::{Condition, Grid};
+use super::entry::DataEntry;
+use super::variant::{DataShare, Variant};
 
 /// The most points of a grid, over all conditions.
 pub(super) const MAX_VARIANTS: usize = 2000;
 
-/// The values to try on each axis. An empty axis leaves the condition as it is.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Grid {
-    /// Replaces the modality of each entry.
-    pub modality: Vec<Modality>,
-    /// Proportions, with one number for each `data` entry.
-    pub mix: Vec<Vec<f64>>,
-    /// Built-in profiles or files.
-    pub operator: Vec<String>,
-    /// For conditions with kinesthetic data.
-    pub replay: Vec<ReplayMethod>,
-    /// Injected while collecting.
-    pub noise: Vec<Noise>,
-    /// What is kept of the data.
-    pub curation: Vec<Curation>,
-    /// Settings that replace those of the study's policy.
-    pub policy: Vec<toml::Table>,
-    /// Totals, split in the entries' proportions.
-    pub episodes: Vec<usize>,
-    /// Totals of operator time. They are further points on the axis of `episodes`.
-    pub seconds: Vec<f64>,
-    /// Values of the operator's parameters, tried one at a time.
-    pub operator_parameter: BTreeMap<String, Vec<f64>>,
+pub(super) fn check_grid_size(points: usize) -> Result<(), String> {
+    within("the number of points in the grid", points, 0..=MAX_VARIANTS)
 }
 
-impl Amount {
-    /// Splits it in proportion to `weights`. A part that gets nothing is `None`.
-    pub fn split(self, weights: &[f64]) -> Vec<Option<Self>> {
-        let sum: f64 = weights.iter().sum();
-        match self {
-            Self::Episodes(total) => apportion(total, weights)
-                .into_iter()
-                .map(|it| (it > 0).then_some(Self::Episodes(it)))
-                .collect(),
-            Self::Seconds(total) => weights
-                .iter()
-                .map(|&it| (it > 0.0).then_some(Self::Seconds(total * it / sum)))
-                .collect(),
+impl Grid {
+    /// Gives a variant for each point of the grid, and then those of the operator's sweep.
+    pub(super) fn variants(
+        &self,
+        condition: &Condition,
+        policy: &TrainOptions,
+    ) -> Result<Vec<Variant>, String> {
+        let mut unswept = Vec::new();
+        for point in self.points(condition)? {
+            unswept.push(point.variant(policy)?);
         }
+
+        // The sweep changes one parameter at a time.
+        let value_count: usize = self.operator_parameter.values().map(Vec::len).sum();
+        check_grid_size(unswept.len() * value_count)?;
+        let mut variants = unswept.clone();
+        for (parameter, values) in &self.operator_parameter {
+            for &value in values {
+                for variant in &unswept {
+                    variants.extend(variant.with_parameter(parameter, value)?);
+                }
+            }
+        }
+        Ok(variants)
+    }
+
+    fn points(&self, condition: &Condition) -> Result<Vec<Point>, String> {
+        let mut points = vec![Point::of(condition)];
+
+        // Vary how the demonstrations are given.
+        cross(&mut points, &self.modality, |point, &modality| {
+            let applies = point.change_collected(|entry| entry.modality = Some(modality));
+            applies.then(|| modality.to_string())
+        })?;
+        cross(&mut points, &self.mix, |point, proportions| {
+            point.proportions = Some(proportions.clone());
+            Some(Vec::from_iter(proportions.iter().map(f64::to_string)).join(":"))
+        })?;
+        cross(&mut points, &self.operator, |point, operator| {
+            let applies = point.change_collected(|entry| entry.operator = Some(operator.clone()));
+            let label = Path::new(operator).file_stem().unwrap_or_default().to_string_lossy();
+            applies.then(|| label.into())
+        })?;
+        cross(&mut points, &self.replay, |point, &replay| {
+            let applies =
+                point.is_kinesthetic() && point.change_collected(|entry| entry.replay = replay);
+            applies.then(|| format!("{replay} replay"))
+        })?;
+        cross(&mut points, &self.noise, |point, &noise| {
+            let applies = point.change_collected(|entry| entry.noise = noise);
+            applies.then(|| noise_label(noise))
+        })?;
+
+        // Vary what is done with them.
+        cross(&mut points, &self.curation, |point, &curation| {
+            point.condition.curation = curation;
+            Some(curation_label(curation))
+        })?;
+        cross(&mut points, &self.policy, |point, changes| {
+            point.condition.policy.extend(changes.clone());
+            Some(policy_label(changes))
+        })?;
+
+        // Vary their amount last, since a family's name leaves that label off.
+        let counts = self.episodes.iter().copied().map(Amount::Episodes);
+        let times = self.seconds.iter().copied().map(Amount::Seconds);
+        let totals = counts.chain(times).map(Amount::checked).collect::<Result<Vec<_>, _>>()?;
+        cross(&mut points, &totals, |point, &total| {
+            point.total = Some(total);
+            Some(total.to_string())
+        })?;
+        Ok(points)
     }
 }
 
@@ -68,197 +104,129 @@ struct Point {
 }
 
 impl Point {
+    fn of(condition: &Condition) -> Self {
+        let mut condition = condition.clone();
+        if condition.data.is_empty() {
+            condition.data.push(DataEntry::default());
+        }
+        let labels = if condition.name.is_empty() { vec![] } else { vec![condition.name.clone()] };
+        Self { labels, condition, proportions: None, total: None }
+    }
+
+    fn is_kinesthetic(&self) -> bool {
+        self.condition.data.iter().any(|entry| entry.modality == Some(Modality::Kinesthetic))
+    }
+
     /// Changes each entry that is collected, and tells whether there is one.
-    fn set(&mut self, change: impl Fn(&mut DataEntry)) -> bool {
-        self.condition.data.iter_mut().filter(|source| source.dataset.is_none()).map(change).count()
-            > 0
+    fn change_collected(&mut self, change: impl Fn(&mut DataEntry)) -> bool {
+        let mut has_changed = false;
+        for entry in self.condition.data.iter_mut().filter(|entry| entry.dataset.is_none()) {
+            change(entry);
+            has_changed = true;
+        }
+        has_changed
     }
 
     fn variant(&self, policy: &TrainOptions) -> Result<Variant, String> {
-        let Condition { data, curation, policy: changes, .. } = &self.condition;
-        within("the number of `data` entries", data.len(), 1..=10)?;
-        let own = |source: &DataEntry| source.episodes.map(|it| it as f64).or(source.seconds);
-        let weights = self
-            .proportions
-            .clone()
-            .unwrap_or_else(|| data.iter().map(|it| own(it).unwrap_or(1.0)).collect());
-        if weights.len() != data.len()
-            || !weights.iter().all(|it| (0.0..1e9).contains(it))
-            || weights.iter().all(|&it| it == 0.0)
-        {
+        // An entry that gets nothing of the total is left out.
+        let mut supplies = Vec::new();
+        for (entry, amount) in self.condition.data.iter().zip(self.amounts()?) {
+            if let Some(amount) = amount {
+                supplies.push(DataShare { origin: entry.origin()?, amount });
+            }
+        }
+
+        let family_labels = self.labels.len() - usize::from(self.total.is_some());
+        let uncurated = Variant {
+            name: self.labels.join(", "),
+            family: self.labels[..family_labels].join(", "),
+            supplies,
+            policy: policy.changed(&self.condition.policy)?,
+            ..Variant::default()
+        };
+
+        // A curation cannot keep more episodes than there are.
+        let curation = self.condition.curation;
+        if curation.by.is_some() != curation.keep.is_some() {
+            return Err("a curation needs both `by` and `keep`, or neither".into());
+        }
+        within("`keep`", curation.keep.unwrap_or(1), 1..=uncurated.episodes().unwrap_or(100_000))?;
+        Ok(Variant { curation, ..uncurated })
+    }
+
+    /// Gives each entry's part of the grid's total, or without a total its own amount.
+    fn amounts(&self) -> Result<Vec<Option<Amount>>, String> {
+        let entries = &self.condition.data;
+        within("the number of `data` entries", entries.len(), 1..=10)?;
+        let weights = match &self.proportions {
+            Some(proportions) => proportions.clone(),
+            None => entries.iter().map(DataEntry::weight).collect(),
+        };
+        let are_valid = weights.len() == entries.len()
+            && weights.iter().all(|weight| (0.0..1e9).contains(weight))
+            && weights.iter().any(|&weight| weight != 0.0);
+        if !are_valid {
             return Err(
                 "a mix needs one proportion for each `data` entry, none negative and not all zero"
                     .into(),
             );
         }
-        let amounts = match self.total {
-            Some(total) => total.split(&weights),
+        match self.total {
+            Some(total) => Ok(total.split(&weights)),
             None if self.proportions.is_some() => {
-                return Err("the grid's `mix` needs its `episodes` or `seconds`".into());
+                Err("the grid's `mix` needs its `episodes` or `seconds`".into())
             }
-            None => {
-                data.iter().map(|source| source.amount().map(Some)).collect::<Result<_, _>>()?
-            }
-        };
-        let taken = data.iter().zip(amounts).filter_map(|(source, amount)| Some((source, amount?)));
-        let supplies = taken
-            .map(|(source, amount)| source.origin().map(|origin| DataShare { origin, amount }));
-        let supplies = supplies.collect::<Result<_, _>>()?;
-
-        let policy = policy.changed(changes)?;
-
-        let family =
-            self.labels[..self.labels.len() - usize::from(self.total.is_some())].join(", ");
-        let name = self.labels.join(", ");
-        let uncurated = Variant { name, family, supplies, policy, ..Variant::default() };
-        if curation.by.is_some() != curation.keep.is_some() {
-            return Err("a curation needs both `by` and `keep`, or neither".into());
+            None => entries.iter().map(|entry| entry.amount().map(Some)).collect(),
         }
-        within("`keep`", curation.keep.unwrap_or(1), 1..=uncurated.episodes().unwrap_or(100_000))?;
-        Ok(Variant { curation: *curation, ..uncurated })
     }
 }
 
-/// Each point with each value. `apply` gives the value's label, or `None` where the axis does not concern the point.
+/// Crosses each point with each value. `apply` gives the value's label, or `None` where the axis
+/// does not concern the point.
 fn cross<T>(
     points: &mut Vec<Point>,
     values: &[T],
     apply: impl Fn(&mut Point, &T) -> Option<String>,
 ) -> Result<(), String> {
-    within("the number of points in the grid", points.len() * values.len(), 0..=MAX_VARIANTS)?;
-    let vary = |point: Point| {
-        let changed = |value| {
-            let mut point = point.clone();
-            let label = apply(&mut point, value)?;
-            point.labels.push(label);
-            Some(point)
-        };
-        let varied: Vec<_> = values.iter().filter_map(changed).collect();
-        if varied.is_empty() { vec![point] } else { varied }
-    };
-    *points = points.drain(..).flat_map(vary).collect();
+    check_grid_size(points.len() * values.len())?;
+    for point in std::mem::take(points) {
+        let count_before = points.len();
+        for value in values {
+            let mut varied = point.clone();
+            if let Some(label) = apply(&mut varied, value) {
+                varied.labels.push(label);
+                points.push(varied);
+            }
+        }
+        // A point that the axis does not concern stays as it is.
+        if points.len() == count_before {
+            points.push(point);
+        }
+    }
     Ok(())
 }
 
-fn words(parts: impl IntoIterator<Item = Option<String>>, otherwise: &str) -> String {
-    let parts: Vec<_> = parts.into_iter().flatten().collect();
+fn noise_label(noise: Noise) -> String {
+    let parts = [("system", noise.system), ("action", noise.action)]
+        .into_iter()
+        .filter(|&(_, size)| size != 0.0)
+        .map(|(kind, size)| format!("{} mm {kind} noise", (1e3 * size) as f32));
+    join_or(parts, "no noise")
+}
+
+fn curation_label(curation: Curation) -> String {
+    let kept = curation.keep.zip(curation.by).map(|(keep, by)| format!("{keep} by {by}"));
+    let trimmed = curation.trim.map(|trim| format!("{trim} trimmed"));
+    join_or(kept.into_iter().chain(trimmed), "uncurated")
+}
+
+fn policy_label(changes: &toml::Table) -> String {
+    let parts = changes.iter().map(|(key, value)| format!("{key} = {value}").replace('"', ""));
+    join_or(parts, "usual policy")
+}
+
+/// Joins the parts by "and", or gives `otherwise` if there are none.
+fn join_or(parts: impl Iterator<Item = String>, otherwise: &str) -> String {
+    let parts = Vec::from_iter(parts);
     if parts.is_empty() { otherwise.into() } else { parts.join(" and ") }
-}
-
-impl Grid {
-    fn points(&self, condition: &Condition) -> Result<Vec<Point>, String> {
-        let labels =
-            Some(condition.name.clone()).filter(|name| !name.is_empty()).into_iter().collect();
-        let mut points =
-            vec![Point { labels, condition: condition.clone(), proportions: None, total: None }];
-        if condition.data.is_empty() {
-            points[0].condition.data.push(DataEntry::default());
-        }
-        cross(&mut points, &self.modality, |point, &value| {
-            point.set(|it| it.modality = Some(value)).then(|| value.to_string())
-        })?;
-        cross(&mut points, &self.mix, |point, value| {
-            point.proportions = Some(value.clone());
-            Some(value.iter().map(f64::to_string).collect::<Vec<_>>().join(":"))
-        })?;
-        cross(&mut points, &self.operator, |point, value| {
-            let label = Path::new(value).file_stem().unwrap_or_default().to_string_lossy();
-            point.set(|it| it.operator = Some(value.clone())).then(|| label.into())
-        })?;
-        cross(&mut points, &self.replay, |point, &value| {
-            let is_guided =
-                point.condition.data.iter().any(|it| it.modality == Some(Modality::Kinesthetic));
-            (is_guided && point.set(|it| it.replay = value)).then(|| format!("{value} replay"))
-        })?;
-        cross(&mut points, &self.noise, |point, &value| {
-            let part = |kind, size: f64| {
-                (size != 0.0).then(|| format!("{} mm {kind} noise", (1e3 * size) as f32))
-            };
-            let label =
-                words([part("system", value.system), part("action", value.action)], "no noise");
-            point.set(|it| it.noise = value).then_some(label)
-        })?;
-        cross(&mut points, &self.curation, |point, &value| {
-            point.condition.curation = value;
-            let chosen = value.keep.zip(value.by).map(|(keep, by)| format!("{keep} by {by}"));
-            Some(words([chosen, value.trim.map(|trim| format!("{trim} trimmed"))], "uncurated"))
-        })?;
-        cross(&mut points, &self.policy, |point, value| {
-            point.condition.policy.extend(value.clone());
-            Some(words(
-                value.iter().map(|(key, value)| Some(format!("{key} = {value}").replace('"', ""))),
-                "usual policy",
-            ))
-        })?;
-        let counts = self
-            .episodes
-            .iter()
-            .map(|&it| DataEntry { episodes: Some(it), ..DataEntry::default() });
-        let times =
-            self.seconds.iter().map(|&it| DataEntry { seconds: Some(it), ..DataEntry::default() });
-        let totals = counts.chain(times).map(|it| it.amount()).collect::<Result<Vec<_>, _>>()?;
-        cross(&mut points, &totals, |point, &total| {
-            point.total = Some(total);
-            Some(total.to_string())
-        })?;
-        Ok(points)
-    }
-
-    fn variants(
-        &self,
-        condition: &Condition,
-        policy: &TrainOptions,
-    ) -> Result<Vec<Variant>, String> {
-        let plain = self
-            .points(condition)?
-            .iter()
-            .map(|point| point.variant(policy))
-            .collect::<Result<Vec<_>, _>>()?;
-        let values = self
-            .operator_parameter
-            .iter()
-            .flat_map(|(name, values)| values.iter().map(move |&it| (name, it)));
-        within(
-            "the number of points in the grid",
-            plain.len() * values.clone().count(),
-            0..=MAX_VARIANTS,
-        )?;
-        let swept = values.flat_map(|(name, value)| {
-            plain.iter().filter_map(move |it| it.swept(name, value).transpose())
-        });
-        plain.iter().cloned().map(Ok).chain(swept).collect()
-    }
-}
-
-impl std::fmt::Display for Amount {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Episodes(count) => write!(out, "{count} episodes"),
-            Self::Seconds(seconds) => write!(out, "{seconds} s"),
-        }
-    }
-}
-
-impl Study {
-    /// Every condition that runs on this entry of `scenarios`, at every point of its grid.
-    pub fn variants(&self, scenario: &str) -> Result<Vec<Variant>, String> {
-        let policy = self
-            .policy
-            .changed(self.scenario_policy.get(scenario).unwrap_or(&toml::Table::new()))?;
-        let (unnamed, mut variants) = ([Condition::default()], Vec::new());
-        let conditions = if self.conditions.is_empty() { &unnamed[..] } else { &self.conditions };
-        for condition in conditions
-            .iter()
-            .filter(|it| it.scenarios.is_empty() || it.scenarios.iter().any(|it| it == scenario))
-        {
-            let crossed =
-                condition.grid.as_ref().unwrap_or(&self.grid).variants(condition, &policy);
-            variants.extend(crossed.map_err(|cause| match condition.name.as_str() {
-                "" => cause,
-                name => format!("condition `{name}`: {cause}"),
-            })?);
-            within("the number of points in the grid", variants.len(), 0..=MAX_VARIANTS)?;
-        }
-        Ok(variants)
-    }
 }

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use showhow_analysis::metrics::Curation;
-use showhow_base::Described;
-use showhow_base::checks::within;
+use showhow_base::checks::list;
 use showhow_policy::TrainOptions;
-use showhow_scenarios::{Modality, Noise, OperatorProfile, ReplayMethod, Setting};
+use showhow_scenarios::{Modality, Noise, OperatorProfile, ReplayMethod};
 
-use super::DataEntry;
+use super::amount::Amount;
 
 /// Where demonstrations come from.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -19,25 +18,15 @@ pub enum Origin {
     Collected {
         /// How they are given.
         modality: Modality,
-        /// By whom.
+        /// The simulated operator who gives them.
         operator: Box<OperatorProfile>,
-        /// For kinesthetic ones.
+        /// How kinesthetic demonstrations are replayed.
         replay: ReplayMethod,
-        /// Injected while collecting.
+        /// The noise that is injected while collecting.
         noise: Noise,
     },
     /// They are drawn from this dataset.
     Pool(PathBuf),
-}
-
-/// How much is taken.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Amount {
-    /// So many episodes.
-    Episodes(usize),
-    /// As many as fit into this much of the operator's time.
-    Seconds(f64),
 }
 
 /// One part of a variant's data.
@@ -45,18 +34,18 @@ pub enum Amount {
 pub struct DataShare {
     /// Where it comes from.
     pub origin: Origin,
-    /// How much.
+    /// How much is taken from there.
     pub amount: Amount,
 }
 
 /// The one parameter of the operator in which a variant differs from another.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Swept {
-    /// That other variant.
+    /// The name of the variant that this one differs from.
     pub from: String,
-    /// The parameter.
+    /// The parameter's name.
     pub parameter: String,
-    /// Its value here.
+    /// The parameter's value in this variant.
     pub value: f64,
 }
 
@@ -67,76 +56,61 @@ pub struct Variant {
     pub name: String,
     /// The name without the amount of data. A family makes one learning curve.
     pub family: String,
-    /// Its data.
+    /// The shares of its data.
     pub supplies: Vec<DataShare>,
-    /// What is kept of that.
+    /// What is kept of the data.
     pub curation: Curation,
-    /// Its policy.
+    /// The training settings.
     pub policy: TrainOptions,
-    /// Set by the grid's `operator_parameter`.
+    /// The parameter that the grid's `operator_parameter` changed, if any.
     pub swept: Option<Swept>,
 }
 
 impl Variant {
-    /// How many episodes it trains on, unless a budget of time decides that.
+    /// Tells how many episodes it trains on, unless a budget of time decides that.
     pub fn episodes(&self) -> Option<usize> {
-        let count = |supply: &DataShare| {
-            if let Amount::Episodes(count) = supply.amount { Some(count) } else { None }
-        };
-        self.curation.keep.or_else(|| self.supplies.iter().map(count).sum())
+        let counts = self.supplies.iter().map(|share| share.amount.episodes());
+        self.curation.keep.or_else(|| counts.sum())
     }
 
-    /// The same with one parameter of each operator set, if that changes any of its demonstrations.
-    pub(super) fn swept(&self, parameter: &str, value: f64) -> Result<Option<Self>, String> {
-        let mut swept = self.clone();
-        for supply in &mut swept.supplies {
-            if let Origin::Collected { modality, operator, .. } = &mut supply.origin {
+    /// Gives the origin of each share of its data.
+    pub(crate) fn origins(&self) -> impl Iterator<Item = &Origin> {
+        self.supplies.iter().map(|share| &share.origin)
+    }
+
+    /// Gives a copy with one parameter of each operator set, or `None` if that changes none of its
+    /// demonstrations.
+    pub(super) fn with_parameter(
+        &self,
+        parameter: &str,
+        value: f64,
+    ) -> Result<Option<Self>, String> {
+        // Set the parameter wherever the modality uses it.
+        let mut variant = self.clone();
+        for share in &mut variant.supplies {
+            if let Origin::Collected { modality, operator, .. } = &mut share.origin {
                 let mut changed = operator.clone();
                 if changed.set(parameter, value, *modality)? {
                     *operator = changed;
                 }
             }
         }
-        let name = format!("{}, {parameter} = {value}", self.name);
-        let from = Swept { from: self.name.clone(), parameter: parameter.into(), value };
-        Ok((swept != *self).then(|| Self {
-            family: name.clone(),
-            name,
-            swept: Some(from),
-            ..swept
-        }))
+        if variant == *self {
+            return Ok(None);
+        }
+
+        // Name the copy, which makes a family of its own.
+        variant.name = format!("{}, {parameter} = {value}", self.name);
+        variant.family = variant.name.clone();
+        variant.swept = Some(Swept { from: self.name.clone(), parameter: parameter.into(), value });
+        Ok(Some(variant))
     }
 }
 
-impl DataEntry {
-    /// Loads its operator, and checks its values.
-    pub fn origin(&self) -> Result<Origin, String> {
-        self.noise.validate()?;
-        match (self.modality, &self.dataset) {
-            (Some(modality), None) => {
-                modality.check_works_in(Setting::SimulatedOperator)?;
-                let operator = OperatorProfile::load(self.operator.as_deref().unwrap_or("expert"));
-                let operator = operator.map_err(|error| error.to_string())?.into();
-                Ok(Origin::Collected { modality, operator, replay: self.replay, noise: self.noise })
-            }
-            (None, Some(path))
-                if (&self.operator, self.replay, self.noise)
-                    == (&None, <_>::default(), <_>::default()) =>
-            {
-                Ok(Origin::Pool(path.clone()))
-            }
-            (None, Some(_)) => {
-                Err("an existing `dataset` takes no `operator`, `replay` or `noise`".into())
-            }
-            _ => Err("each `data` entry needs either a `modality` or a `dataset`".into()),
-        }
-    }
-
-    pub(super) fn amount(&self) -> Result<Amount, String> {
-        match (self.episodes, self.seconds) {
-            (Some(count), None) => within("`episodes`", count, 1..=100_000).map(|()| Amount::Episodes(count)),
-            (None, Some(seconds)) => within("`seconds`", seconds, 1.0..=1e6).map(|()| Amount::Seconds(seconds)),
-            _ => Err("each `data` entry needs either `episodes` or `seconds`, or the grid must give them".into()),
-        }
-    }
+/// Finds a variant by its name. The error lists the names that there are.
+pub(super) fn find_variant<'a>(variants: &'a [Variant], name: &str) -> Result<&'a Variant, String> {
+    variants.iter().find(|variant| variant.name == name).ok_or_else(|| {
+        let choices = list(variants.iter().map(|variant| &variant.name));
+        format!("there is no condition `{name}` here; choose from {choices}")
+    })
 }

@@ -3,79 +3,95 @@
 use serde::Serialize;
 use showhow_analysis::words::{number, percent, points};
 
-use super::{ConditionResult, ScenarioResult};
+use super::condition::ConditionResult;
+use super::study::ScenarioResult;
 
 /// A condition this far behind the best still counts as about as good, unless the gap is clear.
 const CLOSE: f64 = 0.05;
-/// It is worth that risk only if it takes at most this share of the best one's time.
+/// Such a condition is worth the risk only if it takes at most this share of the best one's time.
 const CHEAPER: f64 = 0.9;
 
-/// What to collect for one task. It is exploratory: the best of several is picked after seeing the results.
+/// What to collect for one task. It is exploratory: the best of several is picked after seeing the
+/// results.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Advice {
-    /// The task.
+    /// The scenario's name.
     pub scenario: String,
     /// The condition with the highest success.
     pub best: String,
-    /// That one, or the cheapest that saves a tenth of its time, is within 5 points of it and is not clearly behind.
+    /// The best condition, or the cheapest that saves a tenth of its time, is within 5 points of it
+    /// and is not clearly behind.
     pub recommended: String,
-    /// The same in words, with the figures.
+    /// The advice in words, with the figures.
     pub statement: String,
 }
 
 impl ScenarioResult {
-    /// `None` with only one condition.
+    /// Tells what to collect, or gives `None` if there is only one condition.
     pub fn advice(&self) -> Option<Advice> {
-        self.unswept().nth(1)?;
-        let merit = |it: &ConditionResult| ((1e6 * it.success()[0].value).round(), -it.minutes());
-        let best =
-            self.unswept().reduce(|best, it| if merit(it) > merit(best) { it } else { best })?;
-        let is_close = |it: &&ConditionResult| {
-            Some(best.lead_over(it))
-                .is_some_and(|lead| lead.value <= CLOSE + 1e-9 && !lead.is_clear())
+        if self.unswept().count() < 2 {
+            return None;
+        }
+
+        // The best has the highest success, and among equals takes the least time.
+        let merit = |condition: &ConditionResult| {
+            let success = (1e6 * condition.success().overall.value).round();
+            (success, -condition.minutes())
         };
-        let cheaper =
-            self.unswept().filter(|it| it.minutes() <= CHEAPER * best.minutes()).filter(is_close);
-        let cheapest = cheaper.min_by(|a, b| a.minutes().total_cmp(&b.minutes())).unwrap_or(best);
-        let describe = |it: &ConditionResult| {
-            format!(
-                "{} success for {} minutes of operator time",
-                percent(it.success()[0]),
-                number(it.minutes())
-            )
-        };
-        let rivals = self
+        let best = self
             .unswept()
-            .filter(|it| it.name != best.name && !best.lead_over(it).is_clear())
-            .count();
-        let statement = match (cheapest.name == best.name, rivals) {
-            (true, 0) => {
-                format!(
-                    "Collect “{}”: {}. It is clearly ahead of every other condition.",
-                    best.name,
-                    describe(best)
-                )
-            }
-            (true, _) => format!(
-                "Collect “{}”: {}. No condition did better, but {rivals} of the other {} cannot be told from it.",
-                best.name,
-                describe(best),
-                self.unswept().count() - 1
-            ),
-            (false, _) => format!(
-                "Collect “{}”: {}. “{}” did best, with {}, but its lead of {} points is not clear.",
-                cheapest.name,
-                describe(cheapest),
-                best.name,
-                describe(best),
-                points(best.lead_over(cheapest))
-            ),
-        };
+            .reduce(|best, next| if merit(next) > merit(best) { next } else { best })?;
+
+        // Recommend a cheaper one if it is about as good.
+        let recommended = self
+            .unswept()
+            .filter(|condition| is_bargain(condition, best))
+            .min_by(|a, b| a.minutes().total_cmp(&b.minutes()))
+            .unwrap_or(best);
         Some(Advice {
             scenario: self.name.clone(),
             best: best.name.clone(),
-            recommended: cheapest.name.clone(),
-            statement,
+            recommended: recommended.name.clone(),
+            statement: format!(
+                "Collect “{}”: {}. {}",
+                recommended.name,
+                describe(recommended),
+                self.justify(recommended, best)
+            ),
         })
     }
+
+    /// Tells in a sentence how the recommended condition stands against the others.
+    fn justify(&self, recommended: &ConditionResult, best: &ConditionResult) -> String {
+        if recommended.name != best.name {
+            return format!(
+                "“{}” did best, with {}, but its lead of {} points is not clear.",
+                best.name,
+                describe(best),
+                points(best.lead_over(recommended))
+            );
+        }
+        let is_rival =
+            |other: &&ConditionResult| other.name != best.name && !best.lead_over(other).is_clear();
+        let others = self.unswept().count() - 1;
+        match self.unswept().filter(is_rival).count() {
+            0 => "It is clearly ahead of every other condition.".into(),
+            rivals => format!(
+                "No condition did better, but {rivals} of the other {others} cannot be told from \
+                 it."
+            ),
+        }
+    }
+}
+
+/// Tells whether a condition is clearly cheaper than the best, and about as good.
+fn is_bargain(condition: &ConditionResult, best: &ConditionResult) -> bool {
+    let is_cheaper = condition.minutes() <= CHEAPER * best.minutes();
+    let lead = best.lead_over(condition);
+    is_cheaper && lead.value <= CLOSE + 1e-9 && !lead.is_clear()
+}
+
+fn describe(condition: &ConditionResult) -> String {
+    let success = percent(condition.success().overall);
+    format!("{success} success for {} minutes of operator time", number(condition.minutes()))
 }

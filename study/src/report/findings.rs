@@ -1,12 +1,13 @@
-//! A verdict on each claim of a study, from paired t-tests with Holm's correction over all its contrasts.
+//! A verdict on each claim of a study, from paired t-tests with Holm's correction over all its
+//! contrasts.
 
 use serde::Serialize;
 use showhow_analysis::Estimate;
 use showhow_analysis::metrics::Measure;
 use showhow_analysis::statistics::{CONFIDENCE, holm, p_value};
 
-use super::StudyReport;
-use crate::file::Contrasts;
+use super::study::{ScenarioResult, StudyReport};
+use crate::file::Claim;
 
 /// What the numbers say of a claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display)]
@@ -15,106 +16,129 @@ use crate::file::Contrasts;
 pub enum ClaimVerdict {
     /// Every contrast is significant in the claimed direction.
     Consistent,
-    /// At least one is significant in the other.
+    /// At least one contrast is significant against the claim.
     Contradicted,
-    /// Neither.
+    /// The contrasts neither bear the claim out nor contradict it.
     Inconclusive,
 }
 
 /// One contrast, tested.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TestedContrast {
-    /// Where.
+    /// The scenario's name.
     pub scenario: String,
-    /// What.
+    /// What is compared.
     pub measure: Measure,
     /// The condition that is claimed to be higher.
     pub higher: String,
-    /// The other.
+    /// The condition that is claimed to be lower.
     pub lower: String,
-    /// The first less the second, over the replicates. The interval is not corrected.
+    /// The higher less the lower, over the replicates. The interval is not corrected.
     pub difference: Option<Estimate>,
-    /// Two-sided and corrected. It is 1 with one replicate.
+    /// The two-sided, corrected p-value. It is 1 with one replicate.
     pub p_value: f64,
-    /// Of this contrast alone.
+    /// The verdict on this contrast alone.
     pub verdict: ClaimVerdict,
 }
 
 /// One claim, judged.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TestedClaim {
-    /// In the study file's words.
+    /// The claim in the study file's words.
     pub claim: String,
-    /// Of the whole claim.
+    /// The verdict on the whole claim.
     pub verdict: ClaimVerdict,
-    /// What it rests on.
+    /// The contrasts that the verdict rests on.
     pub contrasts: Vec<TestedContrast>,
 }
 
 impl TestedClaim {
-    /// How many of its contrasts came out each way, in words.
+    /// Judges a claim by the worst verdict on any of its contrasts.
+    fn of(claim: &Claim, contrasts: Vec<TestedContrast>) -> Self {
+        let has = |verdict| contrasts.iter().any(|contrast| contrast.verdict == verdict);
+        let verdict = if has(ClaimVerdict::Contradicted) {
+            ClaimVerdict::Contradicted
+        } else if has(ClaimVerdict::Inconclusive) {
+            ClaimVerdict::Inconclusive
+        } else {
+            ClaimVerdict::Consistent
+        };
+        Self { claim: claim.claim.clone(), verdict, contrasts }
+    }
+
+    /// Tells in words how many of its contrasts came out each way.
     pub fn tally(&self) -> String {
-        let [with, against, neither] =
-            [ClaimVerdict::Consistent, ClaimVerdict::Contradicted, ClaimVerdict::Inconclusive]
-                .map(|verdict| self.contrasts.iter().filter(|it| it.verdict == verdict).count());
-        format!("{with} for, {against} against, {neither} undecided")
+        let count = |verdict| self.contrasts.iter().filter(|it| it.verdict == verdict).count();
+        format!(
+            "{} for, {} against, {} undecided",
+            count(ClaimVerdict::Consistent),
+            count(ClaimVerdict::Contradicted),
+            count(ClaimVerdict::Inconclusive)
+        )
+    }
+}
+
+impl TestedContrast {
+    /// Tests one contrast. It has no verdict until its p-value is corrected.
+    fn of(scenario: &ScenarioResult, measure: Measure, higher: &str, lower: &str) -> Self {
+        let pair = scenario.condition(higher).zip(scenario.condition(lower));
+        let differences = pair.and_then(|(higher, lower)| higher.differences(lower, measure));
+        Self {
+            scenario: scenario.name.clone(),
+            measure,
+            higher: higher.into(),
+            lower: lower.into(),
+            difference: differences.as_deref().map(Estimate::of_mean),
+            p_value: differences.as_deref().and_then(p_value).unwrap_or(1.0),
+            verdict: ClaimVerdict::Inconclusive,
+        }
+    }
+
+    fn judge(&mut self, corrected_p_value: f64) {
+        self.p_value = corrected_p_value;
+        if let Some(difference) = self.difference
+            && corrected_p_value < 1.0 - CONFIDENCE
+        {
+            self.verdict = if difference.value > 0.0 {
+                ClaimVerdict::Consistent
+            } else {
+                ClaimVerdict::Contradicted
+            };
+        }
     }
 }
 
 impl StudyReport {
-    /// With p-values that are not yet corrected.
-    fn tests(
-        &self,
-        Contrasts { scenarios, measure, higher, lower }: &Contrasts,
-    ) -> Vec<TestedContrast> {
+    /// Gives a verdict on each finding.
+    pub fn verdicts(&self) -> Vec<TestedClaim> {
+        let mut tests = Vec::from_iter(self.findings.iter().map(|claim| self.test(claim)));
+
+        // Correct over the contrasts of all claims at once.
+        let p_values = Vec::from_iter(tests.iter().flatten().map(|test| test.p_value));
+        for (test, corrected) in tests.iter_mut().flatten().zip(holm(&p_values)) {
+            test.judge(corrected);
+        }
+        self.findings
+            .iter()
+            .zip(tests)
+            .map(|(claim, tests)| TestedClaim::of(claim, tests))
+            .collect()
+    }
+
+    /// Tests each pair of conditions that a claim names, on each of its scenarios.
+    fn test(&self, claim: &Claim) -> Vec<TestedContrast> {
         let mut tests = Vec::new();
-        for scenario in self.scenarios.iter().filter(|it| scenarios.contains(&it.entry)) {
-            for (higher, lower) in
-                higher.iter().flat_map(|higher| lower.iter().map(move |lower| (higher, lower)))
-            {
-                let pair = scenario.condition(higher).zip(scenario.condition(lower));
-                let differences =
-                    pair.and_then(|(higher, lower)| higher.differences(lower, *measure));
-                tests.push(TestedContrast {
-                    scenario: scenario.name.clone(),
-                    measure: *measure,
-                    higher: higher.clone(),
-                    lower: lower.clone(),
-                    difference: differences.as_deref().map(Estimate::of_mean),
-                    p_value: differences.as_deref().and_then(p_value).unwrap_or(1.0),
-                    verdict: ClaimVerdict::Inconclusive,
-                });
+        for contrasts in &claim.contrasts {
+            let is_named =
+                |scenario: &&ScenarioResult| contrasts.scenarios.contains(&scenario.entry);
+            for scenario in self.scenarios.iter().filter(is_named) {
+                for higher in &contrasts.higher {
+                    for lower in &contrasts.lower {
+                        tests.push(TestedContrast::of(scenario, contrasts.measure, higher, lower));
+                    }
+                }
             }
         }
         tests
-    }
-
-    /// One for each finding.
-    pub fn verdicts(&self) -> Vec<TestedClaim> {
-        let mut tests: Vec<Vec<TestedContrast>> = self
-            .findings
-            .iter()
-            .map(|it| it.contrasts.iter().flat_map(|it| self.tests(it)).collect())
-            .collect();
-        let corrected = holm(&tests.iter().flatten().map(|it| it.p_value).collect::<Vec<_>>());
-        for (test, p_value) in tests.iter_mut().flatten().zip(corrected) {
-            test.p_value = p_value;
-            if let Some(difference) = test.difference.filter(|_| p_value < 1.0 - CONFIDENCE) {
-                test.verdict = if difference.value > 0.0 {
-                    ClaimVerdict::Consistent
-                } else {
-                    ClaimVerdict::Contradicted
-                };
-            }
-        }
-        let judge = |(finding, contrasts): (&crate::file::Claim, Vec<TestedContrast>)| {
-            let has = |verdict: &ClaimVerdict| contrasts.iter().any(|it| it.verdict == *verdict);
-            let verdict = [ClaimVerdict::Contradicted, ClaimVerdict::Inconclusive]
-                .into_iter()
-                .find(has)
-                .unwrap_or(ClaimVerdict::Consistent);
-            TestedClaim { claim: finding.claim.clone(), verdict, contrasts }
-        };
-        self.findings.iter().zip(tests).map(judge).collect()
     }
 }

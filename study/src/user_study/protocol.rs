@@ -8,39 +8,44 @@ use showhow_base::checks::{distinct, within};
 use showhow_base::toml_file::locate;
 use showhow_scenarios::{Modality, Scenario};
 
-/// With each modality, a participant practises, demonstrates each of their tasks, and answers NASA-TLX.
+/// With each modality, a participant practises, demonstrates each of their tasks, and answers
+/// NASA-TLX.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserStudy {
     /// The report's title.
     pub name: String,
-    /// Those that are compared.
+    /// The modalities that are compared.
     pub modalities: Vec<Modality>,
     /// The scenario that is practised on.
     pub practice: String,
     /// Each entry lists scenarios, of which a participant gets one.
     pub tasks: Vec<Vec<String>>,
-    /// Successful ones, for each modality and task.
+    /// The number of successful demonstrations for each modality and task.
     pub demonstrations: usize,
 }
 
 impl UserStudy {
-    /// The orders of a full counterbalancing.
+    /// Gives the number of orders in a full counterbalancing.
     fn orders(&self) -> usize {
         self.modalities.len() * (1 + self.modalities.len() % 2)
     }
 
-    /// The modalities of a participant, counted from 0, by a Williams design: over a full round of participants, each
-    /// stands equally often at each place, and after each other.
+    /// Gives the modalities of a participant, counted from 0, by a Williams design: over a full
+    /// round of participants, each stands equally often at each place, and after each other.
     pub fn order(&self, participant: usize) -> Vec<Modality> {
-        let (count, row) = (self.modalities.len(), participant % self.orders());
+        let count = self.modalities.len();
+        let row = participant % self.orders();
+        // The first row runs 0, 1, n - 1, 2, ..., and each later row adds one to it.
         let zigzag =
             |place: usize| if place % 2 == 1 { place.div_ceil(2) } else { count - place / 2 };
+        // An odd count needs every row backwards as well.
         let place = |at: usize| if row < count { at } else { count - 1 - at };
         (0..count).map(|at| self.modalities[(row + zigzag(place(at))) % count]).collect()
     }
 
-    /// Their tasks. The choices go round, and move on by one after each full round of orders.
+    /// Gives a participant's tasks. The choices go round, and move on by one after each full round
+    /// of orders.
     pub fn tasks_of(&self, participant: usize) -> Vec<&String> {
         let turn = participant % self.orders() + participant / self.orders();
         self.tasks.iter().map(|choices| &choices[turn % choices.len()]).collect()
@@ -59,9 +64,9 @@ impl Described for UserStudy {
         distinct("modality", &Vec::from_iter(self.modalities.iter().map(Modality::to_string)))?;
         within("`demonstrations`", self.demonstrations, 1..=1000)?;
         within("the number of `tasks`", self.tasks.len(), 1..=10)?;
-        self.tasks.iter().try_for_each(|choices| {
-            within("the number of a task's scenarios", choices.len(), 1..=10)
-        })?;
+        for choices in &self.tasks {
+            within("the number of a task's scenarios", choices.len(), 1..=10)?;
+        }
         for entry in self.tasks.iter_mut().flatten().chain([&mut self.practice]) {
             *entry = locate::<Scenario>(entry, folder);
         }
@@ -84,14 +89,15 @@ mod tests {
                 modalities: Modality::iter().take(count).collect(),
                 ..UserStudy::load("paper").unwrap()
             };
-            let (mut places, mut pairs) =
-                (BTreeMap::<_, usize>::new(), BTreeMap::<_, usize>::new());
+            let mut places = BTreeMap::<_, usize>::new();
+            let mut pairs = BTreeMap::<_, usize>::new();
             for order in (0..study.orders()).map(|participant| study.order(participant)) {
-                order
-                    .iter()
-                    .enumerate()
-                    .for_each(|(at, &it)| *places.entry((at, it)).or_default() += 1);
-                order.windows(2).for_each(|it| *pairs.entry((it[0], it[1])).or_default() += 1);
+                for (at, &modality) in order.iter().enumerate() {
+                    *places.entry((at, modality)).or_default() += 1;
+                }
+                for pair in order.windows(2) {
+                    *pairs.entry((pair[0], pair[1])).or_default() += 1;
+                }
             }
             assert_eq!([places.len(), pairs.len()], [count * count, count * (count - 1)]);
             assert!(

@@ -20,31 +20,40 @@ pub struct Mix {
 }
 
 impl Mix {
-    /// The episodes that each source gives on average.
+    /// Gives the mean number of episodes from each source.
     pub fn mean_episodes(&self) -> Vec<f64> {
-        let of = |source: usize| {
-            mean(&self.episodes.iter().map(|counts| counts[source] as f64).collect::<Vec<_>>())
-        };
-        (0..self.shares.len()).map(of).collect()
+        let mean_of =
+            |source: usize| mean(self.episodes.iter().map(|counts| counts[source] as f64));
+        (0..self.shares.len()).map(mean_of).collect()
     }
 }
 
-/// Every way to deal `parts` out to `sources`.
+/// Lists every way to deal `parts` out to `sources`.
 pub fn deals(parts: usize, sources: usize) -> Vec<Vec<usize>> {
-    let with = |first: usize| {
-        deals(parts - first, sources - 1).into_iter().map(move |rest| [vec![first], rest].concat())
-    };
-    if sources == 1 { vec![vec![parts]] } else { (0..=parts).rev().flat_map(with).collect() }
+    if sources == 1 {
+        return vec![vec![parts]];
+    }
+    let mut all = Vec::new();
+    for first in (0..=parts).rev() {
+        for rest in deals(parts - first, sources - 1) {
+            all.push([vec![first], rest].concat());
+        }
+    }
+    all
 }
 
-/// How many of `mixes` each round trains: half of the last round's, within twice their number in all.
+/// Tells how many of `mixes` each round trains: half of the last round's, within twice their number
+/// in all.
 pub fn schedule(mixes: usize) -> Vec<usize> {
     let mut rounds = vec![mixes];
-    while let Some(&last) = rounds.last().filter(|&&last| last > 2 || rounds.len() == 1) {
-        match last.div_ceil(2).max(2).min(GRID_ROUNDS / 2 * mixes - rounds.iter().sum::<usize>()) {
-            0 | 1 => break,
-            next => rounds.push(next),
+    let mut last = mixes;
+    while last > 2 || rounds.len() == 1 {
+        let trainings_left = GRID_ROUNDS / 2 * mixes - rounds.iter().sum::<usize>();
+        last = last.div_ceil(2).max(2).min(trainings_left);
+        if last < 2 {
+            break;
         }
+        rounds.push(last);
     }
     rounds
 }
@@ -54,22 +63,21 @@ pub fn rank(places: &mut [usize], mixes: &[Mix]) {
     places.sort_by(|&a, &b| mean(&mixes[b].successes).total_cmp(&mean(&mixes[a].successes)));
 }
 
-/// For each source, the fewest and the most episodes among the mixes that are not clearly behind `best`.
+/// Gives, for each source, the fewest and the most episodes among the mixes that are not clearly
+/// behind `best`.
 pub fn plausible_episodes(mixes: &[Mix], best: &Mix) -> Vec<[f64; 2]> {
     let scatter = Scatter::pooled(mixes.iter().map(|mix| &mix.successes));
-    let is_plausible = |mix: &&Mix| {
-        scatter
-            .difference(&best.successes, &mix.successes)
-            .interval
-            .is_none_or(|[low, _]| low <= 0.0)
-    };
-    let widen = |ends: Vec<[f64; 2]>, mix: &Mix| {
-        ends.iter()
-            .zip(mix.mean_episodes())
-            .map(|(ends, it)| [ends[0].min(it), ends[1].max(it)])
-            .collect()
-    };
-    mixes.iter().filter(is_plausible).fold(vec![[f64::INFINITY, 0.0]; best.shares.len()], widen)
+    let mut ranges = vec![[f64::INFINITY, 0.0]; best.shares.len()];
+    for mix in mixes {
+        let lead = scatter.difference(&best.successes, &mix.successes);
+        if lead.interval.is_none_or(|[low, _]| low <= 0.0) {
+            for ([fewest, most], episodes) in ranges.iter_mut().zip(mix.mean_episodes()) {
+                *fewest = fewest.min(episodes);
+                *most = most.max(episodes);
+            }
+        }
+    }
+    ranges
 }
 
 #[cfg(test)]
@@ -78,10 +86,8 @@ mod tests {
 
     #[test]
     fn the_search_never_takes_more_than_half_of_a_grids_trainings() {
-        assert_eq!(
-            (deals(4, 3).len(), deals(2, 2)),
-            (15, vec![vec![2, 0], vec![1, 1], vec![0, 2]])
-        );
+        assert_eq!(deals(4, 3).len(), 15);
+        assert_eq!(deals(2, 2), [[2, 0], [1, 1], [0, 2]]);
         assert_eq!(schedule(15), [15, 8, 4, 2]);
         for mixes in 2..=MAX_MIXES {
             let rounds = schedule(mixes);
