@@ -84,11 +84,14 @@ impl Arguments {
                 false => table(["fault", "states", "worst"], rows),
             },
             format!("The plan comes within {:.2} rad of a joint limit.", inspection.joint_margin),
-            format!(
-                "One VR demonstration reached {stages} of {} stages. {}",
-                scenario.stages.len(),
-                operator_note(true)
-            ),
+            match scenario.stages.get(stages) {
+                None => format!("One VR attempt reached every stage. {}", operator_note(true)),
+                Some(next) => format!(
+                    "One VR attempt ended before the stage `{}`. {}",
+                    next.name,
+                    operator_note(true)
+                ),
+            },
             format!("Pictures: {} and {}", shapes.display(), animation.display()),
         ];
         Ok(Output { is_failure: !inspection.findings.is_empty(), ..Output::new(paragraphs, json) })

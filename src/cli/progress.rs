@@ -43,7 +43,7 @@ impl Bar {
             .with_message(name.to_owned())
             .with_finish(ProgressFinish::AndClear);
         if bar.is_hidden() {
-            eprintln!("{name} ({units})");
+            eprintln!("{name} ({units} to do)");
         }
         Self(bar)
     }

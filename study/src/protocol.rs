@@ -52,17 +52,17 @@ impl Departures {
             self.add("A policy sees the objects' poses, where the paper's sees two cameras.");
         }
         if visual().any(|policy| policy.cameras.len() == 1) {
-            self.add("A policy sees one camera, against two.");
+            self.add("A policy sees one camera; the paper's sees two.");
         }
         if visual().any(|policy| policy.encoder != Backbone::Resnet18) {
-            self.add("Pictures go through a compact CNN, against a ResNet.");
+            self.add("Pictures go through a compact CNN; the paper uses a ResNet.");
         }
     }
 
     fn of_data(&mut self, variants: &[&Variant], origins: &[&Origin]) {
         let counts = variants.iter().filter_map(|variant| variant.episodes());
         if let Some(counts) = any_of(counts.filter(|&count| count != 100)) {
-            self.add(format!("Conditions have {counts} demonstrations, against 100."));
+            self.add(format!("Conditions have {counts} demonstrations; the paper has 100."));
         }
         if variants.iter().any(|variant| variant.episodes().is_none()) {
             self.add("Conditions have as many demonstrations as fit into a time.");
@@ -76,14 +76,16 @@ impl Departures {
         });
         if let Some(methods) = any_of(replays.filter(|&replay| replay != ReplayMethod::Compensated))
         {
-            self.add(format!("Conditions use the {methods} replay, against the compensated one."));
+            self.add(format!(
+                "Conditions use the {methods} replay; the paper uses the compensated one."
+            ));
         }
     }
 
     fn of_methods(&mut self, policies: &[&TrainOptions], origins: &[&Origin]) {
         let methods = policies.iter().map(|policy| policy.method);
         if let Some(methods) = any_of(methods.filter(|&method| method != Method::Diffusion)) {
-            self.add(format!("Some policies are {methods}, against diffusion."));
+            self.add(format!("Some policies are {methods}; the paper's are diffusion."));
         }
         let is_noisy = |origin: &&Origin| match origin {
             Origin::Collected { noise, .. } => *noise != Noise::default(),
@@ -94,42 +96,51 @@ impl Departures {
         }
         let diffusion = || policies.iter().filter(|policy| policy.method == Method::Diffusion);
         if diffusion().any(|policy| policy.denoiser != Denoiser::Unet) {
-            self.add("The denoiser is a residual MLP, against a U-Net.");
+            self.add("The denoiser is a residual MLP; the paper's is a U-Net.");
         }
         if diffusion().any(|policy| policy.prediction != Prediction::Noise) {
-            self.add("It predicts v, against the noise.");
+            self.add("The network predicts v; the paper's predicts the noise.");
         }
     }
 
     fn of_training(&mut self, policies: &[&TrainOptions]) {
         let spaces = policies.iter().map(|policy| policy.action_space());
         if let Some(spaces) = any_of(spaces.filter(|&space| space != ActionSpace::Delta)) {
-            self.add(format!("Actions are learned as {spaces} targets, against per-step deltas."));
+            self.add(format!(
+                "Actions are learned as {spaces} targets; the paper learns per-step deltas."
+            ));
         }
         let chunks = policies
             .iter()
             .filter(|policy| policy.action_steps() != 8 || policy.horizon() != 16)
             .map(|policy| format!("{} of {}", policy.action_steps(), policy.horizon()));
         if let Some(chunks) = any_of(chunks) {
-            self.add(format!("It executes {chunks} predicted actions, against 8 of 16."));
+            self.add(format!(
+                "A policy executes {chunks} predicted actions; the paper's executes 8 of 16."
+            ));
         }
         let steps = policies.iter().map(|policy| policy.steps());
         if let Some(steps) = any_of(steps.filter(|&steps| steps != 800_000)) {
-            self.add(format!("Training takes {steps} steps, against 800,000."));
+            self.add(format!("Training takes {steps} steps; the paper's takes 800,000."));
         }
     }
 
     fn of_evaluation(&mut self, study: &Study, policies: &[&TrainOptions]) {
         if study.probes == 0 {
-            self.add("The last checkpoint is evaluated, against the best of five probed ones.");
+            self.add(
+                "The last checkpoint is evaluated; the paper takes the best of five probed ones.",
+            );
         } else if policies.iter().any(|policy| policy.checkpoint_interval != Some(10_000)) {
             self.add("The probed checkpoints are not 10,000 steps apart.");
         }
         if study.trials != 20 {
-            self.add(format!("Each policy gets {} trials, against 20.", study.trials));
+            self.add(format!("Each policy gets {} trials; the paper gives 20.", study.trials));
         }
         if study.replicates > 1 {
-            self.add(format!("Each condition has {} replicates, against one.", study.replicates));
+            self.add(format!(
+                "Each condition has {} replicates; the paper has one.",
+                study.replicates
+            ));
         }
     }
 }

@@ -44,7 +44,7 @@ impl JobRunner<'_> {
     ) -> Result<ScenarioResult> {
         let scenario = &plan.task.scenario;
         let units = replicates + results.len() / replicates;
-        let progress = watch(&format!("{}: measure", scenario.name), units);
+        let progress = watch(&format!("{}: measuring quality", scenario.name), units);
         let monitor = &Silent(&*progress);
 
         // Measure the data replicate by replicate, so that the conditions share a normalisation.

@@ -94,7 +94,7 @@ impl JobRunner<'_> {
         // Jobs that share a training run one after another, and only the first shows progress.
         let groups = group_by_training(&cells);
         let steps = groups.iter().map(|group| jobs[group[0]].variant.policy.steps()).sum();
-        let monitor = &*watch(&format!("{name}: train and evaluate"), steps);
+        let monitor = &*watch(&format!("{name}: training {} policies", groups.len()), steps);
         let run_group = |group: Vec<usize>| {
             let mut evals = Vec::new();
             for (turn, at) in group.into_iter().enumerate() {
@@ -122,7 +122,7 @@ impl JobRunner<'_> {
     }
 
     fn gather_all(&self, name: &str, jobs: &[Job], watch: Watch) -> Result<Vec<TrainingData>> {
-        let monitor = watch(&format!("{name}: collect"), jobs.len());
+        let monitor = watch(&format!("{name}: collecting"), jobs.len());
         let gather = |job: &Job| {
             let data = job.gather(self.out, &self.pools, &Silent(&*monitor));
             monitor.advance(1);

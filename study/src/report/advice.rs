@@ -52,22 +52,18 @@ impl ScenarioResult {
             scenario: self.name.clone(),
             best: best.name.clone(),
             recommended: recommended.name.clone(),
-            statement: format!(
-                "Collect “{}”: {}. {}",
-                recommended.name,
-                describe(recommended),
-                self.justify(recommended, best)
-            ),
+            statement: self.explain(recommended, best),
         })
     }
 
-    /// Tells in a sentence how the recommended condition stands against the others.
-    fn justify(&self, recommended: &ConditionResult, best: &ConditionResult) -> String {
+    /// Puts the advice into words, beginning with whether there is a clear winner.
+    fn explain(&self, recommended: &ConditionResult, best: &ConditionResult) -> String {
+        let name = &recommended.name;
+        let figures = describe(recommended);
         if recommended.name != best.name {
             return format!(
-                "“{}” did best, with {}, but its lead of {} points is not clear.",
+                "No clear winner. “{name}” is the cheapest that is about as good as the best: {figures}. The best is “{}”, ahead by {} points.",
                 best.name,
-                describe(best),
                 points(best.lead_over(recommended))
             );
         }
@@ -75,10 +71,9 @@ impl ScenarioResult {
             |other: &&ConditionResult| other.name != best.name && !best.lead_over(other).is_clear();
         let others = self.unswept().count() - 1;
         match self.unswept().filter(is_rival).count() {
-            0 => "It is clearly ahead of every other condition.".into(),
+            0 => format!("Collect “{name}”, which is clearly ahead of all others: {figures}."),
             rivals => format!(
-                "No condition did better, but {rivals} of the other {others} cannot be told from \
-                 it."
+                "No clear winner. “{name}” did best, with {figures}, but {rivals} of the other {others} may be as good."
             ),
         }
     }
