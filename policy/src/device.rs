@@ -1,15 +1,15 @@
-//! Where a policy computes.
+//! The device on which a policy computes.
 
 use burn::tensor as backend;
 use strum::{Display, EnumString, VariantNames};
 
-use crate::PolicyError;
+use crate::error::PolicyError;
 
 /// One of burn's back ends. All but the CPU need the cargo feature of the same name.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
 #[strum(serialize_all = "lowercase")]
 pub enum Device {
-    /// With the fused operations.
+    /// The CPU, with the fused operations.
     #[default]
     Cpu,
     /// The first Vulkan adapter.
@@ -21,7 +21,7 @@ pub enum Device {
 }
 
 impl Device {
-    /// burn's device, or the command that builds it in.
+    /// Gives burn's device, or an error with the command that builds it in.
     pub fn open(self) -> Result<backend::Device, PolicyError> {
         match self {
             Self::Cpu => Ok(backend::Device::flex()),
@@ -33,7 +33,8 @@ impl Device {
             Self::Metal => Ok(backend::Device::metal(Default::default())),
             #[cfg(not(all(feature = "vulkan", feature = "cuda", feature = "metal")))]
             _ => Err(PolicyError::Refused(format!(
-                "the device `{self}` is not built in; build with `cargo build --release --features {self}`"
+                "the device `{self}` is not built in; build with \
+                 `cargo build --release --features {self}`"
             ))),
         }
     }

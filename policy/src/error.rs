@@ -1,15 +1,16 @@
-//! Why training or loading a policy stopped.
+//! The reasons why training or loading a policy stopped.
 
 use showhow_dataset::DatasetError;
 use showhow_teach::TeachError;
 
-/// Each message names the cause and, where there is one, the remedy.
+/// An error of training or loading. Each message names the cause and, where there is one, the
+/// remedy.
 #[derive(Debug, thiserror::Error)]
 pub enum PolicyError {
-    /// From a dataset or a checkpoint's files.
+    /// A dataset or a checkpoint's file cannot be used.
     #[error(transparent)]
     File(#[from] DatasetError),
-    /// An interruption.
+    /// The work was interrupted.
     #[error(transparent)]
     Teach(#[from] TeachError),
     /// The request cannot be carried out as it stands.

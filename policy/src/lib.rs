@@ -2,13 +2,16 @@
 
 mod actions;
 mod checkpoint;
+mod choices;
+mod crop;
 mod device;
-mod diffusion;
 mod error;
 mod examples;
-mod interface;
+mod fingerprint;
+mod learners;
 pub mod lerobot;
 pub mod networks;
+mod noise_schedule;
 mod normaliser;
 mod ops;
 mod optimiser;
@@ -16,20 +19,24 @@ mod options;
 mod picture_cache;
 mod policy;
 pub mod remote;
+mod resolve;
+mod step_time;
 mod train;
 mod trainer;
+mod training_set;
 mod weights;
 
-pub use checkpoint::is_finished;
+pub use checkpoint::{Measurement, is_finished};
+pub use choices::{ActionSpace, Backbone, Denoiser, Inputs, Prediction, Sampler};
 pub use device::Device;
 pub use error::PolicyError;
-pub use interface::resolve;
+pub use learners::Method;
+pub use networks::Batch;
 pub use normaliser::Normaliser;
+pub use options::TrainOptions;
 pub use policy::TrainedPolicy;
-pub use train::{Measurement, Trained, train};
-pub use trainer::{Batch, Trainer, time_step};
+pub use resolve::resolve;
+pub use step_time::time_step;
+pub use train::{Trained, train};
+pub use trainer::Trainer;
 pub use weights::{ParameterLayout, Weights};
-
-pub use options::{
-    ActionSpace, Backbone, Denoiser, Inputs, Method, Prediction, Sampler, TrainOptions,
-};

@@ -1,61 +1,51 @@
-//! The training loop, with its checkpoints and its measurements on held-out episodes.
+//! The training loop, which joins a [`Trainer`], a training set and a checkpoint folder.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use showhow_base::durable::{self, FolderLock};
+use serde::Serialize;
 use showhow_base::{Monitor, Seed};
-use showhow_dataset::{Dataset, DatasetError};
-use showhow_teach::{PolicySpec, TeachError};
+use showhow_dataset::Dataset;
+use showhow_teach::TeachError;
 
-use crate::checkpoint::{self, CONFIG, Config, Progress, TRAINING, WEIGHTS};
-use crate::error::Result;
-use crate::examples::{self, Examples};
-use crate::{Device, PolicyError, TrainOptions, Trainer};
+use crate::checkpoint::{CheckpointFolder, Config, Measurement};
+use crate::device::Device;
+use crate::error::{PolicyError, Result};
+use crate::networks::Network;
+use crate::options::TrainOptions;
+use crate::trainer::Trainer;
+use crate::training_set::TrainingSet;
 
-/// Training needs about 50 bytes for each.
+/// The most parameters of a network. Training needs about 50 bytes for each.
 const MAX_PARAMETERS: usize = 400_000_000;
-/// A kill loses at most this much training.
+/// The time between two saves, which is the most training that a kill loses.
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
-/// Measurements after the one at step 0.
+/// The number of measurements after the one at step 0.
 const MEASUREMENTS: usize = 5;
 /// The most held-out frames that one measurement samples a chunk for.
 const MEASURED_FRAMES: usize = 512;
-/// The sets of the optimiser's state, in its order.
-const PREFIXES: [&str; 4] = ["weights.", "average.", "first_moment.", "second_moment."];
+/// The number of those frames that one thread samples together.
+const MEASURED_BATCH: usize = 64;
 
-/// The state of training at one step.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Measurement {
-    /// Steps taken.
-    pub step: usize,
-    /// The loss of that step's batch.
-    pub loss: Option<f32>,
-    /// Root mean square difference between sampled and demonstrated actions on held-out episodes, over the executed
-    /// part of a chunk, in standard deviations of the training actions, or in half their range for the classic U-Net.
-    pub held_out_error: Option<f32>,
-}
-
-/// What training did.
+/// The summary of a finished training.
 #[derive(Clone, Debug, Serialize)]
 pub struct Trained {
-    /// Gradient steps, those of earlier runs included.
+    /// The number of gradient steps, those of earlier runs included.
     pub steps: usize,
     /// The step from which this run went on.
     pub resumed_from: usize,
-    /// Learned numbers.
+    /// The count of learned numbers.
     pub parameters: usize,
     /// The features that the policy observes.
     pub inputs: Vec<String>,
-    /// Frames trained on.
+    /// The number of frames trained on.
     pub frames: usize,
-    /// Frames held out.
+    /// The number of frames held out.
     pub held_out_frames: usize,
     /// Whether any demonstration came from a simulated operator.
     pub simulated_operator: bool,
-    /// From step 0 to the last.
+    /// The measurements, from step 0 to the last.
     pub history: Vec<Measurement>,
 }
 
@@ -69,148 +59,136 @@ pub fn train(
     out: &Path,
     monitor: &dyn Monitor,
 ) -> Result<Trained> {
+    // Read the examples, which decide the settings that were left out.
     let device = device.open()?;
-    let (config, [examples, held_out]) = examples::prepare(datasets, settings, seed, out, monitor)?;
-    let (network, settings) = (config.network(), &config.settings);
+    let data = TrainingSet::prepare(datasets, settings, seed, out, monitor)?;
+    let settings = &data.config.settings;
+    let network = build_network(&data.config)?;
+
+    // Go on from what the folder holds, or start afresh.
+    let folder = CheckpointFolder::claim(out, &data.config)?;
+    let mut trainer = Trainer::new(network, settings.clone(), seed, &device);
+    let mut history = match folder.resume(&mut trainer, &device)? {
+        Some(history) => history,
+        None => vec![measure(&trainer, &data, None)?],
+    };
+    let resumed_from = trainer.steps_taken();
+    monitor.resume(resumed_from);
+
+    // Train, and save what was reached even after an interruption.
+    take_steps(&mut trainer, &data, &folder, &mut history, monitor)?;
+    if trainer.steps_taken() > resumed_from || !folder.has_weights() {
+        folder.save(&trainer, &history)?;
+    }
+    if !trainer.is_finished() {
+        return Err(TeachError::Interrupted.into());
+    }
+    Ok(summarise(&trainer, &data, resumed_from, history))
+}
+
+/// Builds the network, unless it is too large to train.
+fn build_network(config: &Config) -> Result<Network> {
+    let network = config.network();
     let parameters = network.layout.parameter_count();
     if parameters > MAX_PARAMETERS {
         return Err(PolicyError::Refused(format!(
             "{parameters} parameters are past the limit of {MAX_PARAMETERS}; lower the widths"
         )));
     }
-    let _lock = claim(out, &config)?;
+    Ok(network)
+}
 
-    let mut learner = Trainer::new(network, settings.clone(), seed, &device);
-    let mut history = Vec::new();
-    if out.join(TRAINING).exists() {
-        (learner.state.0, Progress { step: learner.step, history }) =
-            checkpoint::read(&out.join(TRAINING), &learner.network.layout, PREFIXES, &device)?;
-    } else {
-        history.push(measure(&learner, &config, &held_out, None)?);
-    }
-    let (resumed_from, mut saved_at) = (learner.step, Instant::now());
-    monitor.resume(resumed_from);
-
-    let (draw, kept_steps) = (seed.named("examples"), settings.checkpoint_steps());
-    while learner.step < settings.steps() && !monitor.interrupted() {
-        let loss = learner.step(|numbers| {
-            let mut randoms = Vec::from_iter(numbers.map(|number| draw.at(number).random()));
-            let frames = Vec::from_iter(
-                randoms.iter_mut().map(|it| examples.draw(&settings.dataset_weights, it)),
-            );
-            examples.batch(&frames, settings, |at, crop| crop.moved(&mut randoms[at]))
-        })?;
+/// Steps the trainer to its end or to an interruption, and measures and saves on the way.
+fn take_steps(
+    trainer: &mut Trainer,
+    data: &TrainingSet,
+    folder: &CheckpointFolder,
+    history: &mut Vec<Measurement>,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let settings = &data.config.settings;
+    let kept_steps = settings.checkpoint_steps();
+    let earlier_kept_steps = &kept_steps[1..];
+    let mut saved_at = Instant::now();
+    while !trainer.is_finished() && !monitor.interrupted() {
+        let loss = trainer.step(|numbers| data.draw_batch(numbers))?;
+        let step = trainer.steps_taken();
         if !loss.is_finite() {
-            return Err(PolicyError::Refused(format!(
-                "training diverged at step {}; lower the learning rate",
-                learner.step
-            )));
+            let cause = format!("training diverged at step {step}; lower the learning rate");
+            return Err(PolicyError::Refused(cause));
         }
-        if (1..=MEASUREMENTS).any(|part| learner.step == settings.steps() * part / MEASUREMENTS) {
-            history.push(measure(&learner, &config, &held_out, Some(loss))?);
+
+        if (1..=MEASUREMENTS).any(|part| step == settings.steps() * part / MEASUREMENTS) {
+            history.push(measure(trainer, data, Some(loss))?);
         }
-        if kept_steps[1..].contains(&learner.step) {
-            let (path, progress) =
-                (out.join(checkpoint::earlier_weights(learner.step)), progress(&learner, &history));
-            checkpoint::write(&path, &learner.network.layout, &[("", learner.ema())], &progress)?;
+        if earlier_kept_steps.contains(&step) {
+            folder.keep_step(trainer, history)?;
         }
         if saved_at.elapsed() > SAVE_INTERVAL {
-            save(&learner, &history, out)?;
+            folder.save(trainer, history)?;
             saved_at = Instant::now();
         }
         monitor.advance(1);
     }
-    if learner.step > resumed_from || !out.join(WEIGHTS).exists() {
-        save(&learner, &history, out)?;
+    Ok(())
+}
+
+/// Measures the EMA weights' error on held-out frames that are evenly spaced.
+fn measure(trainer: &Trainer, data: &TrainingSet, loss: Option<f32>) -> Result<Measurement> {
+    let stride = data.held_out.count().div_ceil(MEASURED_FRAMES).max(1);
+    let frames = Vec::from_iter((0..data.held_out.count()).step_by(stride));
+    let errors: Vec<f32> = frames
+        .par_chunks(MEASURED_BATCH)
+        .map(|frames| squared_error(trainer, data, frames))
+        .collect::<Result<_>>()?;
+
+    let total: f32 = errors.iter().sum();
+    let count = frames.len() * data.config.settings.action_steps() * data.config.action_width();
+    let held_out_error = (!frames.is_empty()).then(|| (total / count as f32).sqrt());
+    Ok(Measurement { step: trainer.steps_taken(), loss, held_out_error })
+}
+
+/// Samples a chunk at each of these held-out frames, and sums the squared errors of the actions
+/// that would be executed.
+fn squared_error(trainer: &Trainer, data: &TrainingSet, frames: &[usize]) -> Result<f32> {
+    let TrainingSet { config, held_out, .. } = data;
+    let Config { settings, bounds, seed, .. } = config;
+
+    // Sample from the central crops, with one random stream for each frame.
+    let seed = seed.named("measure");
+    let mut randoms = Vec::from_iter(frames.iter().map(|&frame| seed.at(frame).random()));
+    let observed = held_out.batch(frames, settings, |_, central| central)?.observed;
+    let sampled = trainer.network().sample(trainer.ema(), settings, observed, bounds, &mut randoms);
+
+    let lead = settings.lead() * config.action_width();
+    let executed = settings.action_steps() * config.action_width();
+    let mut sum = 0.0;
+    for (chunk, &frame) in sampled.chunks_exact(bounds.len()).zip(frames) {
+        let demonstrated = &held_out.chunks.row(frame)[lead..];
+        for (sampled, demonstrated) in chunk[lead..][..executed].iter().zip(demonstrated) {
+            sum += (sampled - demonstrated).powi(2);
+        }
     }
-    if learner.step < settings.steps() {
-        return Err(TeachError::Interrupted.into());
-    }
-    let PolicySpec { inputs, cameras, .. } = &config.interface;
-    let (frames, held_out_frames) = (examples.count(), held_out.count());
-    Ok(Trained {
-        steps: learner.step,
+    Ok(sum)
+}
+
+fn summarise(
+    trainer: &Trainer,
+    data: &TrainingSet,
+    resumed_from: usize,
+    history: Vec<Measurement>,
+) -> Trained {
+    let spec = &data.config.spec;
+    let numeric = spec.inputs.iter().map(|(feature, _)| feature.clone());
+    let cameras = spec.cameras.iter().map(|(feature, _)| feature.clone());
+    Trained {
+        steps: trainer.steps_taken(),
         resumed_from,
-        parameters,
-        inputs: inputs
-            .iter()
-            .map(|(feature, _)| feature)
-            .chain(cameras.iter().map(|(it, _)| it))
-            .cloned()
-            .collect(),
-        frames,
-        held_out_frames,
-        simulated_operator: config.simulated_operator,
+        parameters: trainer.network().layout.parameter_count(),
+        inputs: numeric.chain(cameras).collect(),
+        frames: data.training.count(),
+        held_out_frames: data.held_out.count(),
+        simulated_operator: data.config.simulated_operator,
         history,
-    })
-}
-
-/// Takes the folder, which must be new or hold the same training.
-fn claim(out: &Path, config: &Config) -> Result<FolderLock> {
-    let lock = FolderLock::claim(out, CONFIG)?;
-    if !out.join(CONFIG).exists() {
-        durable::write_json(&out.join(CONFIG), config)?;
-        return Ok(lock);
     }
-    let stored = Config::read(out)?;
-    let difference = match () {
-        () if stored.settings != config.settings => "other settings",
-        () if stored.seed != config.seed => "another seed",
-        () if stored.data != config.data => "other data",
-        () => return Ok(lock),
-    };
-    Err(DatasetError::unsuitable(
-        out,
-        format!("holds a checkpoint trained with {difference}, which stays as it is; choose another folder"),
-    )
-    .into())
-}
-
-fn progress(learner: &Trainer, history: &[Measurement]) -> Progress {
-    Progress { step: learner.step, history: history.to_vec() }
-}
-
-fn save(learner: &Trainer, history: &[Measurement], out: &Path) -> Result<()> {
-    let (layout, progress) = (&learner.network.layout, progress(learner, history));
-    // In this order, so that a finished training state always has its weights beside it.
-    checkpoint::write(&out.join(WEIGHTS), layout, &[("", learner.ema())], &progress)?;
-    let sets: Vec<_> = PREFIXES.into_iter().zip(&learner.state.0).collect();
-    Ok(checkpoint::write(&out.join(TRAINING), layout, &sets, &progress)?)
-}
-
-fn measure(
-    learner: &Trainer,
-    config: &Config,
-    held_out: &Examples,
-    loss: Option<f32>,
-) -> Result<Measurement> {
-    let (network, weights, settings) = (&learner.network, learner.ema(), &config.settings);
-    let frames: Vec<usize> =
-        (0..held_out.count()).step_by(held_out.count().div_ceil(MEASURED_FRAMES).max(1)).collect();
-    let [lead, executed] =
-        [settings.lead(), settings.action_steps()].map(|steps| steps * config.action_width());
-    let squared_error = |frames: &[usize]| {
-        let mut randoms: Vec<_> =
-            frames.iter().map(|&frame| config.seed.named("measure").at(frame).random()).collect();
-        let sampled = network.sample(
-            weights,
-            settings,
-            held_out.batch(frames, settings, |_, central| central)?.observed,
-            &config.bounds,
-            &mut randoms,
-        );
-        let pairs =
-            sampled.chunks_exact(config.bounds.len()).zip(frames).flat_map(|(chunk, &frame)| {
-                chunk[lead..][..executed].iter().zip(&held_out.chunks.row(frame)[lead..])
-            });
-        Ok(pairs.map(|(sampled, shown)| (sampled - shown).powi(2)).sum::<f32>())
-    };
-    let total: f32 =
-        frames.par_chunks(64).map(squared_error).collect::<Result<Vec<_>>>()?.iter().sum();
-    Ok(Measurement {
-        step: learner.step,
-        loss,
-        held_out_error: (!frames.is_empty())
-            .then(|| (total / (frames.len() * executed) as f32).sqrt()),
-    })
 }

@@ -1,65 +1,21 @@
-//! One gradient step, split into shards that run on separate threads.
+//! A training that is taken one gradient step at a time. It knows no dataset and no file.
 
-use std::convert::Infallible;
 use std::ops::Range;
-use std::time::Instant;
 
 use burn::tensor::Device;
 use rayon::prelude::*;
 use showhow_base::Seed;
 
-use crate::networks::{CameraShape, Network, Observed};
-use crate::optimiser::{State, learning_rate};
-use crate::picture_cache::Crop;
-use crate::{TrainOptions, Weights};
-
-/// Standardised examples.
-pub struct Batch {
-    /// What was seen.
-    pub observed: Observed,
-    /// `[examples, horizon, action width]`, row after row.
-    pub chunks: Vec<f32>,
-}
-
-/// The seconds that a step with these settings takes here: the best of a few on blank examples, with inputs and actions
-/// of these widths and so many cameras.
-pub fn time_step(
-    settings: &TrainOptions,
-    [inputs, actions]: [usize; 2],
-    cameras: usize,
-    device: &Device,
-) -> f64 {
-    let cameras = CameraShape::cropped(cameras, &Crop::of(settings));
-    let mut learner = Trainer::new(
-        Network::new(settings, inputs, actions, cameras),
-        settings.clone(),
-        Seed(0),
-        device,
-    );
-    let pixels = settings.picture_steps * cameras.size[0] * cameras.size[1];
-    let blank = |examples: Range<usize>| {
-        let states = vec![0.0; examples.len() * settings.observation_steps() * inputs];
-        let pictures = vec![vec![0.0; examples.len() * pixels * 3]; cameras.count];
-        Ok::<_, Infallible>(Batch {
-            observed: Observed { states, pictures },
-            chunks: vec![0.0; examples.len() * settings.horizon() * actions],
-        })
-    };
-    let (mut best, started) = (f64::INFINITY, Instant::now());
-    while learner.step < 2 || started.elapsed().as_secs_f64() < 0.1 {
-        let before = Instant::now();
-        let Ok(_loss) = learner.step(blank);
-        best = best.min(before.elapsed().as_secs_f64());
-    }
-    best
-}
+use crate::networks::{Batch, Fit, Network};
+use crate::optimiser::{OptimiserState, learning_rate};
+use crate::options::TrainOptions;
+use crate::weights::Weights;
 
 /// A network in training.
 pub struct Trainer {
-    pub(crate) network: Network,
-    pub(crate) state: State,
-    /// Steps taken.
-    pub(crate) step: usize,
+    network: Network,
+    state: OptimiserState,
+    steps_taken: usize,
     settings: TrainOptions,
     seed: Seed,
 }
@@ -67,42 +23,74 @@ pub struct Trainer {
 impl Trainer {
     /// Starts from fresh weights.
     pub fn new(network: Network, settings: TrainOptions, seed: Seed, device: &Device) -> Self {
-        let state = State::new(network.layout.initialise(seed.named("weights"), device));
-        Self { network, state, step: 0, settings, seed }
+        let state = OptimiserState::new(network.layout.initialise(seed.named("weights"), device));
+        Self { network, state, steps_taken: 0, settings, seed }
     }
 
-    /// The averaged weights, which a policy uses.
+    /// Gives the network that is being trained.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// Gives the exponential moving average (EMA) of the weights, which a policy uses.
     pub fn ema(&self) -> &Weights {
-        &self.state.0[1]
+        &self.state.ema
     }
 
-    /// Takes a step and returns its loss. `load` gives the examples with these numbers, counted through all steps.
+    /// Gives the number of gradient steps taken.
+    pub fn steps_taken(&self) -> usize {
+        self.steps_taken
+    }
+
+    /// Tells whether it has taken all the steps that its settings ask for.
+    pub fn is_finished(&self) -> bool {
+        self.steps_taken >= self.settings.steps()
+    }
+
+    pub(crate) fn state(&self) -> &OptimiserState {
+        &self.state
+    }
+
+    /// Goes on from a state that was saved after `steps_taken` steps.
+    pub(crate) fn restore(&mut self, state: OptimiserState, steps_taken: usize) {
+        self.state = state;
+        self.steps_taken = steps_taken;
+    }
+
+    /// Takes a step and gives its loss. `load` gives the examples with these numbers, counted
+    /// through all steps.
     ///
-    /// The shards and the order of their sum are fixed by the settings, so the threads do not change the result.
+    /// The shards and the order of their sum are fixed by the settings, so the threads do not
+    /// change the result.
     pub fn step<E: Send>(
         &mut self,
         load: impl Fn(Range<usize>) -> Result<Batch, E> + Sync,
     ) -> Result<f32, E> {
-        let (batch, steps, peak) =
-            (self.settings.batch(), self.settings.steps(), self.settings.learning_rate);
-        let (shards, first) = (self.settings.shards.min(batch), self.step * batch);
-        let shard = |shard: usize| {
-            let examples = first + shard * batch / shards..first + (shard + 1) * batch / shards;
-            Ok(self.gradients(load(examples.clone())?, examples))
+        // Split the batch into shards, and find their gradients side by side.
+        let batch = self.settings.batch();
+        let shards = self.settings.shards.min(batch);
+        let start_of = |shard: usize| self.steps_taken * batch + shard * batch / shards;
+        let fit_shard = |shard: usize| {
+            let examples = load(start_of(shard)..start_of(shard + 1))?;
+            let fit = self.fit(examples, start_of(shard));
+            Ok((fit.loss, fit.gradients))
         };
         let (losses, gradients): (Vec<f32>, Vec<Weights>) =
-            (0..shards).into_par_iter().with_max_len(1).map(shard).collect::<Result<_, E>>()?;
-        self.state.update(&gradients, learning_rate(peak, self.step, steps), self.step);
-        self.step += 1;
+            (0..shards).into_par_iter().with_max_len(1).map(fit_shard).collect::<Result<_, E>>()?;
+
+        // Move the weights along the sum of the gradients.
+        let peak = self.settings.learning_rate;
+        let rate = learning_rate(peak, self.steps_taken, self.settings.steps());
+        self.state.update(&gradients, rate, self.steps_taken);
+        self.steps_taken += 1;
         Ok(losses.iter().sum())
     }
 
-    /// These examples' share of the batch's loss, and its gradients.
-    fn gradients(&self, batch: Batch, examples: Range<usize>) -> (f32, Weights) {
-        let (seed, draws) = (self.seed.named("noise"), self.settings.noise_draws());
-        let random =
-            |at: usize, draw: usize| seed.at((examples.start + at) * draws + draw).random();
-        let fit = self.network.learn(&self.state.0[0], &self.settings, batch, random);
-        (fit.loss, fit.gradients)
+    /// Runs one pass over the examples that are numbered from `first` on.
+    fn fit(&self, examples: Batch, first: usize) -> Fit {
+        let seed = self.seed.named("noise");
+        let draws = self.settings.noise_draws();
+        let random = |index: usize, draw: usize| seed.at((first + index) * draws + draw).random();
+        self.network.learn(&self.state.weights, &self.settings, examples, random)
     }
 }

@@ -1,4 +1,5 @@
-//! A network's parameters, kept apart from its layers so that copies, averages and gradients share one form.
+//! A network's parameters, kept apart from its layers so that copies, averages and gradients share
+//! one form.
 
 use burn::tensor::{Device, Gradients, Tensor, TensorData};
 use safetensors::tensor::TensorView;
@@ -7,22 +8,22 @@ use showhow_base::Seed;
 
 use crate::ops::PANEL;
 
-/// How a parameter is initialised, and how it is laid out in memory.
+/// The way in which a parameter is initialised and laid out in memory.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Role {
-    /// Held in panels. In files it has PyTorch's order: `[width, depth, taps]`, or `[depth, width, taps]` if transposed.
-    /// It starts uniform within one over the root of `fan`.
+    /// A kernel is held in panels. In files it has PyTorch's order: `[width, depth, taps]`, or
+    /// `[depth, width, taps]` if transposed. It starts uniform within one over the root of `fan`.
     Kernel { depth: usize, width: usize, taps: usize, is_transposed: bool, fan: usize },
-    /// Uniform within this bound.
+    /// A bias starts uniform within this bound.
     Bias(f64),
-    /// All equal to this.
+    /// All of its numbers start at this value.
     Constant(f32),
 }
 
 #[derive(Clone, Debug)]
 struct Parameter {
     name: String,
-    /// In files.
+    /// The shape in files.
     shape: Vec<usize>,
     role: Role,
 }
@@ -32,6 +33,7 @@ impl Parameter {
         self.shape.iter().product()
     }
 
+    /// Gives the shape in memory.
     fn dims(&self) -> [usize; 3] {
         match self.role {
             Role::Kernel { depth, width, taps, .. } => [width.div_ceil(PANEL), taps * depth, PANEL],
@@ -39,12 +41,13 @@ impl Parameter {
         }
     }
 
-    /// Where the number at `index` in a file is in memory.
+    /// Gives the place in memory of the number at `index` in a file.
     fn place(&self, index: usize) -> usize {
         let Role::Kernel { depth, width, taps, is_transposed, .. } = self.role else {
             return index;
         };
-        let (pair, tap) = (index / taps, index % taps);
+        let pair = index / taps;
+        let tap = index % taps;
         let (input, output) =
             if is_transposed { (pair / width, pair % width) } else { (pair % depth, pair / depth) };
         ((output / PANEL * taps + tap) * depth + input) * PANEL + output % PANEL
@@ -59,7 +62,7 @@ impl Parameter {
     }
 }
 
-/// Names one parameter within [`Weights`].
+/// The place of one parameter within [`Weights`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slot(usize);
 
@@ -71,34 +74,32 @@ pub struct ParameterLayout(Vec<Parameter>);
 #[derive(Clone, Debug)]
 pub struct Weights(pub(crate) Vec<Tensor<3>>);
 
-/// A tensor's numbers, in order.
+/// Gives a tensor's numbers, in order.
 pub(crate) fn numbers(tensor: Tensor<3>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("tensors hold f32")
 }
 
 /// A tensor as a file holds it.
-pub(crate) struct Stored {
+pub(crate) struct StoredTensor {
     pub name: String,
     shape: Vec<usize>,
     pub bytes: Vec<u8>,
 }
 
-impl Stored {
+impl StoredTensor {
     pub fn new(name: String, shape: Vec<usize>, values: impl IntoIterator<Item = f32>) -> Self {
         Self { name, shape, bytes: values.into_iter().flat_map(f32::to_le_bytes).collect() }
     }
 
-    /// A safetensors file. It has one entry of metadata at most, since several would come in any order.
+    /// Gives the bytes of a safetensors file. It has one entry of metadata at most, since several
+    /// would come in any order.
     pub fn file(tensors: &[Self], metadata: Option<(&str, String)>) -> Vec<u8> {
-        let views = tensors.iter().map(|it| {
-            (
-                &it.name,
-                TensorView::new(Dtype::F32, it.shape.clone(), &it.bytes)
-                    .expect("the bytes fill the shape"),
-            )
+        let views = tensors.iter().map(|Self { name, shape, bytes }| {
+            let view = TensorView::new(Dtype::F32, shape.clone(), bytes);
+            (name, view.expect("the bytes fill the shape"))
         });
-        safetensors::serialize(views, metadata.map(|(key, text)| [(key.into(), text)].into()))
-            .expect("names and shapes are valid")
+        let metadata = metadata.map(|(key, text)| [(key.into(), text)].into());
+        safetensors::serialize(views, metadata).expect("names and shapes are valid")
     }
 }
 
@@ -108,12 +109,12 @@ impl ParameterLayout {
         Slot(self.0.len() - 1)
     }
 
-    /// How many numbers are learned.
+    /// Gives the count of learned numbers.
     pub fn parameter_count(&self) -> usize {
         self.0.iter().map(Parameter::count).sum()
     }
 
-    /// Fresh weights, drawn as PyTorch's layers draw theirs.
+    /// Draws fresh weights, as PyTorch's layers draw theirs.
     pub fn initialise(&self, seed: Seed, device: &Device) -> Weights {
         let draw = |parameter: &Parameter| {
             let mut random = seed.named(&parameter.name).random();
@@ -127,29 +128,28 @@ impl ParameterLayout {
         Weights(self.0.iter().map(draw).collect())
     }
 
-    /// Several sets of weights, each under its prefix, with PyTorch's shapes.
-    pub(crate) fn tensors(&self, sets: &[(&str, &Weights)]) -> Vec<Stored> {
-        let entries = sets.iter().flat_map(|(prefix, weights)| {
-            self.0.iter().zip(&weights.0).map(move |(parameter, tensor)| {
+    /// Gives several sets of weights, each under its prefix, with PyTorch's shapes.
+    pub(crate) fn tensors(&self, sets: &[(&str, &Weights)]) -> Vec<StoredTensor> {
+        let mut stored = Vec::new();
+        for (prefix, weights) in sets {
+            for (parameter, tensor) in self.0.iter().zip(&weights.0) {
+                let name = format!("{prefix}{}", parameter.name);
                 let values = numbers(tensor.clone());
                 let in_file_order =
                     (0..parameter.count()).map(|index| values[parameter.place(index)]);
-                Stored::new(
-                    format!("{prefix}{}", parameter.name),
-                    parameter.shape.clone(),
-                    in_file_order,
-                )
-            })
-        });
-        entries.collect()
+                stored.push(StoredTensor::new(name, parameter.shape.clone(), in_file_order));
+            }
+        }
+        stored
     }
 
-    /// The same as a safetensors file.
+    /// Gives several sets of weights, each under its prefix, as a safetensors file.
     pub fn encode(&self, sets: &[(&str, &Weights)]) -> Vec<u8> {
-        Stored::file(&self.tensors(sets), None)
+        StoredTensor::file(&self.tensors(sets), None)
     }
 
-    /// The weights under `prefix` in a safetensors file. Each must be there, finite and of its shape.
+    /// Reads the weights under `prefix` in a safetensors file. Each must be there, finite and of
+    /// its shape.
     pub fn decode(
         &self,
         file: &SafeTensors,
@@ -159,31 +159,30 @@ impl ParameterLayout {
         self.decode_as(file, |name| format!("{prefix}{name}"), device)
     }
 
-    /// The same, with each under the name that `stored` gives it.
+    /// Reads each parameter from a safetensors file, under the name that `stored_name` gives it.
     pub(crate) fn decode_as(
         &self,
         file: &SafeTensors,
-        stored: impl Fn(&str) -> String,
+        stored_name: impl Fn(&str) -> String,
         device: &Device,
     ) -> Result<Weights, String> {
-        let read = |parameter: &Parameter| {
-            let name = stored(&parameter.name);
-            let view = file
-                .tensor(&name)
-                .ok()
-                .filter(|view| view.dtype() == Dtype::F32 && view.shape() == parameter.shape);
-            let bytes = view
-                .ok_or_else(|| {
-                    format!("it lacks `{name}` as float32 of shape {:?}", parameter.shape)
-                })?
-                .data();
-            let values = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-            match values.clone().all(f32::is_finite) {
-                true => Ok(parameter.tensor(values, device)),
-                false => Err(format!("`{name}` is not finite")),
+        let mut tensors = Vec::new();
+        for parameter in &self.0 {
+            let name = stored_name(&parameter.name);
+            let view = match file.tensor(&name) {
+                Ok(view) if view.dtype() == Dtype::F32 && view.shape() == parameter.shape => view,
+                _ => {
+                    let shape = &parameter.shape;
+                    return Err(format!("it lacks `{name}` as float32 of shape {shape:?}"));
+                }
+            };
+            let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+            if !values.clone().all(f32::is_finite) {
+                return Err(format!("`{name}` is not finite"));
             }
-        };
-        self.0.iter().map(read).collect::<Result<_, _>>().map(Weights)
+            tensors.push(parameter.tensor(values, device));
+        }
+        Ok(Weights(tensors))
     }
 }
 
@@ -200,23 +199,19 @@ impl Weights {
         self.0[0].device()
     }
 
-    /// The same numbers as the leaves of a new autodiff graph.
+    /// Gives these weights as the leaves of a new autodiff graph.
     pub(crate) fn tracked(&self) -> Self {
         self.map(|tensor| tensor.clone().autodiff().require_grad())
     }
 
-    /// The gradient of each of these tracked weights.
+    /// Gives the gradient of each of these tracked weights.
     ///
     /// # Panics
-    /// If the loss does not depend on one of them.
+    /// Panics if the loss does not depend on one of them.
     pub(crate) fn gradients(&self, mut gradients: Gradients) -> Self {
-        Self(
-            self.0
-                .iter()
-                .map(|tensor| {
-                    tensor.grad_remove(&mut gradients).expect("every parameter has a gradient")
-                })
-                .collect(),
-        )
+        let gradient = |tensor: &Tensor<3>| {
+            tensor.grad_remove(&mut gradients).expect("every parameter has a gradient")
+        };
+        Self(self.0.iter().map(gradient).collect())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use safetensors::{Dtype, SafeTensors};
+use safetensors::SafeTensors;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 use showhow_base::Seed;
@@ -10,21 +10,51 @@ use showhow_base::durable::{self, NewFolder};
 use showhow_dataset::{ACTION, ActionMeaning, Dataset, DatasetError, ENVIRONMENT_STATE, STATE};
 use showhow_teach::PolicySpec;
 
-use super::{CONFIG, MODEL, NORMALISERS, PREFIX, PROCESSORS, fixed, kind_of};
-use crate::checkpoint::{self, Config, FORMAT_VERSION, Progress, WEIGHTS};
-use crate::error::Result;
-use crate::picture_cache::Crop;
-use crate::{
-    ActionSpace, Backbone, Denoiser, Device, Inputs, Normaliser, Prediction, TrainOptions,
-};
+use super::format::{CONFIG_FILE, MODEL_FILE, PREFIX, feature_type, fixed_settings};
+use super::statistics::StoredStatistics;
+use crate::checkpoint::{self, Config, FORMAT_VERSION, Progress, WEIGHTS_FILE, weights_file};
+use crate::choices::{ActionSpace, Backbone, Denoiser, Inputs, Prediction};
+use crate::crop::Crop;
+use crate::device::Device;
+use crate::error::PolicyError;
+use crate::noise_schedule::TIMESTEP_COUNT;
+use crate::normaliser::Normaliser;
+use crate::options::TrainOptions;
+use crate::weights::{ParameterLayout, Weights};
 
-/// Steps of a processor that change no number.
-const HARMLESS: [&str; 3] =
-    ["rename_observations_processor", "to_batch_processor", "device_processor"];
-const WIDEST: usize = 4096;
+/// The most columns of a numeric feature.
+const MAX_WIDTH: usize = 4096;
 
+/// Writes the policy in LeRobot's `folder` to `out`, which appears whole or not at all. LeRobot
+/// stores neither the rate nor the meaning of the actions, so without the `dataset` that it learned
+/// from, the policy moves no arm.
+pub fn import(folder: &Path, dataset: Option<&Dataset>, out: &Path) -> Result<(), PolicyError> {
+    // Translate the config and the statistics.
+    let path = folder.join(CONFIG_FILE);
+    let theirs = LerobotConfig::read(&path)?;
+    let statistics = StoredStatistics::read(folder)?;
+    let config = theirs
+        .translate(&statistics, dataset)
+        .map_err(|cause| DatasetError::unsuitable(folder, cause))?;
+    if let Some(dataset) = dataset {
+        config.spec.check_dataset(dataset)?;
+    }
+    config.check(&path)?;
+
+    let layout = config.network().layout;
+    let weights = theirs.read_weights(&folder.join(MODEL_FILE), &layout)?;
+
+    // Write them as a finished training.
+    let new = NewFolder::begin(out)?;
+    durable::write_json(&new.path().join(checkpoint::CONFIG_FILE), &config)?;
+    let progress = Progress { step: config.settings.steps(), history: Vec::new() };
+    weights_file::write(&new.path().join(WEIGHTS_FILE), &layout, &[("", &weights)], &progress)?;
+    Ok(new.finish()?)
+}
+
+/// The settings in LeRobot's `config.json` that may vary.
 #[derive(Deserialize)]
-struct Theirs {
+struct LerobotConfig {
     input_features: Map<String, Value>,
     output_features: Map<String, Value>,
     n_obs_steps: usize,
@@ -40,270 +70,182 @@ struct Theirs {
     use_separate_rgb_encoder_per_camera: bool,
 }
 
-/// The statistics in a checkpoint's preprocessor, and how each type of feature uses them.
-struct StoredStatistics {
-    bytes: Vec<u8>,
-    modes: Value,
-    epsilon: f32,
-}
-
-impl StoredStatistics {
-    fn read(folder: &Path) -> Result<Self> {
-        let mut steps = Vec::new();
-        for path in PROCESSORS.map(|name| folder.join(format!("{name}.json"))) {
-            if !path.exists() {
-                return Err(DatasetError::unsuitable(
-                    &path,
-                    "is missing; LeRobot's `migrate_policy_normalization` adds it to an older checkpoint",
-                )
-                .into());
+impl LerobotConfig {
+    /// Reads the file, and fails on a setting for which our networks have another value.
+    fn read(path: &Path) -> Result<Self, DatasetError> {
+        let described: Value = durable::read_json(path)?;
+        let inputs = described["input_features"].as_object();
+        let has_cameras = inputs.is_some_and(|inputs| inputs.values().any(is_camera));
+        for (name, ours) in fixed_settings(has_cameras) {
+            if described[name] != ours {
+                let cause = format!("`{name}` is {}, and showhow has only {ours}", described[name]);
+                return Err(DatasetError::unsuitable(path, cause));
             }
-            steps.extend(
-                durable::read_json::<Value>(&path)?["steps"]
-                    .as_array()
-                    .cloned()
-                    .unwrap_or_default(),
-            );
         }
-        let refuse = |cause: String| DatasetError::unsuitable(folder, cause);
-        if let Some(step) = steps.iter().find(|step| {
-            HARMLESS.iter().chain(&NORMALISERS).all(|name| step["registry_name"] != *name)
-        }) {
-            return Err(refuse(format!(
-                "its processor {} has no equivalent",
-                step["registry_name"]
-            ))
-            .into());
-        }
-        let step = steps
-            .iter()
-            .find(|step| step["registry_name"] == NORMALISERS[0])
-            .unwrap_or(&Value::Null);
-        let file = step["state_file"].as_str().and_then(|it| Path::new(it).file_name());
-        let path =
-            folder.join(file.ok_or_else(|| refuse("its preprocessor has no statistics".into()))?);
-        let (bytes, settings) =
-            (std::fs::read(&path).map_err(DatasetError::io(&path))?, &step["config"]);
-        Ok(Self {
-            bytes,
-            modes: settings["norm_map"].clone(),
-            epsilon: settings["eps"].as_f64().unwrap_or(1e-8) as f32,
-        })
+        Self::deserialize(described).map_err(|cause| DatasetError::damaged(path, cause))
     }
 
-    fn scaling(
+    /// Gives the config of our checkpoint.
+    fn translate(
         &self,
-        feature: &str,
-        kind: &str,
-        width: usize,
-    ) -> std::result::Result<Normaliser, String> {
-        let file = SafeTensors::deserialize(&self.bytes)
-            .map_err(|cause| format!("its statistics are damaged ({cause})"))?;
-        let figure = |name: &str| {
-            let view = file
-                .tensor(&format!("{feature}.{name}"))
-                .ok()
-                .filter(|it| it.dtype() == Dtype::F32 && it.data().len() == 4 * width);
-            let values = view.map(|it| {
-                Vec::from_iter(
-                    it.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)),
-                )
-            });
-            values.ok_or_else(|| format!("its statistics lack the {name} of `{feature}`"))
-        };
-        let (mean, spread) = match self.modes[kind].as_str().unwrap_or("IDENTITY") {
-            "IDENTITY" => (vec![0.0; width], vec![1.0; width]),
-            "MEAN_STD" => {
-                (figure("mean")?, figure("std")?.iter().map(|it| it + self.epsilon).collect())
-            }
-            "MIN_MAX" => {
-                let halves = |(min, max): (f32, f32)| {
-                    (min, if max == min { self.epsilon } else { max - min } / 2.0)
-                };
-                figure("min")?
-                    .into_iter()
-                    .zip(figure("max")?)
-                    .map(halves)
-                    .map(|(min, half)| (min + half, half))
-                    .unzip()
-            }
-            other => return Err(format!("its normalisation {other} has no equivalent")),
-        };
-        Ok(Normaliser { mean, spread })
-    }
-}
+        statistics: &StoredStatistics,
+        dataset: Option<&Dataset>,
+    ) -> Result<Config, String> {
+        let spec = self.spec(dataset)?;
+        let settings = self.settings(&spec)?;
 
-fn translate(
-    theirs: &Theirs,
-    normaliser: &StoredStatistics,
-    dataset: Option<&Dataset>,
-) -> std::result::Result<Config, String> {
-    let shape = |feature: &Value| Vec::<usize>::deserialize(&feature["shape"]).unwrap_or_default();
-    let columns = |features: &Map<String, Value>, name: &str| {
-        let width = features
-            .get(name)
-            .map(shape)
-            .and_then(|it| it.first().copied())
-            .filter(|&it| it <= WIDEST)?;
-        let named =
-            dataset.and_then(|it| it.description().columns(name)).filter(|it| it.len() == width);
-        Some((
-            name.to_owned(),
-            named.unwrap_or_else(|| (0..width).map(|at| at.to_string()).collect()),
-        ))
-    };
-    let inputs = Vec::from_iter(
-        [STATE, ENVIRONMENT_STATE]
-            .into_iter()
-            .filter_map(|name| columns(&theirs.input_features, name)),
-    );
-    let (_, action_names) = columns(&theirs.output_features, ACTION).ok_or("it has no `action`")?;
-    let camera = |(name, feature): (&String, &Value)| match shape(feature)[..] {
-        [3, height, width] => Ok((name.clone(), [width, height])),
-        _ => Err(format!("`{name}` is no colour picture")),
-    };
-    let cameras = theirs
-        .input_features
-        .iter()
-        .filter(|(_, it)| it["type"] == "VISUAL")
-        .map(camera)
-        .collect::<std::result::Result<Vec<_>, _>>()?;
-    if !cameras.is_empty() && inputs.len() > 1 {
-        return Err("it sees both cameras and an environment state, which has no equivalent".into());
-    }
+        // Lay the numeric features' statistics side by side.
+        let mut inputs = Normaliser { mean: Vec::new(), deviation: Vec::new() };
+        for (name, columns) in &spec.inputs {
+            let part = statistics.normaliser(name, feature_type(name), columns.len())?;
+            inputs.mean.extend(part.mean);
+            inputs.deviation.extend(part.deviation);
+        }
+        let mut pixels = Vec::new();
+        for (name, _) in &spec.cameras {
+            pixels.push(statistics.pixel_normaliser(name, feature_type(name))?);
+        }
 
-    let (action, picture_size) = (
-        dataset.map_or(ActionMeaning::Undeclared, |it| it.description().action_meaning()),
-        cameras.first().map(|it| it.1),
-    );
-    let crop = theirs
-        .crop_shape
-        .zip(picture_size)
-        .map_or(1.0, |(crop, size)| (crop[0] + crop[1]) as f64 / (size[0] + size[1]) as f64);
-    let settings = TrainOptions {
-        inputs: Some(if cameras.is_empty() { Inputs::State } else { Inputs::Cameras }),
-        encoder: Backbone::Resnet18,
-        picture_size,
-        crop,
-        picture_steps: theirs.n_obs_steps,
-        denoiser: Denoiser::Unet,
-        widths: theirs.down_dims.clone(),
-        observation_steps: Some(theirs.n_obs_steps),
-        horizon: Some(theirs.horizon),
-        action_steps: Some(theirs.n_action_steps),
-        actions: Some(if action == ActionMeaning::PoseDelta {
-            ActionSpace::Delta
-        } else {
-            ActionSpace::Absolute
-        }),
-        prediction: Prediction::Noise,
-        sampler: theirs
-            .noise_scheduler_type
-            .to_lowercase()
-            .parse()
-            .map_err(|_| "its scheduler has no equivalent")?,
-        sampling_steps: theirs.num_inference_steps.unwrap_or(TrainOptions::NOISE_LEVELS),
-        ..TrainOptions::default()
-    };
-    settings.validate()?;
-    if !cameras.is_empty()
-        && theirs
-            .crop_shape
-            .is_some_and(|[height, width]| Crop::of(&settings).size != [width, height])
-    {
-        return Err("its crop is not the same share of both sides, which has no equivalent".into());
-    }
-
-    let parts = inputs
-        .iter()
-        .map(|(name, columns)| normaliser.scaling(name, kind_of(name), columns.len()))
-        .collect::<std::result::Result<Vec<_>, _>>()?;
-    let pixels = |(name, _): &(String, _)| {
-        let Normaliser { mean, spread } = normaliser.scaling(name, kind_of(name), 3)?;
-        Ok(Normaliser {
-            mean: mean.iter().map(|it| 2.0 * it - 1.0).collect(),
-            spread: spread.iter().map(|it| 2.0 * it).collect(),
+        // All actions of a chunk share their statistics and their bounds.
+        let action_width = spec.action_names.len();
+        let chunks = statistics.normaliser(ACTION, "ACTION", action_width)?.repeated(self.horizon);
+        let clip = if self.clip_sample { self.clip_sample_range } else { 1e9 };
+        Ok(Config {
+            format_version: FORMAT_VERSION,
+            settings,
+            seed: Seed(0),
+            data: String::new(),
+            trained_on: Vec::new(),
+            simulated_operator: dataset.is_some_and(|it| it.is_simulated().unwrap_or(false)),
+            spec,
+            inputs,
+            pixels,
+            chunks,
+            bounds: vec![[-clip, clip]; self.horizon * action_width],
         })
-    };
-    let (steps, clip) =
-        (theirs.n_obs_steps, if theirs.clip_sample { theirs.clip_sample_range } else { 1e9 });
-    Ok(Config {
-        format_version: FORMAT_VERSION,
-        seed: Seed(0),
-        data: String::new(),
-        trained_on: Vec::new(),
-        simulated_operator: dataset.is_some_and(|it| it.is_simulated().unwrap_or(false)),
-        inputs: Normaliser {
-            mean: parts.iter().flat_map(|it| it.mean.clone()).collect(),
-            spread: parts.iter().flat_map(|it| it.spread.clone()).collect(),
-        },
-        pixels: cameras.iter().map(pixels).collect::<std::result::Result<_, String>>()?,
-        chunks: normaliser.scaling(ACTION, "ACTION", action_names.len())?.repeated(theirs.horizon),
-        bounds: vec![[-clip, clip]; theirs.horizon * action_names.len()],
-        interface: PolicySpec {
-            rate_hz: dataset.map_or(0.0, |it| it.description().fps),
+    }
+
+    /// Gives the policy's spec, with the names, the rate and the meaning that `dataset` supplies.
+    fn spec(&self, dataset: Option<&Dataset>) -> Result<PolicySpec, String> {
+        let mut inputs = Vec::new();
+        for name in [STATE, ENVIRONMENT_STATE] {
+            if let Some(columns) = column_names(&self.input_features, name, dataset) {
+                inputs.push((name.to_owned(), columns));
+            }
+        }
+        let action_names =
+            column_names(&self.output_features, ACTION, dataset).ok_or("it has no `action`")?;
+
+        let mut cameras = Vec::new();
+        for (name, feature) in self.input_features.iter().filter(|(_, it)| is_camera(it)) {
+            let [3, height, width] = shape(feature)[..] else {
+                return Err(format!("`{name}` is no colour picture"));
+            };
+            cameras.push((name.clone(), [width, height]));
+        }
+        if !cameras.is_empty() && inputs.len() > 1 {
+            let cause = "it sees both cameras and an environment state, which has no equivalent";
+            return Err(cause.into());
+        }
+
+        let description = dataset.map(Dataset::description);
+        Ok(PolicySpec {
+            rate_hz: description.map_or(0.0, |it| it.fps),
             inputs,
             cameras,
             action_names,
-            action,
-            observation_steps: steps,
-            picture_steps: steps,
-            action_steps: theirs.n_action_steps,
+            action: description.map_or(ActionMeaning::Undeclared, |it| it.action_meaning()),
+            observation_steps: self.n_obs_steps,
+            picture_steps: self.n_obs_steps,
+            action_steps: self.n_action_steps,
             ensembling: None,
-        },
-        settings,
-    })
+        })
+    }
+
+    /// Gives the settings with which we would build the same network.
+    fn settings(&self, spec: &PolicySpec) -> Result<TrainOptions, String> {
+        let has_cameras = !spec.cameras.is_empty();
+        let picture_size = spec.cameras.first().map(|&(_, size)| size);
+        let crop = match self.crop_shape.zip(picture_size) {
+            Some((crop, size)) => (crop[0] + crop[1]) as f64 / (size[0] + size[1]) as f64,
+            None => 1.0,
+        };
+        let actions = match spec.action {
+            ActionMeaning::PoseDelta => ActionSpace::Delta,
+            _ => ActionSpace::Absolute,
+        };
+        let sampler = self.noise_scheduler_type.to_lowercase().parse();
+        let settings = TrainOptions {
+            inputs: Some(if has_cameras { Inputs::Cameras } else { Inputs::State }),
+            encoder: Backbone::Resnet18,
+            picture_size,
+            crop,
+            picture_steps: self.n_obs_steps,
+            denoiser: Denoiser::Unet,
+            widths: self.down_dims.clone(),
+            observation_steps: Some(self.n_obs_steps),
+            horizon: Some(self.horizon),
+            action_steps: Some(self.n_action_steps),
+            actions: Some(actions),
+            prediction: Prediction::Noise,
+            sampler: sampler.map_err(|_| "its scheduler has no equivalent")?,
+            sampling_steps: self.num_inference_steps.unwrap_or(TIMESTEP_COUNT),
+            ..TrainOptions::default()
+        };
+        settings.validate()?;
+
+        if has_cameras
+            && let Some([height, width]) = self.crop_shape
+            && Crop::of(&settings).size != [width, height]
+        {
+            let cause = "its crop is not the same share of both sides, which has no equivalent";
+            return Err(cause.into());
+        }
+        Ok(settings)
+    }
+
+    /// Reads the parameters of `layout` from LeRobot's model file.
+    fn read_weights(&self, path: &Path, layout: &ParameterLayout) -> Result<Weights, PolicyError> {
+        let bytes = std::fs::read(path).map_err(DatasetError::io(path))?;
+        let file =
+            SafeTensors::deserialize(&bytes).map_err(|cause| DatasetError::damaged(path, cause))?;
+        let weights = layout.decode_as(&file, |name| self.stored_name(name), &Device::Cpu.open()?);
+        Ok(weights.map_err(|cause| DatasetError::damaged(path, cause))?)
+    }
+
+    /// Gives LeRobot's name for one of our parameters. One encoder that the cameras share becomes a
+    /// copy for each.
+    fn stored_name(&self, ours: &str) -> String {
+        if !self.use_separate_rgb_encoder_per_camera
+            && let Some(rest) = ours.strip_prefix("rgb_encoder.")
+            && let Some((_camera, part)) = rest.split_once('.')
+        {
+            return format!("{PREFIX}rgb_encoder.{part}");
+        }
+        format!("{PREFIX}{ours}")
+    }
 }
 
-/// Writes the policy in LeRobot's `folder` to `out`, which appears whole or not at all. LeRobot stores neither the rate
-/// nor the meaning of the actions, so without the `dataset` that it learned from, the policy moves no arm.
-pub fn import(folder: &Path, dataset: Option<&Dataset>, out: &Path) -> Result<()> {
-    let (path, model) = (folder.join(CONFIG), folder.join(MODEL));
-    let described: Value = durable::read_json(&path)?;
-    let has_cameras = described["input_features"]
-        .as_object()
-        .is_some_and(|it| it.values().any(|it| it["type"] == "VISUAL"));
-    if let Some((name, ours)) =
-        fixed(has_cameras).into_iter().find(|(name, ours)| described[name] != *ours)
-    {
-        return Err(DatasetError::unsuitable(
-            &path,
-            format!("`{name}` is {}, and showhow has only {ours}", described[name]),
-        )
-        .into());
+fn is_camera(feature: &Value) -> bool {
+    feature["type"] == "VISUAL"
+}
+
+fn shape(feature: &Value) -> Vec<usize> {
+    Vec::deserialize(&feature["shape"]).unwrap_or_default()
+}
+
+/// Gives the names of a numeric feature's columns: those of `dataset` if they fit, or else numbers.
+fn column_names(
+    features: &Map<String, Value>,
+    name: &str,
+    dataset: Option<&Dataset>,
+) -> Option<Vec<String>> {
+    let width = *shape(features.get(name)?).first()?;
+    if width > MAX_WIDTH {
+        return None;
     }
-    let theirs =
-        Theirs::deserialize(described).map_err(|cause| DatasetError::damaged(&path, cause))?;
-    let config = translate(&theirs, &StoredStatistics::read(folder)?, dataset)
-        .map_err(|cause| DatasetError::unsuitable(folder, cause))?;
-    dataset.iter().try_for_each(|dataset| config.interface.check_dataset(dataset))?;
-    config.check(&path)?;
-
-    // One encoder that the cameras share becomes a copy for each.
-    let name = |ours: &str| match ours
-        .strip_prefix("rgb_encoder.")
-        .and_then(|rest| rest.split_once('.'))
-    {
-        Some((_, part)) if !theirs.use_separate_rgb_encoder_per_camera => {
-            format!("{PREFIX}rgb_encoder.{part}")
-        }
-        _ => format!("{PREFIX}{ours}"),
-    };
-    let (bytes, layout) =
-        (std::fs::read(&model).map_err(DatasetError::io(&model))?, config.network().layout);
-    let file =
-        SafeTensors::deserialize(&bytes).map_err(|cause| DatasetError::damaged(&model, cause))?;
-    let weights = layout
-        .decode_as(&file, name, &Device::Cpu.open()?)
-        .map_err(|cause| DatasetError::damaged(&model, cause))?;
-
-    let new = NewFolder::begin(out)?;
-    durable::write_json(&new.path().join(checkpoint::CONFIG), &config)?;
-    checkpoint::write(
-        &new.path().join(WEIGHTS),
-        &layout,
-        &[("", &weights)],
-        &Progress { step: config.settings.steps(), history: Vec::new() },
-    )?;
-    Ok(new.finish()?)
+    match dataset.and_then(|dataset| dataset.description().columns(name)) {
+        Some(names) if names.len() == width => Some(names),
+        _ => Some((0..width).map(|column| column.to_string()).collect()),
+    }
 }

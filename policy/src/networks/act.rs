@@ -1,248 +1,161 @@
-//! ACT (Zhao et al. 2023): a transformer that decodes a chunk from the observation and a latent style. Tokens are
-//! `[examples * tokens, 1, width]`.
+//! The network of ACT (Zhao et al. 2023): transformers that decode a chunk from the observation and
+//! a latent variable, which the paper calls the style.
 
 use burn::tensor::Tensor;
 
-use super::layers::{Dense, Norm};
-use crate::ops::{Activation, Attention, Operation};
-use crate::weights::{Role, Slot};
-use crate::{ParameterLayout, Weights};
+use super::chunk_shape::ChunkShape;
+use super::layers::Dense;
+use super::transformer::Transformer;
+use crate::weights::{ParameterLayout, Weights};
 
-/// The numbers of the style.
-pub const LATENT: usize = 32;
-const KL_WEIGHT: f32 = 10.0;
-/// The feed-forward layers are this many times as wide as a token.
-const WIDENING: usize = 4;
+/// The width of the latent variable.
+pub const LATENT_WIDTH: usize = 32;
 
-/// Attention from normalised tokens to themselves or to a memory, added to the tokens.
-#[derive(Clone, Debug)]
-struct Attend {
-    norm: Norm,
-    queries: Dense,
-    pairs: Dense,
-    output: Dense,
-    attention: Attention,
-}
-
-impl Attend {
-    fn new(layout: &mut ParameterLayout, name: &str, width: usize, attention: Attention) -> Self {
-        Self {
-            norm: Norm::layer(layout, &format!("{name}.norm"), width),
-            queries: Dense::linear(layout, &format!("{name}.queries"), [width; 2]),
-            pairs: Dense::linear(layout, &format!("{name}.pairs"), [width, 2 * width]),
-            output: Dense::linear(layout, &format!("{name}.output"), [width; 2]),
-            attention,
-        }
-    }
-
-    fn forward(
-        &self,
-        weights: &Weights,
-        tokens: Tensor<3>,
-        memory: Option<&Tensor<3>>,
-    ) -> Tensor<3> {
-        let normalised = self.norm.forward(weights, tokens.clone());
-        let pairs = self.pairs.forward(weights, memory.unwrap_or(&normalised).clone());
-        self.output.forward(
-            weights,
-            self.attention.apply([self.queries.forward(weights, normalised), pairs]),
-        ) + tokens
-    }
-}
-
-#[derive(Clone, Debug)]
-struct Layer {
-    own: Attend,
-    cross: Option<Attend>,
-    norm: Norm,
-    widen: Dense,
-    narrow: Dense,
-}
-
-/// Learned positions, layers that normalise first, and a last normalisation.
-#[derive(Clone, Debug)]
-struct Transformer {
-    positions: Slot,
-    layers: Vec<Layer>,
-    norm: Norm,
-    width: usize,
-}
-
-impl Transformer {
-    /// With a `memory` of so many tokens, it is a decoder.
-    fn new(
-        layout: &mut ParameterLayout,
-        name: &str,
-        widths: &[usize],
-        tokens: usize,
-        memory: Option<usize>,
-    ) -> Self {
-        let width = widths[0];
-        let layer = |at: usize| {
-            let (name, over) =
-                (format!("{name}.layers.{at}"), |keys| Attention { queries: tokens, keys });
-            Layer {
-                own: Attend::new(layout, &format!("{name}.own"), width, over(tokens)),
-                cross: memory
-                    .map(|keys| Attend::new(layout, &format!("{name}.cross"), width, over(keys))),
-                norm: Norm::layer(layout, &format!("{name}.norm"), width),
-                widen: Dense::linear(layout, &format!("{name}.widen"), [width, WIDENING * width]),
-                narrow: Dense::linear(layout, &format!("{name}.narrow"), [WIDENING * width, width]),
-            }
-        };
-        Self {
-            layers: (0..widths.len()).map(layer).collect(),
-            positions: layout.add(
-                format!("{name}.positions"),
-                vec![tokens * width],
-                Role::Bias(1.0),
-            ),
-            norm: Norm::layer(layout, &format!("{name}.norm"), width),
-            width,
-        }
-    }
-
-    /// From `[examples, 1, tokens * width]`.
-    fn forward(
-        &self,
-        weights: &Weights,
-        tokens: Tensor<3>,
-        memory: Option<&Tensor<3>>,
-    ) -> Tensor<3> {
-        let tokens = (tokens + weights.get(self.positions)).reshape([-1, 1, self.width as i32]);
-        let layer = |tokens, Layer { own, cross, norm, widen, narrow }: &Layer| {
-            let tokens = own.forward(weights, tokens, None);
-            let tokens =
-                cross.iter().fold(tokens, |tokens, cross| cross.forward(weights, tokens, memory));
-            let wide = Activation::Relu
-                .apply([widen.forward(weights, norm.forward(weights, tokens.clone()))]);
-            narrow.forward(weights, wide) + tokens
-        };
-        self.norm.forward(weights, self.layers.iter().fold(tokens, layer))
-    }
+/// A Gaussian over the latent variable. Each tensor is `[examples, 1, LATENT_WIDTH]`.
+pub struct Posterior {
+    pub mean: Tensor<3>,
+    pub log_variance: Tensor<3>,
 }
 
 /// The CVAE's encoder, which sees the demonstrated chunk and is used only in training.
 #[derive(Clone, Debug)]
-struct Style {
+struct CvaeEncoder {
     state: Dense,
     actions: Dense,
     transformer: Transformer,
     output: Dense,
 }
 
-/// The whole model.
-#[derive(Clone, Debug)]
-pub struct Act {
-    style: Option<Style>,
-    /// One token for each part of the observation, and last one for the style. Each has the width of its part.
-    tokens: Vec<(usize, Dense)>,
-    encoder: Transformer,
-    decoder: Transformer,
-    output: Dense,
-    chunk: [usize; 2],
-}
-
-impl Act {
-    /// For chunks of `[horizon, action width]`, and observations whose `parts` begin with a state. Each of the three
-    /// transformers has one layer for each of `widths`, which are equal.
-    pub fn new(
+impl CvaeEncoder {
+    fn new(
         layout: &mut ParameterLayout,
-        chunk: [usize; 2],
-        parts: &[usize],
+        chunk: ChunkShape,
+        state_width: usize,
         widths: &[usize],
-        has_style: bool,
     ) -> Self {
         let width = widths[0];
-        let style = has_style.then(|| Style {
-            state: Dense::linear(layout, "act.style.state", [parts[0], width]),
-            actions: Dense::linear(layout, "act.style.actions", [chunk[1], width]),
-            transformer: Transformer::new(
-                layout,
-                "act.style.transformer",
-                widths,
-                2 + chunk[0],
-                None,
-            ),
-            output: Dense::linear(layout, "act.style.output", [width, 2 * LATENT]),
-        });
-        let parts = parts.iter().copied().chain(has_style.then_some(LATENT)).enumerate();
-        let tokens = Vec::from_iter(parts.map(|(at, part)| {
-            (part, Dense::linear(layout, &format!("act.tokens.{at}"), [part, width]))
-        }));
+        let tokens = 2 + chunk.horizon;
         Self {
-            encoder: Transformer::new(layout, "act.encoder", widths, tokens.len(), None),
-            decoder: Transformer::new(layout, "act.decoder", widths, chunk[0], Some(tokens.len())),
-            output: Dense::linear(layout, "act.output", [width, chunk[1]]),
-            style,
-            tokens,
-            chunk,
+            state: Dense::linear(layout, "act.style.state", [state_width, width]),
+            actions: Dense::linear(layout, "act.style.actions", [chunk.action_width, width]),
+            transformer: Transformer::new(layout, "act.style.transformer", widths, tokens, None),
+            output: Dense::linear(layout, "act.style.output", [width, 2 * LATENT_WIDTH]),
         }
     }
 
-    /// The chunk `[examples, horizon, action width]` for `[examples, 1, observation]`. Without a `style` it takes the
-    /// prior's mean.
+    /// Encodes a state `[examples, 1, _]` and a chunk `[examples, horizon, action width]`.
+    fn forward(&self, weights: &Weights, state: Tensor<3>, chunks: Tensor<3>) -> Posterior {
+        let [examples, horizon, action_width] = chunks.dims();
+        let width = self.transformer.width;
+
+        // Make a token of the state and of each action. The first token is empty but for its
+        // position, and gathers the summary.
+        let state = self.state.forward(weights, state);
+        let actions = chunks.reshape([examples * horizon, 1, action_width]);
+        let actions = self.actions.forward(weights, actions);
+        let summary = Tensor::zeros([examples, 1, width], &weights.device());
+        let actions = actions.reshape([examples, 1, horizon * width]);
+        let tokens = Tensor::cat(vec![summary, state, actions], 2);
+
+        // Read the posterior from the summary.
+        let encoded = self.transformer.forward(weights, tokens, None);
+        let summary = encoded.reshape([examples, 1, (2 + horizon) * width]).narrow(2, 0, width);
+        let output = self.output.forward(weights, summary);
+        Posterior {
+            mean: output.clone().narrow(2, 0, LATENT_WIDTH),
+            log_variance: output.narrow(2, LATENT_WIDTH, LATENT_WIDTH),
+        }
+    }
+}
+
+/// The layer that makes a token of one part of the input.
+#[derive(Clone, Debug)]
+struct TokenEmbedding {
+    part_width: usize,
+    linear: Dense,
+}
+
+/// The whole network of ACT.
+#[derive(Clone, Debug)]
+pub struct Act {
+    cvae_encoder: Option<CvaeEncoder>,
+    /// One embedding for each part of the observation, and a last one for the latent variable.
+    embeddings: Vec<TokenEmbedding>,
+    encoder: Transformer,
+    decoder: Transformer,
+    output: Dense,
+    chunk: ChunkShape,
+}
+
+impl Act {
+    /// Builds it for observations whose `parts` begin with a state. Each of the three transformers
+    /// has one layer for each of `widths`, which are equal.
+    pub fn new(
+        layout: &mut ParameterLayout,
+        chunk: ChunkShape,
+        parts: &[usize],
+        widths: &[usize],
+        has_cvae: bool,
+    ) -> Self {
+        let width = widths[0];
+        let mut parts = parts.to_vec();
+        let mut cvae_encoder = None;
+        if has_cvae {
+            cvae_encoder = Some(CvaeEncoder::new(layout, chunk, parts[0], widths));
+            parts.push(LATENT_WIDTH);
+        }
+
+        let mut embeddings = Vec::new();
+        for (index, &part_width) in parts.iter().enumerate() {
+            let linear = Dense::linear(layout, &format!("act.tokens.{index}"), [part_width, width]);
+            embeddings.push(TokenEmbedding { part_width, linear });
+        }
+
+        let tokens = embeddings.len();
+        let encoder = Transformer::new(layout, "act.encoder", widths, tokens, None);
+        let decoder = Transformer::new(layout, "act.decoder", widths, chunk.horizon, Some(tokens));
+        let output = Dense::linear(layout, "act.output", [width, chunk.action_width]);
+        Self { cvae_encoder, embeddings, encoder, decoder, output, chunk }
+    }
+
+    /// Gives the posterior over the latent variable, if there is a CVAE encoder.
+    pub fn encode(
+        &self,
+        weights: &Weights,
+        condition: &Tensor<3>,
+        demonstrated: &Tensor<3>,
+    ) -> Option<Posterior> {
+        let cvae_encoder = self.cvae_encoder.as_ref()?;
+        let state = condition.clone().narrow(2, 0, self.embeddings[0].part_width);
+        Some(cvae_encoder.forward(weights, state, demonstrated.clone()))
+    }
+
+    /// Gives the chunks `[examples, horizon, action width]` for a condition `[examples, 1, _]`.
+    /// Without a `latent` it takes the prior's mean.
     pub fn decode(
         &self,
         weights: &Weights,
-        observed: Tensor<3>,
-        style: Option<Tensor<3>>,
+        condition: Tensor<3>,
+        latent: Option<Tensor<3>>,
     ) -> Tensor<3> {
-        let examples = observed.dims()[0];
+        let ChunkShape { horizon, action_width } = self.chunk;
+        let examples = condition.dims()[0];
         let zeros = |width: usize| Tensor::<3>::zeros([examples, 1, width], &weights.device());
-        let all = Tensor::cat(vec![observed, style.unwrap_or_else(|| zeros(LATENT))], 2);
-        let token = |start: &mut usize, (part, layer): &(usize, Dense)| {
-            *start += part;
-            Some(layer.forward(weights, all.clone().narrow(2, *start - part, *part)))
-        };
-        let memory = self.encoder.forward(
-            weights,
-            Tensor::cat(self.tokens.iter().scan(0, token).collect(), 2),
-            None,
-        );
-        let decoded =
-            self.decoder.forward(weights, zeros(self.chunk[0] * self.decoder.width), Some(&memory));
-        self.output.forward(weights, decoded).reshape([examples, self.chunk[0], self.chunk[1]])
-    }
 
-    /// The sum over the examples of `mean |chunk - shown| + 10 KL(q(style | shown) ‖ N(0, I))`, and the chunks.
-    /// `noise` is standard normal, `[examples, 1, LATENT]`.
-    pub fn loss(
-        &self,
-        weights: &Weights,
-        observed: Tensor<3>,
-        shown: Tensor<3>,
-        noise: Tensor<3>,
-    ) -> (Tensor<1>, Tensor<3>) {
-        let ([examples, horizon, actions], width) = (shown.dims(), self.decoder.width);
-        let encode = |Style { state, actions: embed, transformer, output }: &Style| {
-            let state = state.forward(weights, observed.clone().narrow(2, 0, self.tokens[0].0));
-            let steps =
-                embed.forward(weights, shown.clone().reshape([examples * horizon, 1, actions]));
-            // The first token is empty but for its position, and gathers the summary.
-            let summary = Tensor::zeros([examples, 1, width], &weights.device());
-            let tokens =
-                Tensor::cat(vec![summary, state, steps.reshape([examples, 1, horizon * width])], 2);
-            let encoded = transformer.forward(weights, tokens, None).reshape([
-                examples,
-                1,
-                (2 + horizon) * width,
-            ]);
-            let moments = output.forward(weights, encoded.narrow(2, 0, width));
-            let [mean, log_variance] =
-                [0, LATENT].map(|start| moments.clone().narrow(2, start, LATENT));
-            let divergence =
-                (mean.clone().square() + log_variance.clone().exp() - log_variance.clone() - 1.0)
-                    .sum()
-                    * 0.5;
-            (mean + (log_variance * 0.5).exp() * noise, divergence)
-        };
-        let (style, divergence) = self.style.as_ref().map(encode).unzip();
-        let chunks = self.decode(weights, observed, style);
-        let error = (chunks.clone() - shown).abs().sum() / (horizon * actions) as f32;
-        (
-            divergence.into_iter().fold(error, |error, divergence| error + divergence * KL_WEIGHT),
-            chunks,
-        )
+        // Make a token of each part of the observation, and one of the latent variable.
+        let latent = latent.unwrap_or_else(|| zeros(LATENT_WIDTH));
+        let input = Tensor::cat(vec![condition, latent], 2);
+        let mut tokens = Vec::new();
+        let mut start = 0;
+        for TokenEmbedding { part_width, linear } in &self.embeddings {
+            tokens.push(linear.forward(weights, input.clone().narrow(2, start, *part_width)));
+            start += part_width;
+        }
+
+        // Decode one action from each learned position, which attends to the encoded tokens.
+        let memory = self.encoder.forward(weights, Tensor::cat(tokens, 2), None);
+        let queries = zeros(horizon * self.decoder.width);
+        let decoded = self.decoder.forward(weights, queries, Some(&memory));
+        self.output.forward(weights, decoded).reshape([examples, horizon, action_width])
     }
 }

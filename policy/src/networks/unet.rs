@@ -2,48 +2,72 @@
 
 use burn::tensor::Tensor;
 
-use super::layers::{Dense, LevelCode, Norm};
+use super::chunk_shape::ChunkShape;
+use super::layers::{Dense, Norm, TimestepEmbedding};
 use crate::ops::{Activation, Operation, Window};
-use crate::{ParameterLayout, Weights};
+use crate::weights::{ParameterLayout, Weights};
 
-const LEVEL_WIDTH: usize = 128;
+/// The width of the timestep's embedding.
+const TIMESTEP_WIDTH: usize = 128;
 const KERNEL: usize = 5;
 const GROUPS: usize = 8;
 
+/// Gives a window along a sequence.
 fn window(length: usize, kernel: usize, stride: usize) -> Window {
     Window::new([1, length], [1, kernel], [1, stride])
 }
 
 /// A convolution, then group normalisation and Mish.
 #[derive(Clone, Debug)]
-struct Block(Dense, Norm);
+struct Conv1dBlock {
+    convolution: Dense,
+    norm: Norm,
+}
 
-impl Block {
+impl Conv1dBlock {
     fn new(layout: &mut ParameterLayout, name: &str, channels: [usize; 2], length: usize) -> Self {
-        let convolution =
-            Dense::conv1d(layout, &format!("{name}.block.0"), channels, window(length, KERNEL, 1));
-        Self(
-            convolution,
-            Norm::new(layout, &format!("{name}.block.1"), channels[1], GROUPS, Activation::Mish),
-        )
+        let window = window(length, KERNEL, 1);
+        let convolution = Dense::conv1d(layout, &format!("{name}.block.0"), channels, window);
+        let norm =
+            Norm::new(layout, &format!("{name}.block.1"), channels[1], GROUPS, Activation::Mish);
+        Self { convolution, norm }
     }
 
     fn forward(&self, weights: &Weights, input: Tensor<3>) -> Tensor<3> {
-        self.1.forward(weights, self.0.forward(weights, input))
+        self.norm.forward(weights, self.convolution.forward(weights, input))
     }
 }
 
 /// Two blocks with FiLM between them, and a skip connection round both.
 #[derive(Clone, Debug)]
-struct Residual {
-    first: Block,
+struct FilmResidual {
+    first: Conv1dBlock,
     film: Dense,
-    second: Block,
+    second: Conv1dBlock,
+    /// The projection on the skip path, where the width changes.
     skip: Option<Dense>,
 }
 
-impl Residual {
-    /// Two in a row, from `depth` channels to `width`.
+impl FilmResidual {
+    fn new(
+        layout: &mut ParameterLayout,
+        name: &str,
+        [depth, width]: [usize; 2],
+        length: usize,
+        condition: usize,
+    ) -> Self {
+        let first = Conv1dBlock::new(layout, &format!("{name}.conv1"), [depth, width], length);
+        let film = Dense::linear(layout, &format!("{name}.cond_encoder.1"), [condition, 2 * width]);
+        let second = Conv1dBlock::new(layout, &format!("{name}.conv2"), [width; 2], length);
+        let mut skip = None;
+        if depth != width {
+            let name = format!("{name}.residual_conv");
+            skip = Some(Dense::conv1d(layout, &name, [depth, width], window(length, 1, 1)));
+        }
+        Self { first, film, second, skip }
+    }
+
+    /// Builds two in a row, from `depth` channels to `width`.
     fn pair(
         layout: &mut ParameterLayout,
         name: &str,
@@ -51,136 +75,143 @@ impl Residual {
         length: usize,
         condition: usize,
     ) -> [Self; 2] {
-        [(0, depth), (1, width)].map(|(index, depth)| Self {
-            first: Block::new(layout, &format!("{name}.{index}.conv1"), [depth, width], length),
-            film: Dense::linear(
-                layout,
-                &format!("{name}.{index}.cond_encoder.1"),
-                [condition, 2 * width],
-            ),
-            second: Block::new(layout, &format!("{name}.{index}.conv2"), [width; 2], length),
-            skip: (depth != width).then(|| {
-                Dense::conv1d(
-                    layout,
-                    &format!("{name}.{index}.residual_conv"),
-                    [depth, width],
-                    window(length, 1, 1),
-                )
-            }),
-        })
+        [
+            Self::new(layout, &format!("{name}.0"), [depth, width], length, condition),
+            Self::new(layout, &format!("{name}.1"), [width; 2], length, condition),
+        ]
     }
 
     fn forward(&self, weights: &Weights, input: Tensor<3>, condition: &Tensor<3>) -> Tensor<3> {
-        let Block(convolution, norm) = &self.first;
-        let hidden = norm.modulated(
-            weights,
-            convolution.forward(weights, input.clone()),
-            self.film.forward(weights, condition.clone()),
-        );
-        self.second.forward(weights, hidden)
-            + self.skip.iter().fold(input, |input, skip| skip.forward(weights, input))
+        let convolved = self.first.convolution.forward(weights, input.clone());
+        let film = self.film.forward(weights, condition.clone());
+        let hidden = self.first.norm.modulated(weights, convolved, film);
+        let output = self.second.forward(weights, hidden);
+        match &self.skip {
+            Some(skip) => output + skip.forward(weights, input),
+            None => output + input,
+        }
     }
 }
 
-/// Each level halves the length on the way down, and all but the first pass their features across.
+/// One level on the way down. All but the deepest halve the length.
+#[derive(Clone, Debug)]
+struct DownLevel {
+    residuals: [FilmResidual; 2],
+    downsample: Option<Dense>,
+}
+
+/// One level on the way up, which doubles the length.
+#[derive(Clone, Debug)]
+struct UpLevel {
+    residuals: [FilmResidual; 2],
+    upsample: Dense,
+}
+
+/// A U-Net in which all levels but the first pass their features across.
 #[derive(Clone, Debug)]
 pub struct Unet {
-    levels: LevelCode,
-    level_layers: [Dense; 2],
-    down: Vec<([Residual; 2], Option<Dense>)>,
-    middle: [Residual; 2],
-    up: Vec<([Residual; 2], Dense)>,
-    last: (Block, Dense),
+    embedding: TimestepEmbedding,
+    timestep_layers: [Dense; 2],
+    down: Vec<DownLevel>,
+    middle: [FilmResidual; 2],
+    up: Vec<UpLevel>,
+    last_block: Conv1dBlock,
+    output: Dense,
 }
 
 impl Unet {
-    /// For chunks of `[horizon, action width]`, with one of `widths` for each level.
+    /// Builds one level for each of `widths`, for a condition of `condition` numbers.
     pub fn new(
         layout: &mut ParameterLayout,
-        [horizon, actions]: [usize; 2],
+        ChunkShape { horizon, action_width }: ChunkShape,
         condition: usize,
         widths: &[usize],
     ) -> Self {
-        let (condition, deepest) = (LEVEL_WIDTH + condition, widths.len() - 1);
-        let level_layers =
-            [(1, [LEVEL_WIDTH, 4 * LEVEL_WIDTH]), (3, [4 * LEVEL_WIDTH, LEVEL_WIDTH])].map(
-                |(index, channels)| {
-                    Dense::linear(layout, &format!("unet.diffusion_step_encoder.{index}"), channels)
-                },
-            );
+        // A small MLP encodes the timestep, which then joins the condition.
+        let hidden = 4 * TIMESTEP_WIDTH;
+        let timestep_layers = [
+            Dense::linear(layout, "unet.diffusion_step_encoder.1", [TIMESTEP_WIDTH, hidden]),
+            Dense::linear(layout, "unet.diffusion_step_encoder.3", [hidden, TIMESTEP_WIDTH]),
+        ];
+        let condition = TIMESTEP_WIDTH + condition;
+
+        // Build the way down.
+        let deepest = widths.len() - 1;
         let mut down = Vec::new();
-        for (level, (&depth, &width)) in [actions].iter().chain(widths).zip(widths).enumerate() {
-            let (name, length) = (format!("unet.down_modules.{level}"), horizon >> level);
-            let pair = Residual::pair(layout, &name, [depth, width], length, condition);
-            down.push((
-                pair,
-                (level < deepest).then(|| {
-                    Dense::conv1d(layout, &format!("{name}.2"), [width; 2], window(length, 3, 2))
-                }),
-            ));
+        let mut depth = action_width;
+        for (level, &width) in widths.iter().enumerate() {
+            let name = format!("unet.down_modules.{level}");
+            let length = horizon >> level;
+            let residuals = FilmResidual::pair(layout, &name, [depth, width], length, condition);
+            let mut downsample = None;
+            if level < deepest {
+                let halving = window(length, 3, 2);
+                downsample = Some(Dense::conv1d(layout, &format!("{name}.2"), [width; 2], halving));
+            }
+            down.push(DownLevel { residuals, downsample });
+            depth = width;
         }
-        let middle = Residual::pair(
-            layout,
-            "unet.mid_modules",
-            [widths[deepest]; 2],
-            horizon >> deepest,
-            condition,
-        );
+        let length = horizon >> deepest;
+        let middle = FilmResidual::pair(layout, "unet.mid_modules", [depth; 2], length, condition);
+
+        // Build the way up, where the features from across double each level's input.
         let mut up = Vec::new();
         for level in (1..=deepest).rev() {
-            let (name, length, width) = (
-                format!("unet.up_modules.{}", deepest - level),
-                horizon >> level,
-                widths[level - 1],
-            );
-            let pair = Residual::pair(layout, &name, [2 * widths[level], width], length, condition);
-            up.push((
-                pair,
-                Dense::conv1d(
-                    layout,
-                    &format!("{name}.2"),
-                    [width; 2],
-                    window(2 * length, 4, 2).transposed(),
-                ),
-            ));
+            let name = format!("unet.up_modules.{}", deepest - level);
+            let length = horizon >> level;
+            let depth = 2 * widths[level];
+            let width = widths[level - 1];
+            let residuals = FilmResidual::pair(layout, &name, [depth, width], length, condition);
+            let doubling = window(2 * length, 4, 2).transposed();
+            let upsample = Dense::conv1d(layout, &format!("{name}.2"), [width; 2], doubling);
+            up.push(UpLevel { residuals, upsample });
         }
-        let block = Block::new(layout, "unet.final_conv.0", [widths[0]; 2], horizon);
-        let last = (
-            block,
-            Dense::conv1d(layout, "unet.final_conv.1", [widths[0], actions], window(horizon, 1, 1)),
-        );
-        Self { levels: LevelCode::new(LEVEL_WIDTH), level_layers, down, middle, up, last }
+
+        // Project back to the actions.
+        let last_block = Conv1dBlock::new(layout, "unet.final_conv.0", [widths[0]; 2], horizon);
+        let channels = [widths[0], action_width];
+        let output = Dense::conv1d(layout, "unet.final_conv.1", channels, window(horizon, 1, 1));
+        let embedding = TimestepEmbedding::new(TIMESTEP_WIDTH);
+        Self { embedding, timestep_layers, down, middle, up, last_block, output }
     }
 
-    /// `[batch, horizon, action width]` to the same, given `[batch, 1, condition]`.
+    /// Maps `[batch, horizon, action width]` to that shape, given `[batch, 1, condition]`.
     pub fn forward(
         &self,
         weights: &Weights,
         noisy: Tensor<3>,
-        levels: &[usize],
+        timesteps: &[usize],
         condition: Tensor<3>,
     ) -> Tensor<3> {
-        let [widen, narrow] = &self.level_layers;
-        let level = narrow.forward(
-            weights,
-            Activation::Mish.apply([widen.forward(weights, self.levels.of(levels, &noisy))]),
-        );
+        // Encode the timesteps.
+        let [widen, narrow] = &self.timestep_layers;
+        let embedded = self.embedding.forward(timesteps, &noisy.device());
+        let hidden = Activation::Mish.apply([widen.forward(weights, embedded)]);
+        let encoded = narrow.forward(weights, hidden);
+
         // Every FiLM layer starts with this same Mish.
-        let condition = Activation::Mish.apply([Tensor::cat(vec![level, condition], 2)]);
-        let through = |pair: &[Residual; 2], x| {
-            pair.iter().fold(x, |x, residual| residual.forward(weights, x, &condition))
+        let condition = Activation::Mish.apply([Tensor::cat(vec![encoded, condition], 2)]);
+        let through = |[first, second]: &[FilmResidual; 2], x| {
+            second.forward(weights, first.forward(weights, x, &condition), &condition)
         };
 
-        let (mut x, mut skips) = (noisy, Vec::new());
-        for (pair, downsample) in &self.down {
-            x = through(pair, x);
+        // Go down, and keep each level's features.
+        let mut x = noisy;
+        let mut skips = Vec::new();
+        for level in &self.down {
+            x = through(&level.residuals, x);
             skips.push(x.clone());
-            x = downsample.iter().fold(x, |x, layer| layer.forward(weights, x));
+            if let Some(downsample) = &level.downsample {
+                x = downsample.forward(weights, x);
+            }
         }
         x = through(&self.middle, x);
-        for ((pair, upsample), skip) in self.up.iter().zip(skips.into_iter().rev()) {
-            x = upsample.forward(weights, through(pair, Tensor::cat(vec![x, skip], 2)));
+
+        // Go up, with the kept features beside the input.
+        for (level, skip) in self.up.iter().zip(skips.into_iter().rev()) {
+            x = through(&level.residuals, Tensor::cat(vec![x, skip], 2));
+            x = level.upsample.forward(weights, x);
         }
-        self.last.1.forward(weights, self.last.0.forward(weights, x))
+        self.output.forward(weights, self.last_block.forward(weights, x))
     }
 }

@@ -11,7 +11,8 @@ pub enum Activation {
     Mish,
 }
 
-/// `e^x` to a few parts in ten million, saturating where Mish has become the identity or zero.
+/// Gives `e^x` to a few parts in ten million, saturating where Mish has become the identity or
+/// zero.
 #[inline(always)]
 pub(super) fn exponential(x: f32) -> f32 {
     // Adding this rounds to a whole number, which is then in the low bits.
@@ -29,7 +30,7 @@ pub(super) fn exponential(x: f32) -> f32 {
 }
 
 impl Activation {
-    /// The value and the slope at `x`.
+    /// Gives the value and the slope at `x`.
     #[inline(always)]
     pub fn at(self, x: f32) -> (f32, f32) {
         match self {
@@ -46,7 +47,8 @@ impl Activation {
     }
 }
 
-/// Runs `$work` vectorised, with `$name` bound to a constant equal to `$activation`, so that no loop branches on it.
+/// Runs `$work` vectorised, with `$name` bound to a constant equal to `$activation`, so that no
+/// loop branches on it.
 macro_rules! specialised {
     ($activation:expr, $name:ident => $work:expr) => {
         match $activation {
@@ -87,7 +89,9 @@ impl Operation for Activation {
         _: bool,
     ) -> Vec<Option<Array>> {
         let mut result = gradient.values().to_vec();
-        specialised!(self, KIND => for (result, &value) in result.iter_mut().zip(inputs[0].values()) {
+        specialised!(self, KIND => for (result, &value)
+            in result.iter_mut().zip(inputs[0].values())
+        {
             *result *= KIND.at(value).1;
         });
         vec![Some(Array::new(result, gradient.dims()))]

@@ -7,15 +7,15 @@ use super::{Array, Operation, vectorised};
 
 /// The channels of one head.
 const HEAD: usize = 16;
-/// `1 / sqrt(HEAD)`.
+/// The scale of the scores, `1 / sqrt(HEAD)`.
 const SCALE: f32 = 0.25;
-/// Keys that are scored side by side.
+/// The number of keys that are scored side by side.
 const BLOCK: usize = 8;
 
 type Head = [f32; HEAD];
 type Block = [f32; BLOCK];
 
-/// `softmax(q k' / sqrt(HEAD)) v` for each example and head.
+/// Multi-head attention: `softmax(q k' / sqrt(HEAD)) v` for each example and head.
 ///
 /// Takes the queries as `[examples * queries, 1, width]`, and the keys and then the values as
 /// `[examples * keys, 1, 2 * width]`.
@@ -42,7 +42,7 @@ fn by_channel(heads: &[Head], stride: usize, keys: usize, blocks: &mut [[Block; 
     }
 }
 
-/// The product of `head` with each key.
+/// Writes the product of `head` with each key.
 #[inline(always)]
 fn dots(head: &Head, blocks: &[[Block; HEAD]], products: &mut [Block]) {
     for (block, product) in blocks.iter().zip(products) {
@@ -58,7 +58,8 @@ fn dots(head: &Head, blocks: &[[Block; HEAD]], products: &mut [Block]) {
 #[inline(always)]
 fn softmax(products: &mut [Block], keys: usize) {
     products.as_flattened_mut()[keys..].fill(-1e30);
-    let (mut highest, mut sums) = ([f32::MIN; BLOCK], [0.0; BLOCK]);
+    let mut highest = [f32::MIN; BLOCK];
+    let mut sums = [0.0; BLOCK];
     for block in &*products {
         highest = std::array::from_fn(|lane| {
             if block[lane] > highest[lane] { block[lane] } else { highest[lane] }
@@ -76,9 +77,11 @@ fn softmax(products: &mut [Block], keys: usize) {
 }
 
 impl Attention {
-    /// The heads in a token, and for each example and head, the places of its first query and its first key.
+    /// Gives the heads in a token, and for each example and head, the places of its first query and
+    /// its first key.
     fn places(&self, queries: &Array) -> (usize, impl Iterator<Item = (usize, usize)>) {
-        let ([rows, _, width], Self { queries, keys }) = (queries.dims(), *self);
+        let [rows, _, width] = queries.dims();
+        let Self { queries, keys } = *self;
         let heads = width / HEAD;
         let place = move |at: usize| {
             (at / heads * queries * heads + at % heads, at / heads * keys * 2 * heads + at % heads)
@@ -103,11 +106,12 @@ impl Operation for Attention {
     }
 
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let (queries, pairs) =
-            (inputs[0].values().as_chunks::<HEAD>().0, inputs[1].values().as_chunks::<HEAD>().0);
-        let (blocks, (heads, places)) = (self.keys.div_ceil(BLOCK), self.places(&inputs[0]));
-        let (mut output, mut saved) =
-            (vec![[0.0; HEAD]; queries.len()], vec![[0.0; BLOCK]; queries.len() * blocks]);
+        let queries = inputs[0].values().as_chunks::<HEAD>().0;
+        let pairs = inputs[1].values().as_chunks::<HEAD>().0;
+        let blocks = self.keys.div_ceil(BLOCK);
+        let (heads, places) = self.places(&inputs[0]);
+        let mut output = vec![[0.0; HEAD]; queries.len()];
+        let mut saved = vec![[0.0; BLOCK]; queries.len() * blocks];
         let mut keys = vec![[[0.0; BLOCK]; HEAD]; blocks];
         vectorised(
             #[inline(always)]
@@ -115,7 +119,8 @@ impl Operation for Attention {
                 for (query, key) in places {
                     by_channel(&pairs[key..], 2 * heads, self.keys, &mut keys);
                     for at in (0..self.queries).map(|token| query + token * heads) {
-                        let (weights, mut sum) = (&mut saved[at * blocks..][..blocks], [0.0; HEAD]);
+                        let weights = &mut saved[at * blocks..][..blocks];
+                        let mut sum = [0.0; HEAD];
                         dots(&queries[at], &keys, weights);
                         softmax(weights, self.keys);
                         for (token, &weight) in
@@ -140,37 +145,37 @@ impl Operation for Attention {
     ) -> Vec<Option<Array>> {
         let [queries, pairs, gradient] =
             [&inputs[0], &inputs[1], gradient].map(|it| it.values().as_chunks::<HEAD>().0);
-        let (blocks, (heads, places)) = (self.keys.div_ceil(BLOCK), self.places(&inputs[0]));
+        let blocks = self.keys.div_ceil(BLOCK);
+        let (heads, places) = self.places(&inputs[0]);
         let [mut of_queries, mut of_pairs] = [queries, pairs].map(|it| vec![[0.0; HEAD]; it.len()]);
-        let (mut values, mut slopes) =
-            (vec![[[0.0; BLOCK]; HEAD]; blocks], vec![[0.0; BLOCK]; blocks]);
+        let mut values = vec![[[0.0; BLOCK]; HEAD]; blocks];
+        let mut slopes = vec![[0.0; BLOCK]; blocks];
         vectorised(
             #[inline(always)]
             || {
                 for (query, key) in places {
                     by_channel(&pairs[key + heads..], 2 * heads, self.keys, &mut values);
                     for at in (0..self.queries).map(|token| query + token * heads) {
-                        let (weights, mut means, mut sum) = (
-                            &saved.as_chunks::<BLOCK>().0[at * blocks..][..blocks],
-                            [0.0; BLOCK],
-                            [0.0; HEAD],
-                        );
+                        let weights = &saved.as_chunks::<BLOCK>().0[at * blocks..][..blocks];
+                        let mut means = [0.0; BLOCK];
+                        let mut sum = [0.0; HEAD];
                         dots(&gradient[at], &values, &mut slopes);
                         for (weights, slopes) in weights.iter().zip(&slopes) {
                             means = std::array::from_fn(|lane| {
                                 weights[lane].mul_add(slopes[lane], means[lane])
                             });
                         }
-                        let (mean, own, passed) =
-                            (means.iter().sum::<f32>(), queries[at], gradient[at]);
+                        let mean = means.iter().sum::<f32>();
+                        let own = queries[at];
+                        let passed = gradient[at];
                         for (token, (&weight, slope)) in weights.as_flattened()[..self.keys]
                             .iter()
                             .zip(slopes.as_flattened())
                             .enumerate()
                         {
                             // Back through the softmax: p (g - Σ p g).
-                            let (score, key) =
-                                (weight * (slope - mean) * SCALE, key + 2 * token * heads);
+                            let score = weight * (slope - mean) * SCALE;
+                            let key = key + 2 * token * heads;
                             add_scaled(&mut sum, score, &pairs[key]);
                             add_scaled(&mut of_pairs[key], score, &own);
                             add_scaled(&mut of_pairs[key + heads], weight, &passed);

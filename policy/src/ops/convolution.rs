@@ -10,11 +10,12 @@ use super::product::{self, Forward, Line, PANEL, WeightGradient};
 use super::taps::Taps;
 use super::{Array, Operation, Window, vectorised};
 
-/// Takes the input, the weights as `[panels, taps * input channels, PANEL]`, and perhaps a bias `[1, 1, width]`.
+/// Takes the input, the weights as `[panels, taps * input channels, PANEL]`, and perhaps a bias
+/// `[1, 1, width]`.
 #[derive(Clone, Debug)]
 pub struct Convolution {
     pub window: Window,
-    /// Output channels.
+    /// The number of output channels.
     pub width: usize,
 }
 
@@ -27,18 +28,21 @@ static POINTWISE: LazyLock<Taps> = LazyLock::new(|| Taps::new(1, 1, vec![Some(0)
 impl Convolution {
     /// Calls `product` with a table, input rows, their depth, and the output rows that those make.
     ///
-    /// Few channels would make the inner loop too short, so such an input has its taps laid side by side first.
+    /// Few channels would make the inner loop too short, so such an input has its taps laid side by
+    /// side first.
     fn for_each_block(
         &self,
         input: &Array,
         mut product: impl FnMut(&Taps, &[f32], usize, Range<usize>),
     ) {
-        let (taps, [examples, _, depth]) = (&self.window.forward, input.dims());
+        let taps = &self.window.forward;
+        let [examples, _, depth] = input.dims();
         let rows = examples * taps.targets;
         if depth >= PANEL || taps.count == 1 || self.window.is_transposed {
             return product(taps, input.values(), depth, 0..rows);
         }
-        let (pointwise, unfolded_depth) = (&*POINTWISE, taps.count * depth);
+        let pointwise = &*POINTWISE;
+        let unfolded_depth = taps.count * depth;
         let mut unfolded = vec![0.0; UNFOLDED_ROWS.min(rows) * unfolded_depth + PANEL];
         for start in (0..rows).step_by(UNFOLDED_ROWS) {
             let block = start..rows.min(start + UNFOLDED_ROWS);
@@ -53,13 +57,17 @@ impl Convolution {
     /// Writes what each of these output rows reads. It may spill one line past the last.
     #[inline(always)]
     fn unfold(&self, input: &[f32], depth: usize, rows: Range<usize>, unfolded: &mut [f32]) {
-        let (taps, kernel_width) = (&self.window.forward, self.window.kernel[1]);
-        let (run, mut at) = (kernel_width * depth, 0);
-        let (mut example, mut target) = (rows.start / taps.targets, rows.start % taps.targets);
+        let taps = &self.window.forward;
+        let kernel_width = self.window.kernel[1];
+        let run = kernel_width * depth;
+        let mut at = 0;
+        let mut example = rows.start / taps.targets;
+        let mut target = rows.start % taps.targets;
         for _ in rows {
             let input = &input[example * taps.sources * depth..];
             for sources in taps.sources_of(target).chunks_exact(kernel_width) {
-                // Away from the edges, a row of the kernel reads neighbours, which are copied in whole lines.
+                // Away from the edges, a row of the kernel reads neighbours, which are copied in
+                // whole lines.
                 match (sources[0], sources[kernel_width - 1]) {
                     (Some(first), Some(_))
                         if first as usize * depth + run + PANEL <= input.len() =>
@@ -89,8 +97,9 @@ impl Convolution {
 
 impl Operation for Convolution {
     fn define(&self, inputs: &[Tensor<3>]) -> Tensor<3> {
-        let (window, [examples, _, depth], [panels, rows, _]) =
-            (&self.window, inputs[0].dims(), inputs[1].dims());
+        let window = &self.window;
+        let [examples, _, depth] = inputs[0].dims();
+        let [panels, rows, _] = inputs[1].dims();
         let weights = inputs[1]
             .clone()
             .swap_dims(0, 1)
@@ -126,10 +135,11 @@ impl Operation for Convolution {
     }
 
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let (dims, width) =
-            ([inputs[0].dims()[0], self.window.forward.targets, self.width], self.width);
+        let dims = [inputs[0].dims()[0], self.window.forward.targets, self.width];
+        let width = self.width;
         let mut output = vec![0.0; dims.iter().product()];
-        let (weights, bias) = (inputs[1].values().as_chunks().0, inputs.get(2).map(Array::values));
+        let weights = inputs[1].values().as_chunks().0;
+        let bias = inputs.get(2).map(Array::values);
         self.for_each_block(&inputs[0], |taps, input, depth, rows| {
             let output = &mut output[rows.start * width..rows.end * width];
             product::run(Forward { taps, input, channels: [depth, width], weights, bias, output });
@@ -144,9 +154,11 @@ impl Operation for Convolution {
         gradient: &Array,
         first_is_tracked: bool,
     ) -> Vec<Option<Array>> {
-        let (gradient, width) = (gradient.values(), self.width);
+        let gradient = gradient.values();
+        let width = self.width;
         let of_input = first_is_tracked.then(|| {
-            let (taps, depth) = (&self.window.backward, inputs[0].dims()[2]);
+            let taps = &self.window.backward;
+            let depth = inputs[0].dims()[2];
             let weights: Vec<Line> =
                 product::transpose(inputs[1].values().as_chunks().0, taps.count, [depth, width]);
             let mut output = vec![0.0; inputs[0].values().len()];
@@ -163,8 +175,8 @@ impl Operation for Convolution {
 
         let mut of_weights = vec![0.0; inputs[1].values().len()];
         self.for_each_block(&inputs[0], |taps, input, depth, rows| {
-            let (gradient, result) =
-                (&gradient[rows.start * width..rows.end * width], of_weights.as_chunks_mut().0);
+            let gradient = &gradient[rows.start * width..rows.end * width];
+            let result = of_weights.as_chunks_mut().0;
             product::run(WeightGradient {
                 taps,
                 input,

@@ -1,7 +1,7 @@
 //! The operations that the networks are made of.
 //!
-//! Each is defined by a plain burn composition, which GPU back ends run. On the CPU a fused kernel takes its place,
-//! and is tested against it. Activations are `[batch, positions, channels]`.
+//! Each is defined by a plain burn composition, which GPU back ends run. On the CPU a fused kernel
+//! takes its place, and is tested against it. Activations are `[batch, positions, channels]`.
 
 mod activation;
 mod attention;
@@ -59,7 +59,7 @@ impl Array {
         self.0.as_slice().expect("an array is contiguous f32")
     }
 
-    /// Copies first if the storage is shared.
+    /// Gives the numbers for writing, and copies them first if the storage is shared.
     pub fn values_mut(&mut self) -> &mut [f32] {
         let (start, end) = self.0.layout().contiguous_offsets().expect("an array is contiguous");
         &mut self.0.storage_mut()[start..end]
@@ -72,11 +72,11 @@ impl Array {
 
 /// A differentiable function of a few tensors.
 pub trait Operation: Clone + Debug + Send + 'static {
-    /// The definition.
+    /// Gives the output by plain burn operations. This is the definition.
     fn define(&self, inputs: &[Tensor<3>]) -> Tensor<3>;
-    /// The same on the CPU, with whatever the backward pass needs besides the inputs.
+    /// Gives the output on the CPU, with whatever the backward pass needs besides the inputs.
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>);
-    /// Each input's gradient. That of the first may be left out unless `first_is_tracked`.
+    /// Gives each input's gradient. That of the first may be left out unless `first_is_tracked`.
     fn backward(
         &self,
         inputs: &[Array],

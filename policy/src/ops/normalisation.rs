@@ -1,4 +1,5 @@
-//! Group normalisation, its activation and FiLM in one pass. With one group and one position it is layer normalisation.
+//! Group normalisation, its activation and FiLM in one pass. With one group and one position it is
+//! layer normalisation.
 
 use burn::tensor::Tensor;
 
@@ -7,10 +8,10 @@ use super::{Activation, Array, Operation, vectorised};
 
 const EPSILON: f32 = 1e-5;
 
-/// `film_scale * activation(normalise(x) * gain + shift) + film_bias`.
+/// Group normalisation: `film_scale * activation(normalise(x) * gain + shift) + film_bias`.
 ///
-/// Takes the input, the gain and the shift as `[1, 1, channels]`, and perhaps FiLM's scales and then its biases as
-/// `[batch, 1, 2 * channels]`.
+/// Takes the input, the gain and the shift as `[1, 1, channels]`, and perhaps FiLM's scales and
+/// then its biases as `[batch, 1, 2 * channels]`.
 #[derive(Clone, Copy, Debug)]
 pub struct GroupNorm {
     pub groups: usize,
@@ -30,7 +31,8 @@ fn sum(values: &[f32]) -> f32 {
     lanes.iter().chain(rest).sum()
 }
 
-/// Copies one example to the end of `all` and returns the copy, to be worked on while it is in the cache.
+/// Copies one example to the end of `all` and returns the copy, to be worked on while it is in the
+/// cache.
 #[inline(always)]
 fn append<'a>(all: &'a mut Vec<f32>, example: &[f32]) -> &'a mut [f32] {
     let start = all.len();
@@ -48,11 +50,12 @@ impl GroupNorm {
         }
     }
 
-    /// For each channel of one example, its group's mean and inverse deviation.
+    /// Finds, for each channel of one example, its group's mean and inverse deviation.
     #[inline(always)]
     fn measure(&self, example: &[f32], means: &mut [f32], inverses: &mut [f32]) {
         let channels = means.len();
-        let (inverses, positions) = (&mut inverses[..channels], example.len() / channels);
+        let inverses = &mut inverses[..channels];
+        let positions = example.len() / channels;
         means.fill(0.0);
         for row in example.chunks_exact(channels) {
             for c in 0..channels {
@@ -76,9 +79,10 @@ impl GroupNorm {
     #[inline(always)]
     fn normalise(&self, activation: Activation, inputs: &[Array]) -> (Vec<f32>, Vec<f32>) {
         let [examples, positions, channels] = inputs[0].dims();
-        let (gain, shift) = (&inputs[1].values()[..channels], &inputs[2].values()[..channels]);
-        let (mut output, mut moments) =
-            (Vec::with_capacity(inputs[0].values().len()), vec![0.0; examples * 2 * channels]);
+        let gain = &inputs[1].values()[..channels];
+        let shift = &inputs[2].values()[..channels];
+        let mut output = Vec::with_capacity(inputs[0].values().len());
+        let mut moments = vec![0.0; examples * 2 * channels];
         for (index, (example, moments)) in inputs[0]
             .values()
             .chunks_exact(positions * channels)
@@ -106,7 +110,7 @@ impl GroupNorm {
         (output, moments)
     }
 
-    /// The gradients of the input, the gain, the shift and FiLM.
+    /// Gives the gradients of the input, the gain, the shift and FiLM.
     #[inline(always)]
     fn differentiate(
         &self,
@@ -116,7 +120,8 @@ impl GroupNorm {
         gradient: &[f32],
     ) -> [Vec<f32>; 4] {
         let [_, positions, channels] = inputs[0].dims();
-        let (gain, shift) = (&inputs[1].values()[..channels], &inputs[2].values()[..channels]);
+        let gain = &inputs[1].values()[..channels];
+        let shift = &inputs[2].values()[..channels];
         let mut of_input = Vec::with_capacity(gradient.len());
         let mut of_film = vec![0.0; inputs.get(3).map_or(0, |film| film.values().len())];
         let [mut of_gain, mut of_shift, mut plain, mut weighted, mut activated] =
@@ -174,7 +179,8 @@ impl GroupNorm {
                 }
             }
 
-            // Back through the normalisation: (g - mean(g) - x̂ mean(g x̂)) / deviation, where g includes the gain.
+            // Back through the normalisation: (g - mean(g) - x̂ mean(g x̂)) / deviation, where g
+            // includes the gain.
             for (totals, sums) in [(&mut of_shift, &mut plain), (&mut of_gain, &mut weighted)] {
                 for ((total, sum), gain) in totals.iter_mut().zip(&mut *sums).zip(gain) {
                     *total += *sum;
@@ -230,7 +236,10 @@ impl Operation for GroupNorm {
         gradient: &Array,
         _: bool,
     ) -> Vec<Option<Array>> {
-        let results = specialised!(self.activation, KIND => self.differentiate(KIND, inputs, moments, gradient.values()));
+        let results = specialised!(
+            self.activation,
+            KIND => self.differentiate(KIND, inputs, moments, gradient.values())
+        );
         results
             .into_iter()
             .zip(inputs)

@@ -10,7 +10,8 @@ pub struct MaxPool(pub Window);
 
 impl Operation for MaxPool {
     fn define(&self, inputs: &[Tensor<3>]) -> Tensor<3> {
-        let (window, [examples, _, channels]) = (&self.0, inputs[0].dims());
+        let window = &self.0;
+        let [examples, _, channels] = inputs[0].dims();
         let input = inputs[0]
             .clone()
             .reshape([examples, window.input[0], window.input[1], channels])
@@ -27,7 +28,8 @@ impl Operation for MaxPool {
 
     /// Saves which tap won: the first, where there is a tie.
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let (taps, [examples, _, channels]) = (&self.0.forward, inputs[0].dims());
+        let taps = &self.0.forward;
+        let [examples, _, channels] = inputs[0].dims();
         let mut output = vec![f32::NEG_INFINITY; examples * taps.targets * channels];
         let mut winners = vec![0.0; output.len()];
         vectorised(
@@ -62,7 +64,8 @@ impl Operation for MaxPool {
         gradient: &Array,
         _: bool,
     ) -> Vec<Option<Array>> {
-        let (taps, channels) = (&self.0.forward, inputs[0].dims()[2]);
+        let taps = &self.0.forward;
+        let channels = inputs[0].dims()[2];
         let mut result = vec![0.0; inputs[0].values().len()];
         vectorised(
             #[inline(always)]

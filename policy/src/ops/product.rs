@@ -1,19 +1,21 @@
-//! The two matrix products inside every convolution, on whichever vector instructions the processor has.
+//! The two matrix products inside every convolution, on whichever vector instructions the processor
+//! has.
 //!
-//! Weights stay in panels of [`PANEL`] output channels, `[panel][tap][input channel][PANEL]`, so that the innermost
-//! loop streams them without packing. Inputs are read in place through a table, and padding costs nothing.
+//! Weights stay in panels of [`PANEL`] output channels, `[panel][tap][input channel][PANEL]`, so
+//! that the innermost loop streams them without packing. Inputs are read in place through a table,
+//! and padding costs nothing.
 
 use pulp::{Simd, WithSimd};
 
 use super::taps::{TILE_ROWS, Taps, Tile};
 
-/// Output channels that are stored together: one cache line.
+/// The number of output channels that are stored together: one cache line.
 pub const PANEL: usize = 16;
 pub type Line = [f32; PANEL];
 
-/// Tiles whose input stays in the cache while the weights pass by.
+/// The number of tiles whose input stays in the cache while the weights pass by.
 const BLOCK_TILES: usize = 32;
-/// Rows that are gathered at a time for a weight gradient.
+/// The number of rows that are gathered at a time for a weight gradient.
 const GATHERED_ROWS: usize = 128;
 
 /// A product that works on `P` panels at a time, which fill `V` vectors.
@@ -43,7 +45,7 @@ pub fn run(product: impl Product) {
     pulp::Arch::new().dispatch(Tiled(product));
 }
 
-/// Line `k` of each panel, as vectors.
+/// Gives line `k` of each panel, as vectors.
 #[inline(always)]
 fn load<S: Simd, const P: usize, const V: usize>(
     simd: S,
@@ -57,7 +59,7 @@ fn load<S: Simd, const P: usize, const V: usize>(
     vectors
 }
 
-/// `sums[r] += left(k, r) * right[k]` for each `k` below `length`.
+/// Computes `sums[r] += left(k, r) * right[k]` for each `k` below `length`.
 #[inline(always)]
 fn accumulate<S: Simd, const R: usize, const P: usize, const V: usize>(
     simd: S,
@@ -77,7 +79,7 @@ fn accumulate<S: Simd, const R: usize, const P: usize, const V: usize>(
     }
 }
 
-/// `length` lines from `start` in each of `P` panels of `stride` lines.
+/// Gives `length` lines from `start` in each of `P` panels of `stride` lines.
 #[inline(always)]
 fn lines<const P: usize>(
     all: &[Line],
@@ -104,7 +106,8 @@ fn copy_line(to: &mut [f32], from: &[f32]) {
     }
 }
 
-/// `output[example, target] = bias + sum over taps of input[example, source] * weights[tap]`.
+/// The product `output[example, target] = bias + sum over taps of input[example, source] *
+/// weights[tap]`.
 pub struct Forward<'a> {
     pub taps: &'a Taps,
     pub input: &'a [f32],
@@ -121,7 +124,8 @@ impl Product for Forward<'_> {
 
     #[inline(always)]
     fn run<S: Simd, const P: usize, const V: usize>(mut self, simd: S) {
-        let (taps, zeros) = (self.taps, vec![0.0; self.channels[0]]);
+        let taps = self.taps;
+        let zeros = vec![0.0; self.channels[0]];
         let tiles = taps.tiles(self.output.len() / self.channels[1] / taps.targets);
         for block in tiles.chunks(BLOCK_TILES) {
             for panel in (0..self.panels()).step_by(P) {
@@ -150,13 +154,13 @@ impl Forward<'_> {
         let [depth, width] = self.channels;
         let mut start = [simd.splat_f32s(0.0); V];
         if let Some(bias) = self.bias {
-            for (p, line) in
-                pulp::bytemuck::cast_slice_mut(&mut start).chunks_exact_mut(PANEL).enumerate()
-            {
+            let (lines, _) = pulp::bytemuck::cast_slice_mut(&mut start).as_chunks_mut::<PANEL>();
+            for (p, line) in lines.iter_mut().enumerate() {
                 copy_line(line, &bias[(panel + p) * PANEL..]);
             }
         }
-        let (mut sums, input) = ([start; R], &self.input[example * self.taps.sources * depth..]);
+        let mut sums = [start; R];
+        let input = &self.input[example * self.taps.sources * depth..];
         for (tap, sources) in &tile.reads {
             let mut left = [zeros; R];
             for (left, &source) in left.iter_mut().zip(sources) {
@@ -173,18 +177,20 @@ impl Forward<'_> {
                 right,
             );
         }
-        // A copy, so that the sums themselves need no address.
+        // Make a copy, so that the sums themselves need no address.
         let sums = sums;
         for (sums, row) in sums.iter().zip(&tile.rows) {
             let row = &mut self.output[(example * self.taps.targets + row) * width..][..width];
-            for (p, line) in pulp::bytemuck::cast_slice(sums).chunks_exact(PANEL).enumerate() {
+            let (lines, _) = pulp::bytemuck::cast_slice(sums).as_chunks::<PANEL>();
+            for (p, line) in lines.iter().enumerate() {
                 copy_line(&mut row[(panel + p) * PANEL..], line);
             }
         }
     }
 }
 
-/// `result[tap] += sum over examples and targets of input[example, source]' * gradient[example, target]`.
+/// The product `result[tap] += sum over examples and targets of input[example, source]' *
+/// gradient[example, target]`.
 pub struct WeightGradient<'a> {
     pub taps: &'a Taps,
     pub input: &'a [f32],
@@ -193,8 +199,8 @@ pub struct WeightGradient<'a> {
     pub result: &'a mut [Line],
 }
 
-/// Puts these rows of `matrix` into panels of [`GATHERED_ROWS`] lines. Past a row's end, a line holds zeros if
-/// `pads`, and otherwise whatever follows, which is faster.
+/// Puts these rows of `matrix` into panels of [`GATHERED_ROWS`] lines. Past a row's end, a line
+/// holds zeros if `pads`, and otherwise whatever follows, which is faster.
 #[inline(always)]
 fn gather(
     matrix: &[f32],
@@ -205,13 +211,15 @@ fn gather(
 ) {
     for (k, row) in rows.enumerate() {
         let values = &matrix[row * width..if pads { (row + 1) * width } else { matrix.len() }];
-        for (values, panel) in values.chunks(PANEL).zip(panels.chunks_exact_mut(GATHERED_STRIDE)) {
+        for (values, panel) in values.chunks(PANEL).zip(panels.as_chunks_mut::<GATHERED_STRIDE>().0)
+        {
             copy_line(&mut panel[k], values);
         }
     }
 }
 
-/// Odd, so that the panels do not share cache sets.
+/// The lines from one gathered panel to the next. It is odd, so that the panels do not share cache
+/// sets.
 const GATHERED_STRIDE: usize = GATHERED_ROWS + 1;
 
 impl Product for WeightGradient<'_> {
@@ -221,12 +229,13 @@ impl Product for WeightGradient<'_> {
 
     #[inline(always)]
     fn run<S: Simd, const P: usize, const V: usize>(mut self, simd: S) {
-        let (taps, [depth, width]) = (self.taps, self.channels);
+        let taps = self.taps;
+        let [depth, width] = self.channels;
         let [mut inputs, mut gradients] = self
             .channels
             .map(|channels| vec![[0.0; PANEL]; channels.div_ceil(PANEL) * GATHERED_STRIDE]);
         let examples = self.gradient.len() / width / taps.targets;
-        // A few examples at a time, so that all taps find them in the cache.
+        // Take a few examples at a time, so that all taps find them in the cache.
         let group = (4 * GATHERED_ROWS).div_ceil(taps.targets);
         let mut pairs = Vec::new();
         for (first, tap) in (0..examples)
@@ -235,7 +244,8 @@ impl Product for WeightGradient<'_> {
         {
             pairs.clear();
             for example in first..examples.min(first + group) {
-                let (sources, targets) = (example * taps.sources, example * taps.targets);
+                let sources = example * taps.sources;
+                let targets = example * taps.targets;
                 pairs.extend(taps.links(tap).iter().map(|&(source, target)| {
                     (sources + source as usize, targets + target as usize)
                 }));
@@ -247,8 +257,10 @@ impl Product for WeightGradient<'_> {
                 gather(self.gradient, width, pairs.iter().map(|pair| pair.1), true, &mut gradients);
                 for panel in (0..self.panels()).step_by(P) {
                     let right = lines::<P>(&gradients, panel, GATHERED_STRIDE, 0, pairs.len());
-                    for (index, left) in inputs.chunks_exact(GATHERED_STRIDE).enumerate() {
-                        let (left, channel) = (&left[..pairs.len()], index * PANEL);
+                    for (index, left) in inputs.as_chunks::<GATHERED_STRIDE>().0.iter().enumerate()
+                    {
+                        let left = &left[..pairs.len()];
+                        let channel = index * PANEL;
                         self.tile::<S, 6, 0, P, V>(simd, left, right, panel, tap, channel);
                         self.tile::<S, 5, 6, P, V>(simd, left, right, panel, tap, channel);
                         self.tile::<S, 5, 11, P, V>(simd, left, right, panel, tap, channel);
@@ -271,7 +283,8 @@ impl WeightGradient<'_> {
         tap: usize,
         channel: usize,
     ) {
-        let (depth, channel) = (self.channels[0], channel + FIRST);
+        let depth = self.channels[0];
+        let channel = channel + FIRST;
         if channel >= depth {
             return;
         }
@@ -296,7 +309,7 @@ impl WeightGradient<'_> {
     }
 }
 
-/// The same weights with input and output channels exchanged.
+/// Gives the weights with input and output channels exchanged.
 pub fn transpose(weights: &[Line], taps: usize, [depth, width]: [usize; 2]) -> Vec<Line> {
     let mut result = Vec::with_capacity(depth.div_ceil(PANEL) * taps * width);
     for (channel, tap) in

@@ -6,9 +6,11 @@ use super::activation::exponential;
 use super::product::{self, Forward, WeightGradient};
 use super::{Array, Convolution, Operation, vectorised};
 
-/// `i, f, g, o = W [x, h] + b`, then `c = σ(f) c + σ(i) tanh(g)` and `h = σ(o) tanh(c)`, from `h = c = 0`.
+/// An LSTM: `i, f, g, o = W [x, h] + b`, then `c = σ(f) c + σ(i) tanh(g)` and `h = σ(o) tanh(c)`,
+/// from `h = c = 0`.
 ///
-/// Takes `x` as `[steps * examples, 1, depth]`, step after step, and the weights and bias of `gates`. It gives every `h`.
+/// Takes `x` as `[steps * examples, 1, depth]`, step after step, and the weights and bias of
+/// `gates`. It gives every `h`.
 #[derive(Clone, Debug)]
 pub struct Recurrence {
     pub steps: usize,
@@ -36,21 +38,23 @@ fn quarters(gates: &[f32], width: usize) -> [&[f32]; 4] {
     ]
 }
 
-/// One example's gates through their activations, and its next cell and output.
+/// Puts one example's gates through their activations, and finds its next cell and output.
 #[inline(always)]
 fn advance(gates: &mut [f32], cell: &mut [f32], output: &mut [f32]) {
     let width = cell.len();
     gates[..2 * width].iter_mut().for_each(|gate| *gate = sigmoid(*gate));
     gates[2 * width..3 * width].iter_mut().for_each(|gate| *gate = tanh(*gate));
     gates[3 * width..].iter_mut().for_each(|gate| *gate = sigmoid(*gate));
-    let ([i, f, g, o], output) = (quarters(gates, width), &mut output[..width]);
+    let [i, f, g, o] = quarters(gates, width);
+    let output = &mut output[..width];
     for at in 0..width {
         cell[at] = f[at] * cell[at] + i[at] * g[at];
         output[at] = o[at] * tanh(cell[at]);
     }
 }
 
-/// The gradient of one example's gates before their activations, from those of its output. `of_cell` goes a step back.
+/// Finds the gradient of one example's gates before their activations, from those of its output.
+/// `of_cell` goes a step back.
 #[inline(always)]
 fn retreat(
     gates: &[f32],
@@ -60,13 +64,17 @@ fn retreat(
     of_gates: &mut [f32],
 ) {
     let width = of_cell.len();
-    let ([i, f, g, o], before, cell) = (quarters(gates, width), &before[..width], &cell[..width]);
-    let (above, later) = (&of_output[0][..width], &of_output[1][..width]);
+    let [i, f, g, o] = quarters(gates, width);
+    let before = &before[..width];
+    let cell = &cell[..width];
+    let above = &of_output[0][..width];
+    let later = &of_output[1][..width];
     let (of_i, rest) = of_gates.split_at_mut(width);
     let (of_f, rest) = rest.split_at_mut(width);
     let (of_g, of_o) = rest[..2 * width].split_at_mut(width);
     for at in 0..width.min(of_o.len()) {
-        let (total, squashed) = (above[at] + later[at], tanh(cell[at]));
+        let total = above[at] + later[at];
+        let squashed = tanh(cell[at]);
         of_o[at] = total * squashed * o[at] * (1.0 - o[at]);
         of_cell[at] += total * o[at] * (1.0 - squashed * squashed);
     }
@@ -79,7 +87,7 @@ fn retreat(
 }
 
 impl Recurrence {
-    /// The examples, the depth of `x`, and the width of `h`.
+    /// Gives the examples, the depth of `x`, and the width of `h`.
     fn sizes(&self, [rows, _, depth]: [usize; 3]) -> (usize, usize, usize) {
         (rows / self.steps, depth, self.gates.width / 4)
     }
@@ -104,15 +112,14 @@ impl Operation for Recurrence {
         Tensor::cat((0..self.steps).scan((zeros.clone(), zeros), step).collect(), 0)
     }
 
-    /// It saves the first cells, and then for each step `[x, h]`, the gates after their activations, and the cells.
+    /// It saves the first cells, and then for each step `[x, h]`, the gates after their
+    /// activations, and the cells.
     fn forward(&self, inputs: &[Array]) -> (Array, Vec<f32>) {
-        let ((examples, depth, width), taps) =
-            (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
-        let (weights, bias, channels) = (
-            inputs[1].values().as_chunks().0,
-            Some(inputs[2].values()),
-            [depth + width, 4 * width],
-        );
+        let (examples, depth, width) = self.sizes(inputs[0].dims());
+        let taps = &*self.gates.window.forward;
+        let weights = inputs[1].values().as_chunks().0;
+        let bias = Some(inputs[2].values());
+        let channels = [depth + width, 4 * width];
         let [mut both, mut gates, mut cells] =
             [channels[0], channels[1], width].map(|it| vec![0.0; examples * it]);
         let [mut outputs, mut saved] =
@@ -157,8 +164,8 @@ impl Operation for Recurrence {
         gradient: &Array,
         _: bool,
     ) -> Vec<Option<Array>> {
-        let ((examples, depth, width), taps) =
-            (self.sizes(inputs[0].dims()), &*self.gates.window.forward);
+        let (examples, depth, width) = self.sizes(inputs[0].dims());
+        let taps = &*self.gates.window.forward;
         let channels = [depth + width, 4 * width];
         let weights = &product::transpose(inputs[1].values().as_chunks().0, 1, channels);
         let [mut of_both, mut of_gates, mut of_cells] =
@@ -169,8 +176,8 @@ impl Operation for Recurrence {
             let (before, rest) =
                 saved[step * examples * (depth + 6 * width)..].split_at(examples * width);
             let (both, rest) = rest.split_at(of_both.len());
-            let ((gates, cells), above) =
-                (rest.split_at(of_gates.len()), &gradient.values()[step * examples * width..]);
+            let (gates, cells) = rest.split_at(of_gates.len());
+            let above = &gradient.values()[step * examples * width..];
             vectorised(
                 #[inline(always)]
                 || {
@@ -179,7 +186,8 @@ impl Operation for Recurrence {
                         .zip(of_gates.chunks_exact_mut(4 * width))
                         .enumerate()
                     {
-                        let (at, later) = (row * width, &of_both[row * channels[0] + depth..]);
+                        let at = row * width;
+                        let later = &of_both[row * channels[0] + depth..];
                         retreat(
                             &gates[4 * at..],
                             [&before[at..], &cells[at..]],

@@ -1,12 +1,14 @@
-//! Which input position each output position reads at each tap of a kernel, in the forms that the products need.
+//! Which input position each output position reads at each tap of a kernel, in the forms that the
+//! products need.
 
 use std::sync::OnceLock;
 
-/// Output rows whose sums stay in registers.
+/// The number of output rows whose sums stay in registers.
 pub const TILE_ROWS: usize = 6;
-/// Up to this many positions, a tile takes one position of several examples, which all have the same padding.
+/// Up to this many positions, a tile takes one position of several examples, which all have the
+/// same padding.
 const FEW_POSITIONS: usize = 64;
-/// Stands for padding. It is past the end of any input.
+/// The source that stands for padding. It is past the end of any input.
 const NOWHERE: u32 = u32::MAX;
 
 /// Output rows that are computed together. Rows are counted from the start of an example.
@@ -21,9 +23,9 @@ pub struct Tile {
 pub struct Taps {
     pub sources: usize,
     pub targets: usize,
-    /// Taps in the kernel.
+    /// The number of taps in the kernel.
     pub count: usize,
-    /// `[target][tap]`.
+    /// The source that is read, by `[target][tap]`.
     table: Vec<Option<u32>>,
     links: Vec<Vec<(u32, u32)>>,
     /// The tiles of a group of 1 to [`TILE_ROWS`] examples.
@@ -31,7 +33,8 @@ pub struct Taps {
 }
 
 impl Taps {
-    /// `table` holds, for each target and then each of `count` taps, the source that is read, if any.
+    /// `table` holds, for each target and then each of `count` taps, the source that is read, if
+    /// any.
     pub fn new(sources: usize, count: usize, table: Vec<Option<u32>>) -> Self {
         let targets = table.len() / count;
         let links = (0..count)
@@ -44,7 +47,7 @@ impl Taps {
         Self { sources, targets, count, table, links, tilings: Default::default() }
     }
 
-    /// The same links, followed from source to target.
+    /// Gives these links, followed from source to target.
     pub fn reversed(&self) -> Self {
         let mut table = vec![None; self.sources * self.count];
         for (tap, links) in self.links.iter().enumerate() {
@@ -55,7 +58,7 @@ impl Taps {
         Self::new(self.targets, self.count, table)
     }
 
-    /// One entry for each tap.
+    /// Gives the source that `target` reads at each tap.
     #[inline(always)]
     pub fn sources_of(&self, target: usize) -> &[Option<u32>] {
         &self.table[target * self.count..][..self.count]
@@ -66,12 +69,12 @@ impl Taps {
         self.sources_of(target)[tap].map(|source| source as usize)
     }
 
-    /// Each source and target that `tap` joins.
+    /// Gives each source and target that `tap` joins.
     pub fn links(&self, tap: usize) -> &[(u32, u32)] {
         &self.links[tap]
     }
 
-    /// Tiles that cover a batch, each with the example from which its rows are counted.
+    /// Gives tiles that cover a batch, each with the example from which its rows are counted.
     pub fn tiles(&self, examples: usize) -> Vec<(usize, &Tile)> {
         let group = if self.targets <= FEW_POSITIONS { TILE_ROWS } else { 1 };
         let tiles_from = |first: usize| {

@@ -61,10 +61,8 @@ fn windows() -> [Window; 7] {
 fn convolutions_match_their_definition() {
     for window in windows() {
         for (examples, depth, width) in [(1, 3, 7), (5, 7, 64), (3, 40, 24), (37, 16, 33)] {
-            let (input, weights) = (
-                [examples, window.forward.sources, depth],
-                [usize::div_ceil(width, PANEL), window.forward.count * depth, PANEL],
-            );
+            let input = [examples, window.forward.sources, depth];
+            let weights = [usize::div_ceil(width, PANEL), window.forward.count * depth, PANEL];
             let convolution = Convolution { window: window.clone(), width };
             assert_matches_definition(&convolution, [input, weights, [1, 1, width]], 1.0);
             assert_matches_definition(&convolution, [input, weights], 1.0);
@@ -78,8 +76,9 @@ fn normalisation_and_activations_match_their_definition() {
         assert_matches_definition(&activation, [[3, 5, 21]], 1.0);
         assert_matches_definition(&activation, [[3, 5, 21]], 15.0);
         for (groups, positions, channels) in [(1, 1, 50), (8, 4, 24), (4, 30, 64)] {
-            let (norm, input, parameter) =
-                (GroupNorm { groups, activation }, [3, positions, channels], [1, 1, channels]);
+            let norm = GroupNorm { groups, activation };
+            let input = [3, positions, channels];
+            let parameter = [1, 1, channels];
             assert_matches_definition(&norm, [input, parameter, parameter], 1.0);
             assert_matches_definition(
                 &norm,
@@ -119,14 +118,19 @@ fn pooling_matches_its_definition() {
     assert_matches_definition(&MaxPool(Window::new([9, 12], [3, 3], [2, 2])), [[3, 108, 20]], 1.0);
 }
 
-/// Emulated vectors stand in for the widths of NEON, AVX2 and AVX-512, whichever this processor has.
+/// Emulated vectors stand in for the widths of NEON, AVX2 and AVX-512, whichever this processor
+/// has.
 #[test]
 fn the_products_agree_at_every_vector_width() {
     fn products(simd: impl pulp::Simd, width: usize) -> Vec<f32> {
-        let (window, channels) = (Window::new([1, 8], [1, 5], [1, 1]), [19, width]);
-        let (taps, input, bias) = (&window.forward, numbers(3 * 8 * 19, 0), numbers(width, 1));
+        let window = Window::new([1, 8], [1, 5], [1, 1]);
+        let channels = [19, width];
+        let taps = &window.forward;
+        let input = numbers(3 * 8 * 19, 0);
+        let bias = numbers(width, 1);
         let weights = numbers(width.div_ceil(PANEL) * 5 * 19 * PANEL, 2);
-        let (mut output, mut result) = (vec![0.0; 3 * 8 * width], vec![0.0; weights.len()]);
+        let mut output = vec![0.0; 3 * 8 * width];
+        let mut result = vec![0.0; weights.len()];
         Tiled(Forward {
             taps,
             input: &input,

@@ -18,7 +18,8 @@ pub struct Window {
 }
 
 impl Window {
-    /// Padded by half the kernel, rounded down, so that a stride of 1 keeps the size.
+    /// Builds a window that is padded by half the kernel, rounded down, so that a stride of 1 keeps
+    /// the size.
     pub fn new(input: [usize; 2], kernel: [usize; 2], stride: [usize; 2]) -> Self {
         let padding = kernel.map(|side| (side - 1) / 2);
         let output: [usize; 2] = std::array::from_fn(|axis| {
@@ -51,7 +52,7 @@ impl Window {
         }
     }
 
-    /// The transposed window, which goes from this one's output to its input.
+    /// Gives the transposed window, which goes from this one's output to its input.
     pub fn transposed(self) -> Self {
         Self {
             input: self.output,

@@ -1,5 +1,5 @@
-//! A client's websocket: no exchange outlasts its deadline, pings are answered between requests, and it ends with a
-//! close frame.
+//! A client's websocket: no exchange outlasts its deadline, pings are answered between requests,
+//! and it ends with a close frame.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{TcpStream, ToSocketAddrs};
@@ -12,36 +12,37 @@ use tungstenite::protocol::CloseFrame;
 use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::{Bytes, Error, HandshakeError, Message, WebSocket};
 
-use super::{is_timeout, limits};
+use super::protocol::{is_timeout, limits};
 
-/// The time between two looks for pings. openpi's servers drop a client that leaves one unanswered for 20 s.
+/// The time between two looks for pings. openpi's servers drop a client that leaves one unanswered
+/// for 20 s.
 const IDLE_PERIOD: Duration = Duration::from_millis(200);
-/// How long each such look lasts.
+/// The duration of one look for pings.
 const IDLE_LOOK: Duration = Duration::from_millis(1);
 /// The longest wait for the server's own close frame.
 const CLOSING: Duration = Duration::from_millis(500);
 
 /// A stream whose reads and writes all end by one deadline, however slowly the bytes come.
-struct Timed {
+struct DeadlineStream {
     stream: TcpStream,
     deadline: Instant,
 }
 
-impl Timed {
+impl DeadlineStream {
     fn time_left(&self) -> io::Result<Duration> {
         let left = self.deadline.saturating_duration_since(Instant::now());
         if left.is_zero() { Err(ErrorKind::WouldBlock.into()) } else { Ok(left) }
     }
 }
 
-impl Read for Timed {
+impl Read for DeadlineStream {
     fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
         self.stream.set_read_timeout(Some(self.time_left()?))?;
         self.stream.read(bytes)
     }
 }
 
-impl Write for Timed {
+impl Write for DeadlineStream {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.stream.set_write_timeout(Some(self.time_left()?))?;
         self.stream.write(bytes)
@@ -52,15 +53,16 @@ impl Write for Timed {
     }
 }
 
-/// It sends a close frame when it goes.
-struct Socket(WebSocket<Timed>);
+/// A websocket that sends a close frame when it goes.
+struct Socket(WebSocket<DeadlineStream>);
 
 impl Socket {
+    /// Sets the deadline to this `time` from now.
     fn allow(&mut self, time: Duration) {
         self.0.get_mut().deadline = Instant::now() + time;
     }
 
-    /// The next message with content, or `None` at the deadline. Reading answers pings.
+    /// Gives the next message with content, or `None` at the deadline. Reading answers pings.
     fn receive(&mut self) -> Result<Option<Bytes>> {
         loop {
             match self.0.read() {
@@ -79,24 +81,26 @@ impl Socket {
 impl Drop for Socket {
     fn drop(&mut self) {
         self.allow(CLOSING);
-        drop(
-            self.0.close(Some(CloseFrame { code: CloseCode::Normal, reason: Default::default() })),
-        );
+        let frame = CloseFrame { code: CloseCode::Normal, reason: Default::default() };
+        drop(self.0.close(Some(frame)));
         while self.0.read().is_ok() {}
     }
 }
 
 /// The socket, or the fault that ended it, since a late answer would be taken for the next one.
-type Slot = Mutex<Result<Socket, String>>;
+type SocketSlot = Mutex<Result<Socket, String>>;
 
+/// A connection to a server, which a thread keeps alive between requests.
 pub struct Connection {
-    slot: Arc<Slot>,
+    slot: Arc<SocketSlot>,
     timeout: Duration,
 }
 
 impl Connection {
-    /// Connects to `ws://HOST:PORT`, and gives the server's first message. Each exchange may take `timeout`.
+    /// Connects to `ws://HOST:PORT`, and gives the server's first message. Each exchange may take
+    /// `timeout`.
     pub fn open(url: &str, timeout: Duration) -> Result<(Self, Bytes)> {
+        // Connect to the first of the host's addresses that answers.
         let request =
             url.into_client_request().ok().filter(|it| it.uri().scheme_str() == Some("ws"));
         let request = request.context("give ws://HOST:PORT")?;
@@ -107,7 +111,8 @@ impl Connection {
         let stream = stream.context("nothing listens there; start the server first")?;
         stream.set_nodelay(true)?;
 
-        let stream = Timed { stream, deadline: Instant::now() + timeout };
+        // Shake hands and read the greeting, by one deadline.
+        let stream = DeadlineStream { stream, deadline: Instant::now() + timeout };
         let mut socket = match tungstenite::client::client_with_config(request, stream, limits()) {
             Ok((socket, _)) => Socket(socket),
             Err(HandshakeError::Interrupted(_)) => return Err(late(timeout)),
@@ -115,13 +120,15 @@ impl Connection {
         };
         let greeting = socket.receive()?.ok_or_else(|| late(timeout))?;
 
+        // Answer pings for as long as the connection lives.
         let slot = Arc::new(Mutex::new(Ok(socket)));
         let idle = Arc::downgrade(&slot);
         std::thread::spawn(move || answer_pings(&idle));
         Ok((Self { slot, timeout }, greeting))
     }
 
-    /// Sends a request, and gives its answer. After a failure, every later call fails in the same way.
+    /// Sends a request, and gives its answer. After a failure, every later call fails in the same
+    /// way.
     pub fn exchange(&self, request: Message) -> Result<Bytes> {
         let mut slot = lock(&self.slot);
         let socket = slot.as_mut().map_err(|cause| anyhow!("{cause}"))?;
@@ -131,7 +138,10 @@ impl Connection {
             Err(error) if is_timeout(&error) => Err(late(self.timeout)),
             Err(cause) => Err(lost(&cause)),
         };
-        answer.inspect_err(|cause| *slot = Err(format!("{cause:#}")))
+        if let Err(cause) = &answer {
+            *slot = Err(format!("{cause:#}"));
+        }
+        answer
     }
 }
 
@@ -142,12 +152,12 @@ impl Drop for Connection {
     }
 }
 
-fn lock(slot: &Slot) -> MutexGuard<'_, Result<Socket, String>> {
+fn lock(slot: &SocketSlot) -> MutexGuard<'_, Result<Socket, String>> {
     slot.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Keeps the connection alive while a person arranges the scene.
-fn answer_pings(slot: &Weak<Slot>) {
+fn answer_pings(slot: &Weak<SocketSlot>) {
     loop {
         std::thread::sleep(IDLE_PERIOD);
         let Some(slot) = slot.upgrade() else { return };

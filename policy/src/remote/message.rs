@@ -8,18 +8,19 @@ use rmpv::Value;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-/// Of maps and lists within one another.
-const DEEPEST: usize = 16;
-const MOST_KEYS: u32 = 10_000;
+/// The deepest nesting of maps and lists within one another.
+const MAX_DEPTH: usize = 16;
+const MAX_KEYS: u32 = 10_000;
 
-/// A map's values by their keys, which may be text or bytes. Each stays packed until it is asked for.
+/// A map's values by their keys, which may be text or bytes. Each stays packed until it is asked
+/// for.
 pub struct Entries<'a>(pub BTreeMap<&'a str, &'a [u8]>);
 
 /// Splits off the first value.
 fn take<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
     let all = *bytes;
     let mut reader = rmp_serde::Deserializer::new(&mut *bytes);
-    reader.set_max_depth(DEEPEST);
+    reader.set_max_depth(MAX_DEPTH);
     IgnoredAny::deserialize(&mut reader)
         .ok()
         .context("the message is not msgpack, or is nested too deeply")?;
@@ -27,25 +28,29 @@ fn take<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
 }
 
 impl<'a> Entries<'a> {
+    /// Reads the keys of a packed map.
     pub fn of(mut bytes: &'a [u8]) -> Result<Self> {
         let Ok(count) = read_map_len(&mut bytes) else {
             bail!("the message must be a map in msgpack")
         };
         let mut entries = BTreeMap::new();
         for number in 0..count {
-            ensure!(number < MOST_KEYS, "the message is past the limit of {MOST_KEYS} keys");
-            let (key, value) = (take(&mut bytes)?, take(&mut bytes)?);
-            entries.extend(rmp_serde::from_slice(key).ok().map(|key: &str| (key, value)));
+            ensure!(number < MAX_KEYS, "the message is past the limit of {MAX_KEYS} keys");
+            let key = take(&mut bytes)?;
+            let value = take(&mut bytes)?;
+            if let Ok(key) = rmp_serde::from_slice::<&str>(key) {
+                entries.insert(key, value);
+            }
         }
         Ok(Self(entries))
     }
 
-    /// Nothing if the key is missing, or its value is of another type.
+    /// Gives a key's value, or `None` if it is missing or of another type.
     pub fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
         rmp_serde::from_slice(self.0.get(key)?).ok()
     }
 
-    /// The same for a number, which may be one of NumPy's.
+    /// Gives a key's value as a number, which may be one of NumPy's.
     pub fn number<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
         number(self.0.get(key)?)
     }
@@ -55,6 +60,7 @@ fn number<'a, T: Deserialize<'a>>(packed: &'a [u8]) -> Option<T> {
     rmp_serde::from_slice(packed).ok().or_else(|| Entries::of(packed).ok()?.get("data"))
 }
 
+/// Packs a value as a binary message.
 pub fn encode(value: &Value) -> tungstenite::Message {
     let mut bytes = Vec::new();
     rmpv::encode::write_value(&mut bytes, value).expect("writing to memory");
@@ -76,22 +82,26 @@ fn packed(dtype: &str, shape: &[usize], data: Vec<u8>) -> Value {
     Value::Map(entries.map(|(key, value)| (Value::Binary(key.into()), value)).into())
 }
 
+/// Packs an array of float32.
 pub fn floats(shape: &[usize], values: &[f32]) -> Value {
     packed("<f4", shape, values.iter().flat_map(|it| it.to_le_bytes()).collect())
 }
 
+/// Packs an array of uint8.
 pub fn bytes(shape: &[usize], values: Vec<u8>) -> Value {
     packed("|u1", shape, values)
 }
 
 /// Finite numbers in row order, from an array or from nested lists.
-pub struct Array {
+pub struct NumpyArray {
     pub shape: Vec<usize>,
     pub values: Vec<f32>,
+    /// Whether the numbers came as uint8.
     pub is_bytes: bool,
 }
 
-impl Array {
+impl NumpyArray {
+    /// Reads a list, a single number or a NumPy array.
     pub fn read(packed: &[u8]) -> Result<Self> {
         let mut items = packed;
         let array = if let Ok(count) = read_array_len(&mut items) {
@@ -121,28 +131,21 @@ impl Array {
             "|u1" | "|b1" => each(data, |[it]| it.into()),
             _ => bail!("its dtype must be float32, float64, int32, int64, uint8 or bool"),
         };
-        ensure!(
-            shape.iter().try_fold(1, |count: usize, &side| count.checked_mul(side))
-                == Some(values.len()),
-            "its data do not fill its shape"
-        );
+        let count = shape.iter().try_fold(1, |count: usize, &side| count.checked_mul(side));
+        ensure!(count == Some(values.len()), "its data do not fill its shape");
         Ok(Self { shape, values, is_bytes: dtype == "|u1" })
     }
 
     fn of_list(count: usize, mut items: &[u8]) -> Result<Self> {
-        let (mut inner, mut values) = (None, Vec::new());
+        let mut row_shape = None;
+        let mut values = Vec::new();
         for _ in 0..count {
             let row = Self::read(take(&mut items)?)?;
-            ensure!(
-                *inner.get_or_insert_with(|| row.shape.clone()) == row.shape,
-                "its rows differ in length"
-            );
+            let expected = row_shape.get_or_insert_with(|| row.shape.clone());
+            ensure!(*expected == row.shape, "its rows differ in length");
             values.extend(row.values);
         }
-        Ok(Self {
-            shape: [vec![count], inner.unwrap_or_default()].concat(),
-            values,
-            is_bytes: false,
-        })
+        let shape = [vec![count], row_shape.unwrap_or_default()].concat();
+        Ok(Self { shape, values, is_bytes: false })
     }
 }
