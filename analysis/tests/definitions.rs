@@ -1,4 +1,5 @@
-//! Each metric against its authors' values, a closed form, or its definition computed by brute force.
+//! Each metric against its authors' values, a closed form, or its definition computed by brute
+//! force.
 
 mod common;
 
@@ -128,7 +129,8 @@ fn frames(episodes: &[Motion]) -> Vec<Frame<'_>> {
         .collect()
 }
 
-/// Equation 4: the mean squared distance from `value` to its mean over the `count` nearest by `distance`.
+/// Equation 4: the mean squared distance from `value` to its mean over the `count` nearest by
+/// `distance`.
 fn brute_force(
     frames: &[&Frame],
     count: usize,

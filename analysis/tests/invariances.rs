@@ -43,7 +43,8 @@ fn differing(
     measures: impl IntoIterator<Item = Measure>,
     tolerance: f64,
 ) -> Vec<(Measure, [f64; 2])> {
-    let (a, b) = (a.measures(), b.measures());
+    let a = a.measures();
+    let b = b.measures();
     measures
         .into_iter()
         .map(|it| (it, [a[&it].value, b[&it].value]))
@@ -51,12 +52,11 @@ fn differing(
         .collect()
 }
 
-/// A dataset as another tool would store it: positions and quaternions, with the next pose as each action.
+/// A dataset as another tool would store it: positions and quaternions, with the next pose as each
+/// action.
 fn stored(paths: &[Vec<Isometry3<f64>>], mut sign: impl FnMut() -> f64) -> Motions {
-    let (folder, names) = (
-        tempfile::tempdir().unwrap(),
-        ["ee.x", "ee.y", "ee.z", "ee.qx", "ee.qy", "ee.qz", "ee.qw"].map(String::from),
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let names = ["ee.x", "ee.y", "ee.z", "ee.qx", "ee.qy", "ee.qz", "ee.qw"].map(String::from);
     let features = [STATE, ACTION].map(|it| (it.to_owned(), Feature::vector(&names))).into();
     let mut writer = Writer::open(
         folder.path(),
@@ -116,23 +116,27 @@ proptest! {
 
     #[test]
     fn a_rigid_motion_of_the_world_changes_nothing(seed: u64, shift in prop::array::uniform3(-50.0..50.0), turn in prop::array::uniform3(-3.0..3.0)) {
-        let (paths, world) = (paths(seed, 1), Isometry3::new(shift.into(), turn.into()));
+        let paths = paths(seed, 1);
+        let world = Isometry3::new(shift.into(), turn.into());
         let usual = measure_paths(&paths, |it| it);
         prop_assert_eq!(differing(&usual, &measure_paths(&paths, |it| world * it), usual.measures().into_keys(), 1e-3), []);
     }
 
     #[test]
     fn the_order_of_the_episodes_changes_nothing(seed: u64, order in Just(vec![0, 1, 2, 3, 4, 5]).prop_shuffle()) {
-        // These are long enough for several batches, and start from one pose, so that distances tie.
+        // These are long enough for several batches, and start from one pose, so that distances
+        // tie.
         let paths: Vec<Vec<_>> = paths(seed, 3).iter().map(|path| path.iter().map(|it| path[0].inverse() * it).collect()).collect();
-        let (usual, shuffled) = (measure_paths(&paths, |it| it), measure_paths(&order.iter().map(|&at| paths[at].clone()).collect::<Vec<_>>(), |it| it));
+        let usual = measure_paths(&paths, |it| it);
+        let shuffled = measure_paths(&order.iter().map(|&at| paths[at].clone()).collect::<Vec<_>>(), |it| it);
         prop_assert_eq!(usual.measures(), shuffled.measures());
         prop_assert_eq!(shuffled.episodes, order.iter().map(|&at| usual.episodes[at].clone()).collect::<Vec<_>>());
     }
 
     #[test]
     fn the_sign_of_a_quaternion_changes_nothing(seed: u64) {
-        let (paths, mut random) = (paths(seed, 1), Seed(seed).random());
+        let paths = paths(seed, 1);
+        let mut random = Seed(seed).random();
         let usual = measure(stored(&paths[..3], || 1.0));
         prop_assert!(usual.action_variance.unwrap().plain.rotation.unwrap() > 0.0);
         prop_assert_eq!(measure(stored(&paths[..3], || random.symmetric().signum())), usual);

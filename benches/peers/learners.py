@@ -1,4 +1,4 @@
-"""ACT and BC-RNN as in policy/src/networks, in plain PyTorch with its own attention and LSTM."""
+"""ACT and BC-RNN as in policy/src/learners, in plain PyTorch with its own attention and LSTM."""
 
 import torch
 from torch import Tensor, nn

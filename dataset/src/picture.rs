@@ -28,7 +28,7 @@ impl Image {
     }
 
     /// Lays pictures of one size out in a grid, which is white where they run out.
-    pub fn sheet(images: &[Self], columns: usize) -> Self {
+    pub fn grid(images: &[Self], columns: usize) -> Self {
         let [width, height] = images.first().map_or([1, 1], |first| first.size);
         let size = [width * columns, height * images.len().div_ceil(columns)];
         let pixel = |at: usize| {

@@ -148,8 +148,8 @@ fn a_mix_goes_on_from_the_episode_number_where_the_last_share_stopped() {
     let folder = tempfile::tempdir().unwrap();
     let path = |name| folder.path().join(name);
     let share = |dataset: &Dataset, count| Share { dataset: dataset.clone(), count };
-    let (a, b) =
-        (write(&path("a"), 20.0, &[0.0, 1.0, 2.0]), write(&path("b"), 20.0, &[10.0, 11.0, 12.0]));
+    let a = write(&path("a"), 20.0, &[0.0, 1.0, 2.0]);
+    let b = write(&path("b"), 20.0, &[10.0, 11.0, 12.0]);
     assert_eq!(
         marks(&mix(&[share(&a, 1), share(&b, 2)], &path("one"), go_on).unwrap()).unwrap(),
         [0.0, 11.0, 12.0]

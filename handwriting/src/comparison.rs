@@ -23,7 +23,7 @@ pub const SAMPLES: usize = 6;
 const JUDGING_RULE: LiftRule = LiftRule::Distance;
 
 /// A method's letters: one of each, or several if it varies them.
-pub type Written = BTreeMap<char, Vec<Writing>>;
+pub type GeneratedLetters = BTreeMap<char, Vec<Writing>>;
 
 /// A way to write letters, given the training writers' demonstrations.
 #[derive(Clone, Debug)]
@@ -76,7 +76,7 @@ impl Method {
     }
 
     /// Learns from `corpus`, and writes each of its characters.
-    pub fn write(&self, corpus: &Corpus, seed: Seed) -> Result<Written> {
+    pub fn write(&self, corpus: &Corpus, seed: Seed) -> Result<GeneratedLetters> {
         match self {
             Self::OtherWriters => Ok(sample_each_character(corpus, seed)),
             Self::Given(given) => Ok(sample_each_character(given, seed)),
@@ -87,12 +87,12 @@ impl Method {
     }
 }
 
-fn sample_each_character(corpus: &Corpus, seed: Seed) -> Written {
+fn sample_each_character(corpus: &Corpus, seed: Seed) -> GeneratedLetters {
     let by_character = corpus.by_character();
     by_character.map(|group| (group[0].character, sample(group, seed))).collect()
 }
 
-fn average_each_character(corpus: &Corpus) -> Written {
+fn average_each_character(corpus: &Corpus) -> GeneratedLetters {
     let settings = Settings::default();
     let sets = corpus.by_character().map(|group| TrainingSet::new(group, &settings));
     sets.map(|set| (set.character, vec![set.average()])).collect()
@@ -105,7 +105,7 @@ fn regress_each_character(
     amount: f64,
     count: usize,
     seed: Seed,
-) -> Result<Written> {
+) -> Result<GeneratedLetters> {
     let letters = Alphabet::fit(corpus, settings, seed)?.letters;
     let written = letters.into_par_iter().map(|(character, letter)| {
         let seed = seed.named("vary").at(character as usize);
@@ -151,7 +151,7 @@ pub struct Scores {
 
 impl Scores {
     /// Adds one fold. Characters that were not written are passed over.
-    pub fn add(&mut self, written: &Written, held_out: &Corpus, seed: Seed) {
+    pub fn add(&mut self, written: &GeneratedLetters, held_out: &Corpus, seed: Seed) {
         let mut pairs = Vec::new();
         for demonstrations in held_out.by_character() {
             if let Some(generated) = written.get(&demonstrations[0].character) {

@@ -57,7 +57,8 @@ fn a_bad_row_is_named_by_file_and_line() {
 
 #[test]
 fn every_template_is_learned_with_its_strokes_and_survives_its_files() {
-    let (corpus, folder) = (simulated_writers(|_| true, 3, Seed(0)), tempfile::tempdir().unwrap());
+    let corpus = simulated_writers(|_| true, 3, Seed(0));
+    let folder = tempfile::tempdir().unwrap();
     let alphabet = Alphabet::fit(&corpus, &Settings::default(), Seed(0)).unwrap();
     for (character, template) in templates::all() {
         let written = alphabet.letters[&character].write();

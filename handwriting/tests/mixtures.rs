@@ -35,7 +35,8 @@ fn far_from_every_component_the_nearest_one_answers() {
 
 #[test]
 fn held_out_points_choose_the_true_number_of_components() {
-    let (points, held_out) = (blobs(3, 4, 200, 0), blobs(3, 4, 400, 1));
+    let points = blobs(3, 4, 200, 0);
+    let held_out = blobs(3, 4, 400, 1);
     assert_eq!(
         Em::default()
             .choose_components(&points, &held_out, &[1, 2, 4, 16], &[0, 1, 2], Seed(0))
@@ -46,7 +47,8 @@ fn held_out_points_choose_the_true_number_of_components() {
 
 #[test]
 fn collapsed_components_and_repeated_points_are_survived() {
-    let (em, same) = (Em { floor: 0.0, ..Em::default() }, DMatrix::from_element(2, 50, 3.0));
+    let em = Em { floor: 0.0, ..Em::default() };
+    let same = DMatrix::from_element(2, 50, 3.0);
     let at = |x: f64| (0.5, Gaussian { mean: dvector![x, x], covariance: DMatrix::identity(2, 2) });
     let (fitted, _) = em.fit(Mixture::try_from(vec![at(3.0), at(1e6)]).unwrap(), &same);
     assert!(fitted.components()[1].0 < 1e-9 && fitted.log_likelihood(&same).is_finite());
@@ -59,7 +61,8 @@ proptest! {
 
     #[test]
     fn no_iteration_lowers_the_likelihood(size in 1..8usize, components in 1..6usize, count in 150..400usize, seed in 0..99u64) {
-        let (points, em) = (blobs(size, 2, count, seed), Em { iterations: 1, floor: 1e-12, ..Em::default() });
+        let points = blobs(size, 2, count, seed);
+        let em = Em { iterations: 1, floor: 1e-12, ..Em::default() };
         let mut mixture = em.start(&points, components, &[0], Seed(seed)).unwrap();
         prop_assert_eq!(&mixture, &em.start(&points, components, &[0], Seed(seed)).unwrap());
         for _ in 0..5 {

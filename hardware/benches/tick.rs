@@ -1,4 +1,5 @@
-//! Times each of a million control ticks on a moving arm, and prints the percentiles in microseconds.
+//! Times each of a million control ticks on a moving arm, and prints the percentiles in
+//! microseconds.
 
 #[cfg(target_os = "linux")]
 fn main() {

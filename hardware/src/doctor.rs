@@ -26,7 +26,7 @@ const PUCK_PATIENCE: Duration = Duration::from_secs(5);
 
 /// What was found of one part.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Finding {
+pub struct RigFinding {
     /// The part's name, such as `kernel`.
     pub part: String,
     /// What the part is like, or else the fault and its remedy.
@@ -35,7 +35,7 @@ pub struct Finding {
     pub is_needed: bool,
 }
 
-impl Finding {
+impl RigFinding {
     fn new(part: &str, is_needed: bool, result: Result<String, String>) -> Self {
         Self { part: part.into(), result, is_needed }
     }
@@ -45,7 +45,7 @@ impl Finding {
 pub const ARM: &str = "arm";
 
 /// Looks at this machine, at the rig's devices, and at the arm if there is an `address`.
-pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<Finding> {
+pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<RigFinding> {
     let needs_realtime = address.is_some() && file.realtime;
     let mut findings = examine_machine(needs_realtime);
     if let Some(address) = address {
@@ -55,46 +55,50 @@ pub fn examine(address: Option<&str>, file: &RigFile) -> Vec<Finding> {
     findings
 }
 
-fn examine_machine(needs_realtime: bool) -> Vec<Finding> {
+fn examine_machine(needs_realtime: bool) -> Vec<RigFinding> {
     let kernel = realtime::check_kernel().map(|()| "real-time".into());
     let priority = on_own_thread(realtime::raise_priority).map(|()| "may be raised".into());
     vec![
-        Finding::new("kernel", needs_realtime, kernel),
-        Finding::new("priority", needs_realtime, priority),
+        RigFinding::new("kernel", needs_realtime, kernel),
+        RigFinding::new("priority", needs_realtime, priority),
     ]
 }
 
-fn examine_arm(address: &str, file: &RigFile, needs_realtime: bool) -> Vec<Finding> {
+fn examine_arm(address: &str, file: &RigFile, needs_realtime: bool) -> Vec<RigFinding> {
     match on_own_thread(|| survey_arm(address, file)) {
         Ok(ArmSurvey { model, mode, payload, link }) => vec![
-            Finding::new(ARM, true, Ok(model)),
-            Finding::new("mode", true, mode),
-            Finding::new("payload", true, payload),
-            Finding::new("link", needs_realtime, link),
-            Finding::new("hand", true, examine_hand(address)),
+            RigFinding::new(ARM, true, Ok(model)),
+            RigFinding::new("mode", true, mode),
+            RigFinding::new("payload", true, payload),
+            RigFinding::new("link", needs_realtime, link),
+            RigFinding::new("hand", true, examine_hand(address)),
         ],
-        Err(error) => vec![Finding::new(ARM, true, Err(fault(address, error).to_string()))],
+        Err(error) => vec![RigFinding::new(ARM, true, Err(fault(address, error).to_string()))],
     }
 }
 
-fn examine_devices(file: &RigFile) -> Vec<Finding> {
+fn examine_devices(file: &RigFile) -> Vec<RigFinding> {
     let message = |error: TeachError| error.to_string();
     let mut findings = Vec::new();
 
     // Try the input devices, whether or not the rig file names them.
     let mouse = SpaceMouse::open(file.spacemouse.as_deref()).map_err(message);
     let deflection = mouse.and_then(|mouse| await_deflection(&mouse));
-    findings.push(Finding::new("SpaceMouse", file.spacemouse.is_some(), deflection));
+    findings.push(RigFinding::new("SpaceMouse", file.spacemouse.is_some(), deflection));
     let runtime = VrController::open().map(|_| "a runtime answers".into()).map_err(message);
-    findings.push(Finding::new("VR", false, runtime));
+    findings.push(RigFinding::new("VR", false, runtime));
 
     // Measure the rate of each sensor.
     for camera in &file.cameras {
         let rate = feed::camera(camera, file.picture_size).map_err(message).and_then(rate);
-        findings.push(Finding::new(&format!("camera {}", camera.name), true, rate));
+        findings.push(RigFinding::new(&format!("camera {}", camera.name), true, rate));
     }
     if let Some(sensor) = feed::wrist_sensor(&file.wrist_sensor).transpose() {
-        findings.push(Finding::new("wrist sensor", true, sensor.map_err(message).and_then(rate)));
+        findings.push(RigFinding::new(
+            "wrist sensor",
+            true,
+            sensor.map_err(message).and_then(rate),
+        ));
     }
     findings
 }

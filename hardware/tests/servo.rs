@@ -19,7 +19,9 @@ impl Bench {
 
     /// The last torque, the largest change in one tick, and whether control has ended.
     fn run(&mut self, milliseconds: usize) -> (f64, f64, bool) {
-        let (mut last, mut change, mut has_ended) = (None::<Joints>, 0.0f64, false);
+        let mut last = None::<Joints>;
+        let mut change = 0.0f64;
+        let mut has_ended = false;
         for _ in 0..milliseconds {
             self.2.time += 1e-3;
             let torque;

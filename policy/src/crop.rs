@@ -21,7 +21,7 @@ pub struct Crop {
 impl Crop {
     /// Gives the central crop of a policy.
     pub fn of(settings: &TrainOptions) -> Self {
-        Self::central(settings.picture_size.unwrap_or(Filming::USUAL_SIZE), settings.crop)
+        Self::central(settings.picture_size.unwrap_or(Filming::DEFAULT_SIZE), settings.crop)
     }
 
     /// Gives the middle, with this share of each side, rounded as torchvision rounds it.

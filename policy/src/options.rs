@@ -208,7 +208,7 @@ impl TrainOptions {
 
     /// Gives the pictures that a collection must take for this policy.
     pub fn filming(&self) -> Option<Filming> {
-        let size = self.picture_size.unwrap_or(Filming::USUAL_SIZE);
+        let size = self.picture_size.unwrap_or(Filming::DEFAULT_SIZE);
         self.has_cameras().then_some(Filming { size, format: Default::default() })
     }
 

@@ -174,6 +174,6 @@ fn find_cameras(
 /// Gives a size in the same proportions, with the shorter side at most the usual one.
 fn shrunk(size: [usize; 2]) -> [usize; 2] {
     let [shortest, longest] = Filming::SIDES;
-    let scale = (Filming::USUAL_SIZE[0] as f64 / size[0].min(size[1]) as f64).min(1.0);
+    let scale = (Filming::DEFAULT_SIZE[0] as f64 / size[0].min(size[1]) as f64).min(1.0);
     size.map(|side| ((side as f64 * scale).round() as usize).clamp(shortest, longest))
 }

@@ -22,7 +22,8 @@ fn networks() -> [(TrainOptions, Network, usize); 9] {
     ];
     kinds.map(|(method, denoiser, trunk)| {
         let widths = if denoiser == Denoiser::Mlp { vec![48; 2] } else { vec![16, 24, 40] };
-        let (encoder, count) = (trunk.unwrap_or(Backbone::Compact), usize::from(trunk.is_some()));
+        let encoder = trunk.unwrap_or(Backbone::Compact);
+        let count = usize::from(trunk.is_some());
         let [batch, steps, horizon, observation_steps] = [EXAMPLES, 30, 16, 2].map(Some);
         let settings = TrainOptions {
             method,
@@ -166,7 +167,8 @@ fn vulkan_agrees_with_the_cpu() {
             .map(|device| losses(&settings, &network, cameras, device, 3));
         let drift = largest(cpu.iter().zip(&gpu).map(|(a, b)| a - b));
         println!(
-            "{} ({}) with {cameras} cameras: outputs and gradients within {worst:e}, losses within {drift:e}",
+            "{} ({}) with {cameras} cameras: outputs and gradients within {worst:e}, losses \
+             within {drift:e}",
             settings.method, settings.denoiser
         );
         assert!(drift < 1e-3);

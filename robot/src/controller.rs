@@ -68,7 +68,7 @@ impl Controller {
     /// Starts an action period at the measured `joints`, and gives the motion that will be applied.
     pub fn command(&mut self, motion: Motion, joints: &Joints) -> Result<Motion, RobotError> {
         let (applied, goal) = self.setup.plan(motion, &self.goal(joints), joints)?;
-        self.aim(goal, self.setup.action_period, joints);
+        self.set_joint_target(goal, self.setup.action_period, joints);
         Ok(applied)
     }
 
@@ -79,7 +79,7 @@ impl Controller {
 
     /// Moves the joint target from where it is now to `goal` in `seconds`. Without a goal, a hand
     /// guides the arm.
-    pub fn aim(&mut self, goal: Option<Joints>, seconds: f64, joints: &Joints) {
+    pub fn set_joint_target(&mut self, goal: Option<Joints>, seconds: f64, joints: &Joints) {
         // A move that is cut short is left where it has got to, so that the target does not jump.
         let progress = self.progress();
         let is_under_way = self.is_stiff() && progress < 1.0 - PROGRESS_SLACK;

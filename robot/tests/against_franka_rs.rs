@@ -43,7 +43,8 @@ fn peer_with_our_inertias() -> Model {
     let mut parts = original[original.rfind("<robot").unwrap()..].split("<inertial>");
     let mut urdf = parts.next().unwrap().to_owned();
     for (joint, part) in ArmModel::panda().joints.iter().zip(parts) {
-        let (centre, tensor) = (joint.link.centre, joint.link.tensor);
+        let centre = joint.link.centre;
+        let tensor = joint.link.tensor;
         write!(
             urdf,
             r#"<inertial><origin rpy="0 0 0" xyz="{} {} {}"/>"#,
@@ -72,10 +73,12 @@ proptest! {
 
     #[test]
     fn pose_and_jacobian_agree_to_1e_9((joints, _) in motion()) {
-        let (model, peer) = (ArmModel::panda(), Model::native_fer());
+        let model = ArmModel::panda();
+        let peer = Model::native_fer();
         let tool = model.hand.mount * nalgebra::Translation::from(Vector3::z() * 0.1034);
         let flat = |matrix: Matrix4<f64>| <[f64; 16]>::try_from(matrix.as_slice()).unwrap();
-        let (tool, identity) = (flat(tool.to_homogeneous()), flat(Matrix4::identity()));
+        let tool = flat(tool.to_homogeneous());
+        let identity = flat(Matrix4::identity());
         let frames = model.frames(&joints);
         for (frame, ours) in [(Frame::Flange, frames.flange), (Frame::EndEffector, frames.tool)] {
             let pose = Matrix4::from_column_slice(&peer.pose_q(frame, &joints.into(), &tool, &identity));
@@ -87,8 +90,11 @@ proptest! {
 
     #[test]
     fn mass_and_gravity_agree_to_1e_9_given_the_same_inertias((joints, speeds) in motion()) {
-        let (model, peer) = (ArmModel::panda(), peer_with_our_inertias());
-        let (frames, links, hand) = (model.frames(&joints), model.loaded_links(), model.hand.inertia);
+        let model = ArmModel::panda();
+        let peer = peer_with_our_inertias();
+        let frames = model.frames(&joints);
+        let links = model.loaded_links();
+        let hand = model.hand.inertia;
         let mass = peer.mass_q(&joints.into(), hand.tensor.as_slice().try_into().unwrap(), hand.mass, &hand.centre.into());
         let rotors = model.per_joint(|joint| joint.armature).component_mul(&speeds);
         let theirs = nalgebra::SMatrix::<f64, 7, 7>::from_column_slice(&mass) * speeds + rotors;
@@ -116,7 +122,8 @@ proptest! {
 
 #[test]
 fn the_fr3s_ranges_and_speeds_are_libfrankas() {
-    let (model, (min, max)) = (ArmModel::fr3(), franka::rate_limiting::JOINT_POSITION_LIMITS);
+    let model = ArmModel::fr3();
+    let (min, max) = franka::rate_limiting::JOINT_POSITION_LIMITS;
     assert_eq!(model.joints.map(|joint| joint.range), std::array::from_fn(|i| [min[i], max[i]]));
     for share in [0.0, 0.01, 0.04, 0.5, 0.9, 0.98, 1.0] {
         let joints = Joints::from(min).lerp(&max.into(), share);

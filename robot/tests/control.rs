@@ -8,7 +8,8 @@ use showhow_robot::{
 };
 
 fn setup() -> Setup {
-    let (gains, limits) = (Gains::default(), SafetyLimits::default());
+    let gains = Gains::default();
+    let limits = SafetyLimits::default();
     Setup { model: ArmModel::panda(), gains, limits, action_period: 0.05, control_period: 0.001 }
 }
 
@@ -60,7 +61,8 @@ proptest! {
             let [low, high] = setup.model.joints[i].range;
             low + shares[i] * (high - low)
         });
-        let (frames, speeds) = (setup.model.frames(&joints), Joints::from(speeds));
+        let frames = setup.model.frames(&joints);
+        let speeds = Joints::from(speeds);
         prop_assert!(setup.wall_torque(&frames, &joints, &speeds).dot(&speeds) <= 0.0);
         prop_assert_eq!(setup.wall_torque(&frames, &joints, &Joints::zeros()), Joints::zeros());
         let (_, goal) = setup.plan(Motion::Target(frames.tool), &joints, &joints).unwrap();
@@ -73,7 +75,8 @@ proptest! {
     ) {
         let Setup { model, limits, .. } = setup();
         let mut controller = Controller::new(setup(), &home());
-        let (mut joints, mut previous) = (home(), Joints::zeros());
+        let mut joints = home();
+        let mut previous = Joints::zeros();
         for (step, exponent, drift) in steps {
             joints += Joints::from(drift);
             let frames = model.frames(&joints);

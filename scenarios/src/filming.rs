@@ -27,13 +27,13 @@ pub struct Filming {
 
 impl Default for Filming {
     fn default() -> Self {
-        Self { size: Self::USUAL_SIZE, format: PictureFormat::default() }
+        Self { size: Self::DEFAULT_SIZE, format: PictureFormat::default() }
     }
 }
 
 impl Filming {
     /// The width and height that are taken unless others are asked for.
-    pub const USUAL_SIZE: [usize; 2] = [96, 96];
+    pub const DEFAULT_SIZE: [usize; 2] = [96, 96];
 
     /// The shortest and the longest side that a picture may have, in pixels.
     pub const SIDES: [usize; 2] = [32, 1024];

@@ -134,7 +134,7 @@ impl Scenario {
     }
 
     /// Gives a copy of the scenario that allows at least this many seconds for an attempt.
-    pub fn allowing(&self, seconds: f64) -> Self {
+    pub fn with_min_time_limit(&self, seconds: f64) -> Self {
         Self { time_limit: self.time_limit.max(seconds), ..self.clone() }
     }
 

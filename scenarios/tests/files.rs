@@ -21,7 +21,8 @@ fn extent(name: &str, bytes: &[u8], unit: &str) -> Result<Point3<f32>, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), bytes).unwrap();
     let text = format!(
-        "{DRAWER}\n[[body]]\nname = 'thing'\nshape = [{{ geometry.mesh = {{ file = '{name}', unit = '{unit}' }} }}]"
+        "{DRAWER}\n[[body]]\nname = 'thing'\nshape = [{{ geometry.mesh = {{ file = '{name}', \
+         unit = '{unit}' }} }}]"
     );
     let scenario = Scenario::parse(&text, folder.path())?;
     assert_eq!(Scenario::from_stored(&serde_json::json!(scenario)).unwrap(), scenario);

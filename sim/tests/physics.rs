@@ -52,8 +52,8 @@ fn without_friction_the_pressing_force_is_within_5_percent_of_the_law() {
     let simulator = simulator("open-drawer").with_model(model.clone()).with_wrist_sensor(true);
     let top = start_of(&simulator, "cabinet") + Vector3::new(0.04, 0.0, 0.319);
     for depth in [0.012, 0.025, 0.04] {
-        let (above, below) =
-            (pointing_down(top + Vector3::z() * 0.05), pointing_down(top - Vector3::z() * depth));
+        let above = pointing_down(top + Vector3::z() * 0.05);
+        let below = pointing_down(top - Vector3::z() * depth);
         let pressed = drive(&simulator, Gripper::Closed, &[above, below, below]);
         let (robot, Motion::Target(target)) =
             (pressed.last.robot, pressed.frames.last().unwrap().applied.motion)
@@ -63,7 +63,8 @@ fn without_friction_the_pressing_force_is_within_5_percent_of_the_law() {
 
         // At rest, (J' Kx J + Kq)(q_d - q) = J' w, with Polymetis's gains.
         let frames = model.frames(&robot.joints);
-        let (flange, tool) = (frames.jacobian(&frames.flange), frames.jacobian(&frames.tool));
+        let flange = frames.jacobian(&frames.flange);
+        let tool = frames.jacobian(&frames.tool);
         let stiffness = flange.transpose()
             * Matrix6::from_diagonal(&Vector6::new(750.0, 750.0, 750.0, 15.0, 15.0, 15.0))
             * flange
@@ -88,7 +89,8 @@ fn each_joint_breaks_away_at_its_stated_torque() {
             (world.joints()[joint] - start) * torque.signum()
         };
         for sign in [1.0, -1.0] {
-            let (stuck, moved) = (travel(sign * 0.95 * friction), travel(sign * 1.05 * friction));
+            let stuck = travel(sign * 0.95 * friction);
+            let moved = travel(sign * 1.05 * friction);
             println!("joint {joint}: {stuck:e} rad at 95% and {moved:e} rad at 105%");
             assert!(stuck.abs() < 1e-4 && moved > 2e-3);
         }
@@ -164,7 +166,8 @@ fn only_friction_holds_a_glass_so_a_heavy_one_slips_and_a_released_one_falls() {
 
     // Two fingers at 30 N with a friction of 0.75 carry 45 N.
     let glass = scenario.body_index("glass");
-    (scenario.bodies[glass].mass, scenario.time_limit) = (Some(5.5), 12.0);
+    scenario.bodies[glass].mass = Some(5.5);
+    scenario.time_limit = 12.0;
     let heavy = Simulator::new(scenario).unwrap();
     let lift = attempt(&heavy, "expert", Modality::Vr, 0);
     assert!(

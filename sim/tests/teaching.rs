@@ -79,7 +79,8 @@ fn the_expert_completes_every_task_by_every_modality_and_faster_than_the_novice(
 /// A sweep reuses the demonstrations of the modalities that a parameter is declared not to concern.
 #[test]
 fn a_parameter_of_one_modality_leaves_the_others_demonstrations_as_they_are() {
-    let (simulator, expert) = (simulator("open-drawer"), OperatorProfile::load("expert").unwrap());
+    let simulator = simulator("open-drawer");
+    let expert = OperatorProfile::load("expert").unwrap();
     for modality in MODALITIES {
         let mut changed = expert.clone();
         for line in OperatorProfile::BUILT_IN[0].1.lines() {
@@ -168,8 +169,8 @@ fn under_contact_the_plain_replay_fails_and_the_iterative_one_succeeds_gently() 
 
 #[test]
 fn the_force_replay_is_refused_without_a_sensor_and_the_others_do_not_use_one() {
-    let (bare, fitted) =
-        (simulator("push-sanitizer"), simulator("push-sanitizer").with_wrist_sensor(true));
+    let bare = simulator("push-sanitizer");
+    let fitted = simulator("push-sanitizer").with_wrist_sensor(true);
     let refusal = Replay::from(ReplayMethod::Force).run(
         &mut bare.rig(Seed(0), 0.0).unwrap(),
         bare.scenario(),
@@ -198,7 +199,8 @@ fn a_speed_limit_that_holds_the_arm_back_does_not_shake_its_targets() {
             pictures: None,
             seed: Seed(0),
         };
-        let (simulator, out) = (Simulator::new(scenario).unwrap(), tempfile::tempdir().unwrap());
+        let simulator = Simulator::new(scenario).unwrap();
+        let out = tempfile::tempdir().unwrap();
         collection.run(&simulator, 3, out.path(), &Unwatched).unwrap().replay.unwrap().jerkiness
     };
     let [limited, free] = [0.4, 0.85].map(jerkiness);
@@ -250,8 +252,10 @@ proptest! {
         let simulator = simulator("push-sanitizer");
         let offsets = || jumps.iter().flat_map(|(jump, exponent, frames)| std::iter::repeat_n(jump * 10f64.powf(*exponent), *frames));
         let mut recording = Recording { wrist_wrenches: Some(offsets().map(|it| it * 100.0).collect()), ..imagined(simulator.scenario(), offsets()) };
-        let (limits, model) = (SafetyLimits::default(), ArmModel::panda());
-        // One that leaves the workspace is refused outright. Its jumps, turns and wrenches stay as wild.
+        let limits = SafetyLimits::default();
+        let model = ArmModel::panda();
+        // One that leaves the workspace is refused outright. Its jumps, turns and wrenches stay as
+        // wild.
         let is_outside = recording.poses.iter().any(|pose| limits.excursion(pose).norm() > 0.04);
         prop_assert_eq!(recording.check_within(&simulator.scenario().setup()).is_err(), is_outside);
         for pose in &mut recording.poses {

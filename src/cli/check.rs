@@ -65,7 +65,7 @@ impl Arguments {
             .collect();
         let [shapes, animation] =
             ["shapes.png", "demonstration.gif"].map(|name| self.out.join(name));
-        durable::write(&shapes, &Image::sheet(&pictures, 4).png())?;
+        durable::write(&shapes, &Image::grid(&pictures, 4).png())?;
         durable::write(&animation, &film)?;
 
         let rows = inspection.findings.iter().map(|it| {

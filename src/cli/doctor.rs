@@ -15,19 +15,19 @@ impl Arguments {
     #[cfg(target_os = "linux")]
     pub fn run(self) -> Result<Output> {
         use serde_json::json;
-        use showhow::hardware::doctor::{ARM, Finding, examine};
+        use showhow::hardware::doctor::{ARM, RigFinding, examine};
 
         let missing = self.robot.check_rig_file().err();
         let file = if missing.is_some() { Default::default() } else { self.robot.rig_file()? };
         let address = self.robot.address(&file)?;
-        let missing = missing.map(|cause| Finding {
+        let missing = missing.map(|cause| RigFinding {
             part: "rig file".into(),
             result: Err(cause.to_string()),
             is_needed: true,
         });
         let findings =
             Vec::from_iter(missing.into_iter().chain(examine(address.as_deref(), &file)));
-        let row = |Finding { part, result, is_needed }: &Finding| match result {
+        let row = |RigFinding { part, result, is_needed }: &RigFinding| match result {
             Ok(found) => [part.clone(), "ok".into(), found.clone()],
             Err(cause) => [
                 part.clone(),

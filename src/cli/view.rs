@@ -82,7 +82,7 @@ impl Arguments {
         );
         let mut studio = OffscreenRenderer::new(reel.scenario(), SIZE)?;
         let mut picture =
-            |frame| anyhow::Ok(studio.picture(clip.moment(frame), reel.caption(&clip, frame))?);
+            |frame| anyhow::Ok(studio.picture(clip.view_frame(frame), reel.caption(&clip, frame))?);
         let bytes = if self.video.is_some() {
             let bar = Bar::new("draw", clip.frames);
             let pictures = (0..clip.frames)

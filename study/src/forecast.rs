@@ -129,7 +129,7 @@ impl Pace {
         for observation in [attempt.observations().next().unwrap_or(&attempt.last), &attempt.last] {
             let started = Instant::now();
             for name in backend.cameras().names() {
-                backend.cameras().picture(&name, observation, Filming::USUAL_SIZE)?.png();
+                backend.cameras().picture(&name, observation, Filming::DEFAULT_SIZE)?.png();
             }
             let cost = started.elapsed().as_secs_f64() * f64::from(scenario.rate_hz);
             rendering_cost = rendering_cost.min(cost);

@@ -48,7 +48,7 @@ impl Pool {
             let episode = episode?;
             for (feature, size) in &cameras {
                 content.update(json!([feature, size]).to_string());
-                for picture in dataset.pictures(&episode, feature, Filming::USUAL_SIZE)?.iter() {
+                for picture in dataset.pictures(&episode, feature, Filming::DEFAULT_SIZE)?.iter() {
                     content.update(picture.pixels.as_flattened());
                 }
             }

@@ -45,10 +45,8 @@ fn condition(name: &str, minutes: f64, successes: &[usize]) -> ConditionResult {
 }
 
 fn scenario(conditions: Vec<ConditionResult>) -> ScenarioResult {
-    let (name, blind) = (
-        "../<img src=x onerror=alert(1)>".to_owned(),
-        conditions[0].replicates[0].evaluation.clone(),
-    );
+    let name = "../<img src=x onerror=alert(1)>".to_owned();
+    let blind = conditions[0].replicates[0].evaluation.clone();
     ScenarioResult {
         entry: "task".into(),
         instruction: name.clone(),
@@ -63,8 +61,8 @@ fn scenario(conditions: Vec<ConditionResult>) -> ScenarioResult {
 /// Each claim is that its first condition beats its others.
 fn report(conditions: Vec<ConditionResult>, claims: &[&[&str]]) -> StudyReport {
     let finding = |names: &&[&str]| {
-        let (higher, lower) =
-            (vec![names[0].into()], names[1..].iter().map(|&it| it.into()).collect());
+        let higher = vec![names[0].into()];
+        let lower = names[1..].iter().map(|&it| it.into()).collect();
         Claim {
             claim: names.join(" > "),
             contrasts: vec![Contrasts {
@@ -168,7 +166,8 @@ fn a_flipped_ranking_names_its_parameter() {
     conditions.extend([swept("a", "tremor", &[30, 34]), swept("b", "reach", &[81, 85])]);
     let dependence = scenario(conditions).dependence().unwrap();
     assert!(dependence.statement.starts_with(
-        "The ranking depends on the operator model: it flips with reach, tremor. The flips with tremor are"
+        "The ranking depends on the operator model: it flips with reach, tremor. The flips with \
+         tremor are"
     ));
     assert_eq!(
         (&*dependence.flips[1].ahead, (100.0 * dependence.flips[1].lead.value).round()),
@@ -178,8 +177,8 @@ fn a_flipped_ranking_names_its_parameter() {
 
 #[test]
 fn hostile_names_stay_text_in_the_page_the_figures_and_the_tables() {
-    let (folder, names) =
-        (tempfile::tempdir().unwrap(), ["=HYPERLINK(\"x\")", "</text><script>alert(1)</script>"]);
+    let folder = tempfile::tempdir().unwrap();
+    let names = ["=HYPERLINK(\"x\")", "</text><script>alert(1)</script>"];
     let conditions = vec![condition(names[0], 1.0, &[10, 30]), condition(names[1], 2.0, &[50, 90])];
     report(conditions, &[&names]).write(&folder.path().join("report.html")).unwrap();
     let page = std::fs::read_to_string(folder.path().join("report.html")).unwrap();

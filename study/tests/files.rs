@@ -29,7 +29,8 @@ fn the_paper_preset_has_60_policies_and_five_findings() {
 
 #[test]
 fn the_operators_preset_sweeps_every_assumed_parameter_to_both_sides() {
-    let (study, expert) = (Study::load("operators").unwrap(), OperatorProfile::BUILT_IN[0].1);
+    let study = Study::load("operators").unwrap();
+    let expert = OperatorProfile::BUILT_IN[0].1;
     let assumed = Vec::from_iter(expert.lines().filter(|line| line.contains("# assumption")));
     assert_eq!(assumed.len(), study.grid.operator_parameter.len());
     for words in assumed.into_iter().map(|line| Vec::from_iter(line.split_whitespace())) {
@@ -42,7 +43,8 @@ fn the_operators_preset_sweeps_every_assumed_parameter_to_both_sides() {
 
 #[test]
 fn a_grid_crosses_its_axes_where_they_apply() {
-    let grid = "[grid]\nmodality = ['kinesthetic', 'vr']\nreplay = ['pose', 'force']\npolicy = [{ denoiser = 'unet' }]\nepisodes = [5]\nseconds = [30]";
+    let grid = "[grid]\nmodality = ['kinesthetic', 'vr']\nreplay = ['pose', 'force']\npolicy = \
+                [{ denoiser = 'unet' }]\nepisodes = [5]\nseconds = [30]";
     let all = variants(&format!(
         "policy = {{ steps = 7 }}\n{grid}\noperator_parameter = {{ hand_range = [0.4, 1] }}"
     ))
@@ -81,7 +83,8 @@ fn a_grid_crosses_its_axes_where_they_apply() {
 fn a_study_that_cannot_run_is_refused_with_the_cause() {
     let claim = |measure| {
         format!(
-            "finding = [{{ claim = 'c', contrasts = [{{ scenarios = ['open-drawer'], measure = '{measure}', higher = ['vr, 5 episodes'], lower = ['vr, 6 episodes'] }}] }}]"
+            "finding = [{{ claim = 'c', contrasts = [{{ scenarios = ['open-drawer'], measure = \
+             '{measure}', higher = ['vr, 5 episodes'], lower = ['vr, 6 episodes'] }}] }}]"
         )
     };
     let grid = "grid = { modality = ['vr'], episodes = [5, 6] }";

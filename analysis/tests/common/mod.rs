@@ -11,7 +11,8 @@ pub fn minimum_jerk(phase: f64) -> f64 {
     s.powi(3) * (10.0 - 15.0 * s + 6.0 * s * s)
 }
 
-/// Two overlapping random moves and a random turn, in `frames` frames. The seed alone decides the path.
+/// Two overlapping random moves and a random turn, in `frames` frames. The seed alone decides the
+/// path.
 pub fn poses(seed: Seed, frames: usize) -> Vec<Isometry3<f64>> {
     let mut random = seed.random();
     let [start, first, second, turn] = [0.02, 0.2, 0.1, 0.5].map(|size| random.normal3() * size);

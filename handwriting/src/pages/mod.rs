@@ -5,6 +5,6 @@ mod record;
 mod site;
 mod stimuli;
 
-pub use rate::Rating;
+pub use rate::RatingPage;
 pub use record::Recorder;
 pub use site::{App, Site};

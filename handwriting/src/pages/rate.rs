@@ -29,7 +29,7 @@ const FACTORS: [&str; 5] = [
 ];
 
 /// A study in progress.
-pub struct Rating {
+pub struct RatingPage {
     stimuli: Stimuli,
     out: PathBuf,
     /// The highest number that a rater has been given.
@@ -68,7 +68,7 @@ pub enum Question {
     },
 }
 
-impl Rating {
+impl RatingPage {
     /// Starts or resumes a study. Each rater sees every letter `rounds` times, from the named
     /// methods by turns.
     pub fn open(
@@ -172,7 +172,7 @@ impl Rating {
     }
 }
 
-impl App for Rating {
+impl App for RatingPage {
     const TITLE: &str = "A robot or a person?";
     const BODY: &str = include_str!("rate.html");
     type Question = Question;

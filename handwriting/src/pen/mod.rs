@@ -8,5 +8,5 @@ mod touch;
 mod trajectory;
 mod write;
 
-pub use record::{Errors, Row, Written};
+pub use record::{PenRecording, Row, TrackingErrors};
 pub use rig::WritingRig;

@@ -77,7 +77,7 @@ impl Row {
 
 /// How well the pen followed. Each error compares the tip with its target at the same time.
 #[derive(Clone, Debug, Serialize)]
-pub struct Errors {
+pub struct TrackingErrors {
     /// The root mean square error in the paper's plane, wherever a force was asked for.
     pub position_rms_mm: f64,
     /// The largest error in the paper's plane, wherever a force was asked for.
@@ -91,7 +91,7 @@ pub struct Errors {
 
 /// A finished piece of writing.
 #[derive(Clone, Debug)]
-pub struct Written {
+pub struct PenRecording {
     /// One row for each action, from the start of the way to the first stroke, at which time is
     /// zero.
     pub rows: Vec<Row>,
@@ -99,7 +99,7 @@ pub struct Written {
     pub paper_height: f64,
 }
 
-impl Written {
+impl PenRecording {
     pub(super) fn new(mut rows: Vec<Row>, paper_height: f64) -> Self {
         let start = rows[0].target[TIME];
         for row in &mut rows {
@@ -120,13 +120,13 @@ impl Written {
     }
 
     /// Gives the tracking errors.
-    pub fn errors(&self) -> Errors {
+    pub fn errors(&self) -> TrackingErrors {
         let pressing = self.rows.iter().filter(|row| row.target[FORCE] > 0.0);
         let misses = || pressing.clone().map(|row| row.reached - row.target);
         let in_the_air = self.rows.iter().filter(|row| row.stroke.is_none());
         let stray = in_the_air.filter(|row| row.reached[FORCE] >= INKING_FORCE);
         let is_known = self.rows[0].is_contact_known;
-        Errors {
+        TrackingErrors {
             position_rms_mm: mean(misses().map(|miss| miss.xy().norm_squared())).sqrt(),
             position_max_mm: misses().map(|miss| miss.xy().norm()).fold(0.0, f64::max),
             force_rms_n: is_known.then(|| mean(misses().map(|miss| miss[FORCE].powi(2))).sqrt()),

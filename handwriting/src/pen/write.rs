@@ -5,7 +5,7 @@ use showhow_robot::{Pose, Setup};
 use showhow_teach::{Backend, Env};
 
 use super::driver::PenDriver;
-use super::record::{Row, Written};
+use super::record::{PenRecording, Row};
 use super::rig::{WritingRig, initial_state};
 use super::touch::{SEARCH_DEPTH, find_paper};
 use super::trajectory::{CLEARANCE, PenTrajectory};
@@ -24,7 +24,7 @@ impl WritingRig {
         writing: &Writing,
         height: Option<f64>,
         monitor: &dyn Monitor,
-    ) -> Result<Written> {
+    ) -> Result<PenRecording> {
         // Refuse what cannot be written before the arm moves.
         let rig = backend.rig(initial_state().seed, 0.0)?;
         let setup = rig.robot.setup().clone();
@@ -32,7 +32,7 @@ impl WritingRig {
         self.check_writable(writing, height, &setup, &upright)?;
 
         // Start an episode, and find the paper.
-        let mut env = Env::new(rig, backend.scenario().allowing(1e6));
+        let mut env = Env::new(rig, backend.scenario().with_min_time_limit(1e6));
         env.reset(&initial_state())?;
         let start = self.unloaded_tip(&upright);
         let mut driver = PenDriver { env, upright, rig: self, target: start, monitor };
@@ -51,7 +51,7 @@ impl WritingRig {
             monitor.advance(usize::from(target.ends_stroke));
             rows.push(Row::new(self, height, target, observation));
         }
-        Ok(Written::new(rows, height))
+        Ok(PenRecording::new(rows, height))
     }
 
     fn check_writable(

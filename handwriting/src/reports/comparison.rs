@@ -13,7 +13,7 @@ use showhow_base::statistics::mean;
 
 use super::drawing;
 use super::notice::simulation_notice;
-use crate::comparison::{FOLDS, Scores, Written};
+use crate::comparison::{FOLDS, GeneratedLetters, Scores};
 use crate::corpus::Pressing;
 use crate::measures::Gaps;
 
@@ -26,7 +26,7 @@ const SPECIMENS: &str = "AEGRabegkt";
 
 /// One method's figures. Intervals are over the held-out writers.
 #[derive(Clone, Debug, Serialize)]
-pub struct Standing {
+pub struct MethodSummary {
     /// The method's name.
     pub method: String,
     /// The DTW distance to held-out writers.
@@ -43,15 +43,15 @@ pub struct Standing {
     pub told_apart: Option<f64>,
     /// Its letters from the last fold.
     #[serde(skip)]
-    pub written: Written,
+    pub written: GeneratedLetters,
 }
 
-impl Standing {
+impl MethodSummary {
     /// Sums up a method's `scores`, beside the `default` method's and the distance between writers.
     fn new(
         method: String,
         scores: &Scores,
-        written: Written,
+        written: GeneratedLetters,
         default: &Scores,
         between_writers: f64,
     ) -> Result<Self> {
@@ -112,7 +112,7 @@ fn over_writers(scores: &Scores, part: fn(&Gaps) -> f64) -> Vec<f64> {
 }
 
 /// Gives the standings of methods that include the usual ones.
-pub fn standings(methods: Vec<(String, Scores, Written)>) -> Result<Vec<Standing>> {
+pub fn standings(methods: Vec<(String, Scores, GeneratedLetters)>) -> Result<Vec<MethodSummary>> {
     let scores_of = |name: &str| {
         let found = methods.iter().find(|(method, ..)| method == name);
         found.map(|(_, scores, _)| scores.clone()).unwrap_or_default()
@@ -121,13 +121,16 @@ pub fn standings(methods: Vec<(String, Scores, Written)>) -> Result<Vec<Standing
     let between_writers = mean(over_writers(&scores_of(PEOPLE), |gaps| gaps.shape));
     let mut standings = Vec::new();
     for (method, scores, written) in methods {
-        standings.push(Standing::new(method, &scores, written, &default, between_writers)?);
+        standings.push(MethodSummary::new(method, &scores, written, &default, between_writers)?);
     }
     Ok(standings)
 }
 
 /// Gives a header, and a row for each method.
-pub fn table(standings: &[Standing], pressing: Pressing) -> ([&'static str; 7], Vec<Vec<String>>) {
+pub fn table(
+    standings: &[MethodSummary],
+    pressing: Pressing,
+) -> ([&'static str; 7], Vec<Vec<String>>) {
     let force = if pressing == Pressing::Newtons { "force error (N)" } else { "pressure error" };
     let header = [
         "method",
@@ -138,7 +141,7 @@ pub fn table(standings: &[Standing], pressing: Pressing) -> ([&'static str; 7], 
         "timing error",
         "told apart",
     ];
-    (header, standings.iter().map(Standing::row).collect())
+    (header, standings.iter().map(MethodSummary::row).collect())
 }
 
 /// Gives what a reader must know about the table.
@@ -154,12 +157,13 @@ pub fn notes() -> String {
 
 /// Writes the page.
 pub fn write(
-    standings: &[Standing],
+    standings: &[MethodSummary],
     pressing: Pressing,
     is_simulated: bool,
     path: &Path,
 ) -> Result<()> {
-    let distance = |standing: &Standing| (standing.method.clone(), vec![Some(standing.dtw_mm)]);
+    let distance =
+        |standing: &MethodSummary| (standing.method.clone(), vec![Some(standing.dtw_mm)]);
     let distances = Vec::from_iter(standings.iter().map(distance));
     let figure = dots("DTW distance (mm)", None, &["distance"], &distances);
 

@@ -8,7 +8,7 @@ use showhow_base::{Monitor, Seed};
 use showhow_policy::networks::{CameraShape, Network, Observed};
 use showhow_policy::{Batch, Device, Normaliser, TrainOptions, Trainer};
 
-use crate::comparison::{SAMPLES, Written};
+use crate::comparison::{GeneratedLetters, SAMPLES};
 use crate::corpus::Corpus;
 use crate::settings::Settings;
 use crate::training_set::TrainingSet;
@@ -26,7 +26,7 @@ pub fn write(
     device: Device,
     seed: Seed,
     monitor: &dyn Monitor,
-) -> Result<Written> {
+) -> Result<GeneratedLetters> {
     // Make each curve of each stroke one example.
     let letter_settings = Settings::default();
     let sets = corpus.by_character().map(|group| TrainingSet::new(group, &letter_settings));
@@ -53,7 +53,7 @@ pub fn write(
     // Sample all strokes at once, and deal them out to their letters.
     let bounds = Normaliser::bounds(&examples.chunks, CHUNK_LENGTH);
     let strokes = Vec::from_iter(0..examples.stroke_count);
-    let mut written = Written::new();
+    let mut written = GeneratedLetters::new();
     for sample in 0..SAMPLES {
         let sample_seed = seed.named("sample").at(sample);
         let mut randoms = Vec::from_iter(strokes.iter().map(|&it| sample_seed.at(it).random()));

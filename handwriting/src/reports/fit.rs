@@ -108,7 +108,7 @@ impl Fitted {
 
 /// A whole alphabet, beside its corpus.
 #[derive(Clone, Debug, Serialize)]
-pub struct Summary {
+pub struct FitSummary {
     /// The means over all demonstrations.
     pub human: Figures,
     /// The means over the generated letters.
@@ -121,7 +121,7 @@ pub struct Summary {
     pressing: Pressing,
 }
 
-impl Summary {
+impl FitSummary {
     /// Sums up an alphabet and the corpus that it was fitted to.
     pub fn of(alphabet: &Alphabet, corpus: &Corpus) -> Self {
         let pressing = corpus.pressing;

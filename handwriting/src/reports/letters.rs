@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::Result;
 use showhow_base::durable;
 
-use crate::comparison::Written;
+use crate::comparison::GeneratedLetters;
 use crate::corpus::Pressing;
 use crate::files::name_of;
 
 /// Writes one CSV file for each letter, in the layout that is read as well.
 pub fn save_letters(
     folder: &Path,
-    letters: &Written,
+    letters: &GeneratedLetters,
     writer: &str,
     pressing: Pressing,
 ) -> Result<()> {

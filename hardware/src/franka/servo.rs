@@ -147,8 +147,8 @@ impl Servo {
             self.taken = number;
             self.taken_at = *time;
             match setpoint {
-                Setpoint::At(goal) => self.controller.aim(Some(goal), period, joints),
-                Setpoint::Guide => self.controller.aim(None, period, joints),
+                Setpoint::At(goal) => self.controller.set_joint_target(Some(goal), period, joints),
+                Setpoint::Guide => self.controller.set_joint_target(None, period, joints),
                 Setpoint::Hold | Setpoint::Stop => self.controller.stop(velocities),
             }
         }

@@ -322,7 +322,7 @@ fn work_fingers(arm: &mut Franka, keys: &[char]) -> Result<(), RobotError> {
 fn view(cameras: &[Feed<Image>]) -> Result<Option<Image>, TeachError> {
     let pictures = cameras.iter().map(|camera| Ok(Image::clone(&camera.newest()?.value)));
     let pictures = pictures.collect::<Result<Vec<_>, TeachError>>()?;
-    Ok((!pictures.is_empty()).then(|| Image::sheet(&pictures, pictures.len())))
+    Ok((!pictures.is_empty()).then(|| Image::grid(&pictures, pictures.len())))
 }
 
 fn unconfirmed() -> RobotError {

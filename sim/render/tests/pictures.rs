@@ -6,7 +6,8 @@ use showhow_scenarios::{Camera, Described, Geometry, Scenario, SceneState, Shape
 
 const SIZE: usize = 200;
 
-/// Red and green shapes over a blue floor, seen along x by a camera 1 m up with a focal length of 100 pixels.
+/// Red and green shapes over a blue floor, seen along x by a camera 1 m up with a focal length of
+/// 100 pixels.
 fn picture(red: Shape, green: Shape) -> Image {
     let mut scenario = Scenario::load("open-drawer").unwrap();
     let floor =

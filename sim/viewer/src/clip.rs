@@ -144,7 +144,7 @@ impl<'a> Clip<'a> {
     ///
     /// # Panics
     /// Panics if `frame` is past the last.
-    pub fn moment(&self, frame: usize) -> ViewFrame {
+    pub fn view_frame(&self, frame: usize) -> ViewFrame {
         let mut view = self.scene_and_insets(frame);
 
         // Say what the task is, and how far it has come.

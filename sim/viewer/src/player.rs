@@ -32,7 +32,7 @@ pub fn play(playback: &Playback, first: usize, screen: &Screen) -> Result<(), Da
         let place = Some((playhead.episode, playhead.frame));
         if shown != place {
             shown = place;
-            screen.show(playhead.clip.moment(playhead.frame));
+            screen.show(playhead.clip.view_frame(playhead.frame));
             *screen.caption() =
                 Caption { keys: KEYS.into(), ..playback.caption(&playhead.clip, playhead.frame) };
         }

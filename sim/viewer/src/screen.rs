@@ -85,7 +85,7 @@ impl Screen {
     }
 
     /// Gives the frame that is shown.
-    pub fn moment(&self) -> Arc<ViewFrame> {
+    pub fn view_frame(&self) -> Arc<ViewFrame> {
         locked(&self.0.frame).clone()
     }
 

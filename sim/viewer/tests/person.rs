@@ -1,4 +1,5 @@
-//! A person's decisions, with no window. The simulated operator is plugged in as their device, and presses the keys.
+//! A person's decisions, with no window. The simulated operator is plugged in as their device, and
+//! presses the keys.
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -35,7 +36,8 @@ impl ActionSource for Pressing {
 
 /// One sitting at the sanitizer, with an entry of `presses` for each attempt.
 fn sit(out: &Path, replay: ReplayMethod, presses: &'static [(usize, Key)]) -> Summary {
-    let (screen, presses) = (Screen::default(), Mutex::new(presses.iter()));
+    let screen = Screen::default();
+    let presses = Mutex::new(presses.iter());
     let shared = screen.clone();
     let device = Device::new("", move |_, handle| {
         let &(stages, key) = presses.lock().unwrap().next().unwrap_or(&(0, Key::Escape));
@@ -45,7 +47,8 @@ fn sit(out: &Path, replay: ReplayMethod, presses: &'static [(usize, Key)]) -> Su
         Box::new(Pressing { source, screen: shared.clone(), stages, key })
     });
     let simulator = Simulator::new(Scenario::load("push-sanitizer").unwrap()).unwrap();
-    let (modality, noise) = (Modality::Mouse, Default::default());
+    let modality = Modality::Mouse;
+    let noise = Default::default();
     let collection = Collection {
         modality,
         operator: None,

@@ -7,7 +7,7 @@ use serde_json::json;
 use showhow::base::Seed;
 use showhow::base::durable::{self, FolderLock};
 use showhow::handwriting::Corpus;
-use showhow::handwriting::comparison::{FOLDS, Method, Scores, Written, folds};
+use showhow::handwriting::comparison::{FOLDS, GeneratedLetters, Method, Scores, folds};
 use showhow::handwriting::reports::{comparison, diffusion, save_letters};
 use showhow::policy::{Device, TrainOptions};
 
@@ -73,7 +73,7 @@ impl Arguments {
         for (name, method) in methods {
             let bar = Bar::new(&name, FOLDS * if method.is_some() { 1 } else { steps + 1 });
             let mut scores = Scores::default();
-            let mut written = Written::new();
+            let mut written = GeneratedLetters::new();
             for (fold, [training, held_out]) in folds.iter().enumerate() {
                 written = match &method {
                     Some(method) => method.write(training, seed.at(fold))?,

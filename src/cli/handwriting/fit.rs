@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 use showhow::base::Seed;
 use showhow::base::durable::FolderLock;
-use showhow::handwriting::reports::fit::Summary;
+use showhow::handwriting::reports::fit::FitSummary;
 use showhow::handwriting::reports::save_letters;
 use showhow::handwriting::{Alphabet, Channels, Corpus, LiftRule, Phase, Settings};
 
@@ -75,7 +75,7 @@ impl Arguments {
         );
         alphabet.save(&self.out)?;
 
-        let summary = Summary::of(&alphabet, &corpus);
+        let summary = FitSummary::of(&alphabet, &corpus);
         let page = self.out.join("report.html");
         let letters =
             summary.letters.iter().map(|it| (it.character, vec![it.written.clone()])).collect();

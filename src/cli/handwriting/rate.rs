@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use showhow::base::Seed;
 use showhow::handwriting::Corpus;
-use showhow::handwriting::pages::Rating;
+use showhow::handwriting::pages::RatingPage;
 use showhow::handwriting::reports::ratings::PEOPLE;
 
 use super::fit::LETTERS;
@@ -49,7 +49,7 @@ impl Arguments {
             ));
         }
         super::shared::serve(
-            Rating::open(&self.out, methods, self.rounds, Seed(self.seed))?,
+            RatingPage::open(&self.out, methods, self.rounds, Seed(self.seed))?,
             &self.address,
             &self.out,
             "ratings",

@@ -62,7 +62,8 @@ impl ScenarioResult {
         let figures = describe(recommended);
         if recommended.name != best.name {
             return format!(
-                "No clear winner. “{name}” is the cheapest that is about as good as the best: {figures}. The best is “{}”, ahead by {} points.",
+                "No clear winner. “{name}” is the cheapest that is about as good as the best: \
+                 {figures}. The best is “{}”, ahead by {} points.",
                 best.name,
                 points(best.lead_over(recommended))
             );
@@ -73,7 +74,8 @@ impl ScenarioResult {
         match self.unswept().filter(is_rival).count() {
             0 => format!("Collect “{name}”, which is clearly ahead of all others: {figures}."),
             rivals => format!(
-                "No clear winner. “{name}” did best, with {figures}, but {rivals} of the other {others} may be as good."
+                "No clear winner. “{name}” did best, with {figures}, but {rivals} of the other \
+                 {others} may be as good."
             ),
         }
     }

@@ -78,7 +78,7 @@ impl<'a> Attempts<'a> {
             recordings: 0,
         };
         if collection.operator.is_none() {
-            attempts.scenario = backend.scenario().allowing(PERSONS_TIME);
+            attempts.scenario = backend.scenario().with_min_time_limit(PERSONS_TIME);
             attempts.numbers = earlier.map_or(0, |last| last.attempt + 1)..usize::MAX;
             attempts.effort = earlier.map_or(Effort::default(), |last| last.effort);
         }

@@ -76,7 +76,8 @@ impl Replay {
             .check_within(&setup)
             .map_err(|cause| TeachError::Refused(format!("the recording: {cause}")))?;
         let recording = recording.padded(setup.action_period);
-        let scenario = &scenario.allowing(recording.poses.len() as f64 * setup.action_period);
+        let scenario =
+            &scenario.with_min_time_limit(recording.poses.len() as f64 * setup.action_period);
 
         // Only the force method knows its corrections before the first pass.
         let (mut corrections, most_passes) = match self.method {

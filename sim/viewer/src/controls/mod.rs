@@ -188,7 +188,7 @@ impl Controls {
 
     /// Tells how far ahead the tool is, if the cursor is on the arm.
     fn tool_depth(&self) -> Option<f64> {
-        let shown = self.screen.moment();
+        let shown = self.screen.view_frame();
         let frames = shown.arm.robot_model().frames(&shown.scene.as_ref()?.joints);
         let points = Vec::from_iter(
             frames.links.iter().chain([&frames.tool]).map(|frame| frame.translation.vector),

@@ -20,7 +20,7 @@ pub const SIZE: [u32; 2] = [1100, 700];
 
 /// Takes the screen's newest frame, if the job has shown another.
 fn fetch(state: Res<WindowState>, mut shown: ResMut<Shown>) {
-    let newest = state.screen.moment();
+    let newest = state.screen.view_frame();
     if !Arc::ptr_eq(&newest, &shown.0) {
         shown.0 = newest;
     }
