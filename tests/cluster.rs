@@ -4,6 +4,7 @@
 mod common;
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -164,4 +165,24 @@ fn slurm_gives_a_local_runs_results_also_after_a_job_is_cancelled() {
     wait_until(&|| printed("squeue", "-h").is_empty());
     drop(daemons.stdin.take());
     daemons.wait().unwrap();
+}
+
+#[test]
+fn a_wait_outlasts_a_failed_call_of_squeue() {
+    let lab = Lab::new();
+    fs::write(lab.path("study.toml"), STUDY).unwrap();
+
+    // The queue is always empty, and its second call fails, which is the wait's first.
+    let squeue = "echo >> calls; [ $(wc -l < calls) != 2 ] || { echo 'timed out' >&2; exit 1; }";
+    fs::create_dir(lab.path("bin")).unwrap();
+    for (program, script) in [("bin/sbatch", "echo 7"), ("bin/squeue", squeue)] {
+        fs::write(lab.path(program), format!("#!/bin/sh\n{script}\n")).unwrap();
+        fs::set_permissions(lab.path(program), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", lab.path("bin").display(), std::env::var("PATH").unwrap());
+    let output = lab.command("study study.toml --slurm").env("PATH", path).output().unwrap();
+
+    let told = String::from_utf8(output.stderr).unwrap();
+    assert!(told.contains("were cancelled") && !told.contains("timed out"), "{told}");
+    assert_eq!(fs::read_to_string(lab.path("calls")).unwrap().len(), 3);
 }

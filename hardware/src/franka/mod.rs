@@ -1,4 +1,4 @@
-//! A Franka Panda or FR3 with its hand, behind [`Robot`].
+//! A Franka Panda or FR3 with its hand, behind [`showhow_robot::Robot`].
 //!
 //! The caller's thread solves the inverse kinematics, once for each action. The control thread only
 //! follows the joint targets, with the controller that the simulator uses.
