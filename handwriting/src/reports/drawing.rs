@@ -72,9 +72,11 @@ pub fn animated(writing: &Writing, title: &str, note: &str) -> String {
 /// Draws one letter among its demonstrations, in the box that it was written in.
 pub fn letter(written: &Writing, demonstrations: &[Writing], pressing: Pressing) -> String {
     let [low, high] = written.bounds();
+    // A few lines have to be wider than a crowd of them to be seen.
+    let width = if demonstrations.len() <= 3 { 0.4 } else { 0.15 };
     let lines = |count: usize, opacity: f64| {
         html! {
-            g stroke="#e69f00" stroke-width="0.15" opacity=(opacity) {
+            g stroke="#e69f00" stroke-width=(width) opacity=(opacity) {
                 @for stroke in demonstrations.iter().take(count).flat_map(|writing| &writing.0) {
                     @let points = stroke.iter().step_by(2).chain(stroke.last());
                     polyline points=(coordinates(points)) {}
